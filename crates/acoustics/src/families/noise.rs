@@ -1,0 +1,71 @@
+use phonara_audio::Sound;
+
+use super::{Family, Outcome, declare, finite_or};
+use crate::analysis::Analysis;
+use crate::correlation::ForwardCorrelation;
+use crate::frames::Frames;
+use crate::kernels::vectorised;
+use crate::peaks::{Curve, rough_peaks};
+use crate::pitch::{global_peak, unvoiced_strength};
+use crate::stats::mean;
+
+const STEP_SECONDS: f64 = 0.01;
+const SILENCE_THRESHOLD: f64 = 0.1;
+const SINC_DEPTH: usize = 700;
+/// The floor that published norms use. A deeper voice gets a lower one.
+const USUAL_FLOOR_HZ: f64 = 75.0;
+/// A rough peak this far under the best refined one cannot overtake it.
+const REFINEMENT_MARGIN: f64 = 0.1;
+/// 60 dB. Closer to 1 than this, a correlation in single precision is rounding error.
+const HIGHEST_CORRELATION: f64 = 1.0 - 1e-6;
+
+pub(super) static FAMILY: Family = Family {
+    name: "noise",
+    method: "Every 10 ms, the highest cross-correlation r of the waveform with its own \
+        continuation is taken as the periodic share of the power (Boersma 1993). The ratios are \
+        averaged over frames that are not silent, and HNR is capped at 60 dB.",
+    measures: &[
+        declare("hnr_db", "dB", "Harmonics-to-noise ratio, the mean of 10 log10(r / (1 - r))"),
+        declare("nhr", "", "Noise-to-harmonics ratio, the mean of (1 - r) / r"),
+    ],
+    vowels_only: None,
+    compute,
+};
+
+fn compute(analysis: &Analysis) -> Vec<Outcome> {
+    let floor_hz = analysis.search.floor_hz.min(USUAL_FLOOR_HZ);
+    let shares = vectorised(
+        #[inline(always)]
+        || periodic_shares(&analysis.sound, floor_hz),
+    );
+    let hnr = mean(shares.iter().map(|r| 10.0 * (r / (1.0 - r)).log10()));
+    let nhr = mean(shares.iter().map(|r| (1.0 - r) / r));
+    [hnr, nhr].map(|value| finite_or(value, "noise: no periodic frames")).to_vec()
+}
+
+#[inline(always)]
+fn periodic_shares(sound: &Sound, floor_hz: f64) -> Vec<f64> {
+    let loudest = global_peak(sound);
+    let mut correlation = ForwardCorrelation::new(sound, floor_hz);
+    let lags = correlation.by_lag.len();
+    let mut curve = Curve::new(lags, SINC_DEPTH);
+    let (mut peaks, mut shares) = (Vec::new(), Vec::new());
+    let frames = Frames::within(sound, ForwardCorrelation::window_seconds(floor_hz), STEP_SECONDS);
+    for time in frames.times() {
+        let relative_peak = f64::from(correlation.analyse(time) / loudest);
+        rough_peaks(&correlation.by_lag, 2..lags, 0.0, &mut peaks);
+        peaks.sort_unstable_by(|a, b| b.height.total_cmp(&a.height));
+        curve.load(&correlation.by_lag);
+        let mut best = 0.0_f64;
+        for &rough in &peaks {
+            if rough.height + REFINEMENT_MARGIN < best {
+                break;
+            }
+            best = best.max(curve.refine(rough).height);
+        }
+        if best > unvoiced_strength(relative_peak, SILENCE_THRESHOLD, 0.0) {
+            shares.push(best.min(HIGHEST_CORRELATION));
+        }
+    }
+    shares
+}

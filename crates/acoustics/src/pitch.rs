@@ -1,0 +1,178 @@
+//! The fundamental frequency over time, by autocorrelation and a best path (Boersma 1993).
+
+use std::ops::Range;
+
+use phonara_audio::Sound;
+
+use crate::correlation::Autocorrelation;
+use crate::frames::{Frames, runs};
+use crate::kernels::{peak_about, vectorised};
+use crate::peaks::{Curve, Peak, rough_peaks};
+use crate::stats::nth_largest;
+
+const MAX_CANDIDATES: usize = 14;
+const SINC_DEPTH: usize = 70;
+const SILENCE_THRESHOLD: f64 = 0.03;
+/// The two path costs are stated for a step of 10 ms.
+const OCTAVE_JUMP_COST: f64 = 0.35;
+const VOICING_CHANGE_COST: f64 = 0.14;
+
+/// Where and how the fundamental frequency is sought.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct PitchSearch {
+    pub floor_hz: f64,
+    pub ceiling_hz: f64,
+    pub step: f64,
+    /// The correlation above which a frame counts as voiced.
+    pub voicing_threshold: f64,
+    /// Per octave, so that of two equal peaks the shorter period wins.
+    pub octave_cost: f64,
+    /// Silence is judged against the level that the sound keeps up for this long, so that one
+    /// knock does not silence a quiet voice. With 0, against its highest sample.
+    pub loudest_seconds: f64,
+}
+
+impl PitchSearch {
+    /// The settings of the method's paper, which published norms use.
+    pub const USUAL: Self = Self {
+        floor_hz: 75.0,
+        ceiling_hz: 600.0,
+        step: 0.01,
+        voicing_threshold: 0.45,
+        octave_cost: 0.01,
+        loudest_seconds: 0.0,
+    };
+}
+
+pub(crate) struct PitchTrack {
+    pub frames: Frames,
+    /// `None` where a frame is unvoiced.
+    pub hz: Vec<Option<f64>>,
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    /// The base-2 logarithm of the frequency, or `None` for the unvoiced candidate.
+    octave: Option<f64>,
+    strength: f64,
+}
+
+impl PitchTrack {
+    pub fn of(sound: &Sound, search: PitchSearch) -> Self {
+        let step = search.step;
+        let frames = Frames::within(sound, Autocorrelation::window_seconds(search.floor_hz), step);
+        let candidates = vectorised(
+            #[inline(always)]
+            || candidates(sound, search, frames),
+        );
+        Self { frames, hz: best_path(&candidates, 0.01 / step) }
+    }
+
+    pub fn voiced_hz(&self) -> Vec<f64> {
+        self.hz.iter().flatten().copied().collect()
+    }
+
+    pub fn voiced_spans(&self) -> Vec<Range<f64>> {
+        let voiced = runs(self.hz.iter().map(Option::is_some));
+        voiced.iter().map(|run| self.frames.span(run)).collect()
+    }
+
+    /// The frequency at a time, interpolated; `None` where the nearest frame is unvoiced.
+    pub fn at(&self, time: f64) -> Option<f64> {
+        let place = (time - self.frames.first) / self.frames.step;
+        let frame = |index: f64| *self.hz.get(usize::try_from(index as isize).ok()?)?;
+        let nearest = (place + 0.5).floor();
+        let near = frame(nearest)?;
+        let far = frame(if place >= nearest { nearest + 1.0 } else { nearest - 1.0 });
+        Some(far.map_or(near, |far| near + (place - nearest).abs() * (far - near)))
+    }
+}
+
+/// How strong a periodic candidate must be to beat "unvoiced", given the frame's peak amplitude
+/// as a share of the sound's.
+pub(crate) fn unvoiced_strength(relative_peak: f64, silence: f64, voicing: f64) -> f64 {
+    voicing + (2.0 - relative_peak * (1.0 + voicing) / silence).max(0.0)
+}
+
+/// The sound's largest distance from its mean, never zero.
+pub(crate) fn global_peak(sound: &Sound) -> f32 {
+    let mean = crate::stats::mean(sound.samples().iter().map(|&sample| f64::from(sample)));
+    peak_about(sound.samples(), mean as f32).max(f32::MIN_POSITIVE)
+}
+
+#[inline(always)]
+fn candidates(sound: &Sound, search: PitchSearch, frames: Frames) -> Vec<Vec<Candidate>> {
+    let rate = sound.rate().hz();
+    let mut correlation = Autocorrelation::new(sound, search.floor_hz);
+    let mut curve = Curve::new(correlation.by_lag.len(), SINC_DEPTH);
+    let lags = (rate / search.ceiling_hz) as usize..correlation.lag_limit();
+    let strength = |peak: &Peak| {
+        peak.height - search.octave_cost * (search.ceiling_hz * peak.lag / rate).log2()
+    };
+    let (mut peaks, mut all) = (Vec::new(), Vec::with_capacity(frames.count));
+    let mut amplitudes = Vec::with_capacity(frames.count);
+    for time in frames.times() {
+        amplitudes.push(f64::from(correlation.analyse(time)));
+        rough_peaks(
+            &correlation.by_lag,
+            lags.clone(),
+            0.5 * search.voicing_threshold as f32,
+            &mut peaks,
+        );
+        if peaks.len() > MAX_CANDIDATES {
+            peaks.sort_by(|a, b| strength(b).total_cmp(&strength(a)));
+            peaks.truncate(MAX_CANDIDATES);
+        }
+        curve.load(&correlation.by_lag);
+        let mut frame = Vec::with_capacity(1 + peaks.len());
+        frame.push(Candidate { octave: None, strength: 0.0 });
+        for &rough in &peaks {
+            let peak = curve.refine(rough);
+            if rate / peak.lag < search.ceiling_hz {
+                let octave = Some((rate / peak.lag).log2());
+                frame.push(Candidate { octave, strength: strength(&peak) });
+            }
+        }
+        all.push(frame);
+    }
+    let loudest = match (search.loudest_seconds / search.step) as usize {
+        0 => f64::from(global_peak(sound)),
+        frames => nth_largest(&amplitudes, frames).max(f64::MIN_POSITIVE),
+    };
+    for (frame, amplitude) in all.iter_mut().zip(amplitudes) {
+        frame[0].strength =
+            unvoiced_strength(amplitude / loudest, SILENCE_THRESHOLD, search.voicing_threshold);
+    }
+    all
+}
+
+/// The Viterbi path: the strongest candidates, less the costs of jumping between them.
+fn best_path(frames: &[Vec<Candidate>], cost_scale: f64) -> Vec<Option<f64>> {
+    let cost = |from: &Candidate, to: &Candidate| match (from.octave, to.octave) {
+        (Some(from), Some(to)) => cost_scale * OCTAVE_JUMP_COST * (from - to).abs(),
+        (None, None) => 0.0,
+        _ => cost_scale * VOICING_CHANGE_COST,
+    };
+    let best = |scores: &mut dyn Iterator<Item = f64>| {
+        scores.enumerate().min_by(|a, b| b.1.total_cmp(&a.1)).unwrap_or((0, 0.0))
+    };
+    let mut origins: Vec<Vec<usize>> = Vec::with_capacity(frames.len());
+    let (mut previous, mut scores): (&[Candidate], Vec<f64>) = (&[], Vec::new());
+    for frame in frames {
+        let arrive = |to: &Candidate| {
+            let mut ways = previous.iter().zip(&scores).map(|(from, score)| score - cost(from, to));
+            let (origin, score) = best(&mut ways);
+            (origin, score + to.strength)
+        };
+        let (frame_origins, frame_scores) = frame.iter().map(arrive).unzip();
+        origins.push(frame_origins);
+        (previous, scores) = (frame, frame_scores);
+    }
+    let mut choice = best(&mut scores.into_iter()).0;
+    let mut path = vec![None; frames.len()];
+    for frame in (0..frames.len()).rev() {
+        path[frame] = frames[frame][choice].octave.map(f64::exp2);
+        choice = origins[frame][choice];
+    }
+    path
+}

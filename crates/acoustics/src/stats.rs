@@ -1,0 +1,31 @@
+//! Summaries of short series. Each is NaN where the series is too short to have one.
+
+pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, n), v| (sum + v, n + 1.0));
+    sum / count
+}
+
+/// The sample standard deviation.
+pub(crate) fn deviation(values: &[f64]) -> f64 {
+    let centre = mean(values.iter().copied());
+    let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
+    (squares / values.len().saturating_sub(1) as f64).sqrt()
+}
+
+/// The value nearest to the given share of the way through the sorted series.
+pub(crate) fn quantile(values: &[f64], share: f64) -> f64 {
+    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+    let rank = (share * last as f64).round() as usize;
+    *values.to_vec().select_nth_unstable_by(rank, f64::total_cmp).1
+}
+
+/// The value that `rank` others exceed, or the median of a series under twice that long.
+pub(crate) fn nth_largest(values: &[f64], rank: usize) -> f64 {
+    quantile(values, (1.0 - rank as f64 / values.len() as f64).max(0.5))
+}
+
+/// The offset from the middle point, and the height, of the parabola's top through three points.
+pub(crate) fn vertex(before: f64, at: f64, after: f64) -> (f64, f64) {
+    let (slope, bend) = (0.5 * (after - before), 2.0 * at - before - after);
+    if bend == 0.0 { (0.0, at) } else { (slope / bend, at + 0.5 * slope * slope / bend) }
+}

@@ -1,0 +1,221 @@
+//! Whether a sound holds a voice, and where. Roughness and breathiness never count against it.
+
+use std::ops::Range;
+
+use phonara_audio::{SampleRate, Sound};
+
+use crate::filter::low_passed;
+use crate::frames::{Frames, around, hann, runs};
+use crate::kernels::dot;
+use crate::mel::{MelFrame, mel_frames};
+use crate::pitch::{PitchSearch, PitchTrack};
+use crate::spectrum::Transform;
+use crate::stats::{mean, nth_largest, quantile};
+use crate::task::TaskKind;
+
+/// Wide enough for any voice, and for mains hum to show as itself. A rough voice also repeats
+/// every two or three cycles, so the octave cost is higher than usual.
+const SURVEY: PitchSearch = PitchSearch {
+    floor_hz: 45.0,
+    ceiling_hz: 700.0,
+    step: 0.02,
+    octave_cost: 0.06,
+    loudest_seconds: LOUDEST_SECONDS,
+    ..PitchSearch::USUAL
+};
+const SURVEY_RATE: SampleRate = SampleRate::of(8_000);
+/// In a breathy voice only the harmonics below this stand clear of the noise.
+const CLEAR_HARMONICS_HZ: f64 = 900.0;
+/// Longer than a knock or a click, and shorter than any usable voice.
+const LOUDEST_SECONDS: f64 = 0.2;
+/// Within a held vowel and a narrow range, weak periodicity can be trusted to be the voice.
+const VOWEL_VOICING_THRESHOLD: f64 = 0.3;
+/// About 25 cycles of a deep voice: the fewest that give a usable jitter.
+const MIN_VOICED_SECONDS: f64 = 0.3;
+/// Three steps of a 16-bit converter.
+const SILENT_PEAK: f32 = 1e-4;
+/// A vowel is the loudest stretch that stays within this range of the recording's loud level.
+const VOWEL_RANGE_DB: f64 = 18.0;
+/// A shorter drop in level is a break in the voice, not the end of the vowel.
+const LONGEST_BREAK_SECONDS: f64 = 0.3;
+/// The start and end of a vowel are unsteady in every voice.
+const ONSET_SECONDS: f64 = 0.1;
+
+struct Hum {
+    hz: u32,
+    /// How far, as a share, the measured pitch may lie from `hz`.
+    tolerance: f64,
+    /// The least share of the power under 330 Hz.
+    low_share: f64,
+}
+
+/// Rectified mains hums at twice its frequency, where voices are common, so the test is stricter.
+const HUMS: [Hum; 4] = [
+    Hum { hz: 50, tolerance: 0.015, low_share: 0.6 },
+    Hum { hz: 60, tolerance: 0.015, low_share: 0.6 },
+    Hum { hz: 100, tolerance: 0.003, low_share: 0.9 },
+    Hum { hz: 120, tolerance: 0.003, low_share: 0.9 },
+];
+
+/// Why a sound was not measured.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    /// Shorter than any measure needs.
+    #[error("the recording lasts {0:.2} s, and at least {MIN_VOICED_SECONDS} s of voice is needed")]
+    TooShort(f64),
+    /// Nothing above the converter's own noise.
+    #[error("no voice: the recording is silent")]
+    Silent,
+    /// Sound, but too little of it periodic.
+    #[error("no voice: {0:.2} s is voiced, and at least {MIN_VOICED_SECONDS} s is needed")]
+    NoVoice(f64),
+    /// A steady tone at the frequency of the power supply.
+    #[error("no voice: the only steady sound is {0} Hz mains hum")]
+    Hum(u32),
+    /// Connected speech where a held vowel was expected.
+    #[error("this is connected speech, and the task is a held vowel")]
+    NotAVowel,
+    /// Recorded too coarsely to compare with the other recordings.
+    #[error(
+        "recorded at {found}, and these measures are taken at {needed}; record at that or more"
+    )]
+    RateTooLow {
+        /// The recording's rate.
+        found: SampleRate,
+        /// The rate asked for.
+        needed: SampleRate,
+    },
+}
+
+/// A coarse first look at a sound that holds a voice.
+pub(crate) struct Survey {
+    sound: Sound,
+    pitch: PitchTrack,
+}
+
+impl Survey {
+    pub fn of(sound: &Sound) -> Result<Self, Refusal> {
+        if sound.seconds() < MIN_VOICED_SECONDS {
+            return Err(Refusal::TooShort(sound.seconds()));
+        }
+        if crate::pitch::global_peak(sound) < SILENT_PEAK {
+            return Err(Refusal::Silent);
+        }
+        let sound = sound.clone().resampled(SURVEY_RATE);
+        let pitch = PitchTrack::of(&low_passed(sound.clone(), CLEAR_HARMONICS_HZ), SURVEY);
+        require_voice(&pitch)?;
+        Ok(Self { sound, pitch })
+    }
+
+    /// The spectra of the voiced frames alone, since the noise in pauses is as steady as a vowel.
+    pub fn voiced_spectra(&self) -> Vec<MelFrame> {
+        let frames = mel_frames(&self.sound).into_iter();
+        frames.filter(|frame| self.pitch.at(frame.time).is_some()).collect()
+    }
+
+    /// From the first voicing to the last.
+    pub fn voiced_extent(&self) -> Range<f64> {
+        let spans = self.pitch.voiced_spans();
+        spans.first().map_or(0.0, |span| span.start)..spans.last().map_or(0.0, |span| span.end)
+    }
+
+    /// The held vowel without its onset and decay, or the quiet around it.
+    pub fn steady_span(&self) -> Range<f64> {
+        let frames = Frames::within(&self.sound, 0.04, 0.01);
+        let window = SURVEY_RATE.samples_in(0.04);
+        let power = |time| {
+            let samples = around(&self.sound, time, window);
+            f64::from(dot(samples, samples))
+        };
+        let powers: Vec<f64> = frames.times().map(power).collect();
+        let voiced = |&frame: &usize| self.pitch.at(frames.time(frame)).is_some();
+        let voiced_powers: Vec<f64> = (0..frames.count).filter(voiced).map(|f| powers[f]).collect();
+        let loud = nth_largest(&voiced_powers, (LOUDEST_SECONDS / frames.step) as usize);
+        let threshold = loud * 10_f64.powf(-VOWEL_RANGE_DB / 10.0);
+
+        let mut stretches: Vec<Range<usize>> = Vec::new();
+        let loud = runs(powers.iter().map(|&power| power >= threshold));
+        // A knock or a breath beside the vowel is loud too, but has no voicing.
+        for run in loud.into_iter().filter(|run| run.clone().any(|frame| voiced(&frame))) {
+            match stretches.last_mut() {
+                Some(last)
+                    if (run.start - last.end) as f64 * frames.step < LONGEST_BREAK_SECONDS =>
+                {
+                    last.end = run.end;
+                }
+                _ => stretches.push(run),
+            }
+        }
+        let most_voiced =
+            stretches.into_iter().max_by_key(|run| run.clone().filter(voiced).count());
+        let span = most_voiced.map_or_else(|| self.voiced_extent(), |run| frames.span(&run));
+        let spare = 0.5 * (span.end - span.start - 2.0 * MIN_VOICED_SECONDS);
+        let trim = spare.clamp(0.0, ONSET_SECONDS);
+        span.start + trim..span.end - trim
+    }
+
+    fn voiced_hz_in(&self, span: &Range<f64>) -> Vec<f64> {
+        let timed = self.pitch.frames.times().zip(&self.pitch.hz);
+        timed.filter(|(time, _)| span.contains(time)).filter_map(|(_, hz)| *hz).collect()
+    }
+
+    /// A range around this speaker's own pitch. For a vowel it leaves out the octaves above and
+    /// below, which is where a tracker's errors fall.
+    pub fn pitch_search(&self, span: &Range<f64>, task: TaskKind) -> PitchSearch {
+        let hz = self.voiced_hz_in(span);
+        let (floor_hz, ceiling_hz) = match task {
+            TaskKind::Vowel => (quantile(&hz, 0.5) / 1.5, quantile(&hz, 0.5) * 1.5),
+            TaskKind::Speech | TaskKind::Ddk => {
+                (quantile(&hz, 0.25) * 0.7, quantile(&hz, 0.75) * 2.0)
+            }
+        };
+        PitchSearch {
+            floor_hz: floor_hz.max(SURVEY.floor_hz),
+            ceiling_hz: ceiling_hz.min(1.5 * SURVEY.ceiling_hz),
+            voicing_threshold: if task == TaskKind::Vowel {
+                VOWEL_VOICING_THRESHOLD
+            } else {
+                SURVEY.voicing_threshold
+            },
+            loudest_seconds: LOUDEST_SECONDS,
+            ..PitchSearch::USUAL
+        }
+    }
+
+    /// Refuses mains hum, and says whether the span is a pure tone. Both hold their pitch more
+    /// exactly than a person can, and have next to no power where a vowel's formants are.
+    pub fn check_for_tone(&self, span: &Range<f64>) -> Result<bool, Refusal> {
+        let hz = self.voiced_hz_in(span);
+        let median = quantile(&hz, 0.5);
+        let spread = (quantile(&hz, 0.75) - quantile(&hz, 0.25)) / median;
+        let share_below = |hz: f64| power_share_below(&self.sound.part(span.clone()), hz);
+        for hum in HUMS {
+            let is_near = (median / f64::from(hum.hz) - 1.0).abs() < hum.tolerance;
+            if is_near && spread < 3.0 * hum.tolerance && share_below(330.0) > hum.low_share {
+                return Err(Refusal::Hum(hum.hz));
+            }
+        }
+        Ok(spread < 0.001 && share_below(1.2 * median) - share_below(0.8 * median) > 0.98)
+    }
+}
+
+fn require_voice(pitch: &PitchTrack) -> Result<(), Refusal> {
+    // Coloured noise correlates with itself by chance, but not at one period for long.
+    let glides =
+        |a: &Option<f64>, b: &Option<f64>| a.zip(*b).is_some_and(|(a, b)| (a / b).ln().abs() < 0.1);
+    let frames: usize = pitch.hz.chunk_by(glides).map(<[_]>::len).filter(|&run| run > 3).sum();
+    let seconds = frames as f64 * pitch.frames.step;
+    if seconds < MIN_VOICED_SECONDS { Err(Refusal::NoVoice(seconds)) } else { Ok(()) }
+}
+
+fn power_share_below(sound: &Sound, hz: f64) -> f64 {
+    let window = hann(sound.rate().samples_in(0.25));
+    let mut transform = Transform::holding(window.len());
+    let edge = (hz / sound.rate().hz() * transform.size() as f64) as usize;
+    mean(sound.samples().chunks_exact(window.len()).map(|frame| {
+        transform.forward(&frame.iter().zip(&window).map(|(s, w)| s * w).collect::<Vec<_>>());
+        let power =
+            |bins: Range<usize>| transform.bins[bins].iter().map(|b| b.norm_sqr()).sum::<f32>();
+        f64::from(power(0..edge) / power(0..transform.bins.len()))
+    }))
+}

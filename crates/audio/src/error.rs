@@ -1,0 +1,44 @@
+use crate::decoder::{MAX_CHANNELS, MAX_HOURS};
+use crate::sound::SampleRate;
+
+/// Why a file gave no samples. The caller adds the file's name.
+#[derive(Debug, thiserror::Error)]
+pub enum AudioError {
+    /// The file could not be opened or read.
+    #[error("cannot read the file: {0}")]
+    Io(#[from] std::io::Error),
+    /// The container or codec is not one that Phonara reads.
+    #[error(
+        "not audio that Phonara reads ({0}); use WAV, FLAC, MP3, Ogg Vorbis or M4A, \
+         or convert it with: ffmpeg -i INPUT OUTPUT.flac"
+    )]
+    Unsupported(String),
+    /// The file breaks its format's rules.
+    #[error("the audio is damaged {seconds:.2} s in ({detail}); export or record it again")]
+    Malformed {
+        /// How much had been decoded.
+        seconds: f64,
+        /// What the decoder found.
+        detail: String,
+    },
+    /// The file decodes to nothing.
+    #[error("the file holds no audio samples")]
+    Empty,
+    /// The sample rate is outside what speech is recorded at.
+    #[error("the sample rate is {0} Hz; Phonara reads {min} to {max}", min = SampleRate::MIN, max = SampleRate::MAX)]
+    SampleRate(u32),
+    /// More channels than the limit.
+    #[error("the file has {0} channels; Phonara reads up to {MAX_CHANNELS}")]
+    TooManyChannels(usize),
+    /// Longer than the limit.
+    #[error("the audio lasts over {MAX_HOURS} hours; cut it, or give start and end columns")]
+    TooLong,
+    /// The part asked for is not inside the recording.
+    #[error("the part asked for reaches {asked:.2} s, but the recording lasts {available:.2} s")]
+    CutOutside {
+        /// The time that lies past the end.
+        asked: f64,
+        /// The recording's length.
+        available: f64,
+    },
+}

@@ -1,0 +1,14 @@
+//! Audio files to mono samples that carry their sample rate.
+//!
+//! [`read`] decodes a file and picks one channel. Channels are never averaged, and nothing is
+//! resampled unless the caller asks with [`Sound::resampled`].
+
+mod decoder;
+mod error;
+mod quality;
+mod sound;
+
+pub use decoder::{Cut, Decoded, EXTENSIONS, is_audio_path, read, sample_rate_of};
+pub use error::AudioError;
+pub use quality::Quality;
+pub use sound::{SampleRate, Sound};

@@ -1,0 +1,52 @@
+use crate::sound::{Sound, variance};
+
+/// A share of samples at the extremes above which the waveform's peaks count as cut off. An
+/// undistorted voice comes that close to its extreme only at the top of a few cycles.
+const CLIPPED_SHARE: f64 = 0.002;
+/// Stands for digital silence, which has no level in decibels.
+const QUIETEST_DB: f64 = -120.0;
+
+/// How a sound was recorded, as far as its samples tell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Quality {
+    /// Mean power, in decibels relative to full scale.
+    pub level_db: f64,
+    /// Whether the waveform's peaks are cut off flat, at full scale or below it.
+    pub clipped: bool,
+}
+
+impl Quality {
+    /// Judges a sound. Call it before resampling, which rounds flat peaks off.
+    pub fn of(sound: &Sound) -> Self {
+        let samples = sound.samples();
+        let level_db = (10.0 * variance(samples).log10()).max(QUIETEST_DB);
+        let (low, high) = samples
+            .iter()
+            .fold((f32::MAX, f32::MIN), |(low, high), &sample| (low.min(sample), high.max(sample)));
+        let margin = (high - low) * 1e-5;
+        // Three in a row, since two samples can straddle a smooth peak at the same height.
+        let flat_at = |extreme: f32| {
+            let is_flat = |run: &&[f32]| run.iter().all(|s| (s - extreme).abs() <= margin);
+            samples.windows(3).filter(is_flat).count()
+        };
+        let flat = (flat_at(low) + flat_at(high)) as f64;
+        Self { level_db, clipped: high > low && flat > CLIPPED_SHARE * samples.len() as f64 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::SampleRate;
+
+    #[test]
+    fn clipping_is_found_at_any_gain() {
+        let limited = |limit: f32| {
+            let sample = |i| 0.3 * (i as f32 * 0.0713).sin().clamp(-limit, limit);
+            Quality::of(&Sound::new((0..16_000).map(sample).collect(), SampleRate::of(16_000)))
+        };
+        assert!(limited(0.7).clipped);
+        assert!(!limited(1.0).clipped);
+        assert!((limited(1.0).level_db - 10.0 * 0.045_f64.log10()).abs() < 0.05);
+    }
+}

@@ -1,0 +1,27 @@
+//! Splits, metrics, intervals and permutations, all over subjects.
+//!
+//! Every function starts from a [`Design`], which cannot be made without saying whose each case
+//! is. Nothing here fits a model: the caller fits on each [`Fold`] and hands back its [`HeldOut`]
+//! scores, which a [`Scorer`] turns into metrics.
+
+mod design;
+mod interval;
+mod metrics;
+mod permutation;
+mod scorer;
+mod split;
+
+pub use design::{Design, SubjectId};
+pub use interval::{Estimate, Performance, paired_difference};
+pub use metrics::Metric;
+pub use permutation::PermutationTest;
+pub use scorer::{HeldOut, Scorer};
+pub use split::{Fold, Plan, Split, SplitError};
+
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus as Rng;
+
+/// Independent random streams from one seed, so that work can run in any order on any thread.
+fn stream(seed: u64, purpose: u8, index: usize) -> Rng {
+    Rng::seed_from_u64(seed.rotate_left(32) ^ (u64::from(purpose) << 24) ^ index as u64)
+}

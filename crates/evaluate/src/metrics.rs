@@ -1,0 +1,90 @@
+//! The metrics' definitions, on weighted cases.
+
+use serde::{Deserialize, Serialize};
+
+/// A figure of merit. With more than two classes, each class is set against the rest and the
+/// results are averaged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Metric {
+    /// The chance that a patient scores higher than a control of the same fold.
+    Auc,
+    /// The share of cases called rightly.
+    Accuracy,
+    /// The mean of each class's share called rightly.
+    BalancedAccuracy,
+    /// The share of patients called patients.
+    Sensitivity,
+    /// The share of controls called controls.
+    Specificity,
+    /// The harmonic mean of precision and sensitivity.
+    F1,
+    /// The mean squared error of the risk.
+    Brier,
+    /// The mean absolute error.
+    Mae,
+    /// The root mean squared error.
+    Rmse,
+    /// The share of variance explained.
+    R2,
+}
+
+impl Metric {
+    /// Its name in prose.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Auc => "AUC",
+            Self::Accuracy => "Accuracy",
+            Self::BalancedAccuracy => "Balanced accuracy",
+            Self::Sensitivity => "Sensitivity",
+            Self::Specificity => "Specificity",
+            Self::F1 => "F1",
+            Self::Brier => "Brier score",
+            Self::Mae => "MAE",
+            Self::Rmse => "RMSE",
+            Self::R2 => "R²",
+        }
+    }
+}
+
+/// The classes that are each set against the rest: the second of two, or all of more.
+pub(crate) fn focal_classes(count: usize) -> std::ops::Range<usize> {
+    usize::from(count == 2)..count
+}
+
+/// Metrics of a confusion matrix, whose rows are true classes and columns are calls.
+pub(crate) fn of_confusion(confusion: &[Vec<f64>]) -> [(Metric, f64); 5] {
+    let classes = confusion.len();
+    let actual = |class: usize| confusion[class].iter().sum::<f64>();
+    let called = |class: usize| confusion.iter().map(|row| row[class]).sum::<f64>();
+    let right = |class: usize| confusion[class][class];
+    let total: f64 = (0..classes).map(actual).sum();
+    let average = |range: std::ops::Range<usize>, term: &dyn Fn(usize) -> f64| {
+        range.clone().map(term).sum::<f64>() / range.len() as f64
+    };
+    let focal = |term: &dyn Fn(usize) -> f64| average(focal_classes(classes), term);
+    [
+        (Metric::Accuracy, (0..classes).map(right).sum::<f64>() / total),
+        (Metric::BalancedAccuracy, average(0..classes, &|c| right(c) / actual(c))),
+        (Metric::Sensitivity, focal(&|c| right(c) / actual(c))),
+        (Metric::Specificity, focal(&|c| 1.0 - (called(c) - right(c)) / (total - actual(c)))),
+        (Metric::F1, focal(&|c| 2.0 * right(c) / (actual(c) + called(c)))),
+    ]
+}
+
+/// Metrics of `(weight, truth, prediction)` triples.
+pub(crate) fn of_numbers(
+    cases: impl Iterator<Item = (f64, f64, f64)> + Clone,
+) -> [(Metric, f64); 3] {
+    let total: f64 = cases.clone().map(|(weight, ..)| weight).sum();
+    let mean = |term: &dyn Fn(f64, f64) -> f64| {
+        cases.clone().map(|(weight, truth, said)| weight * term(truth, said)).sum::<f64>() / total
+    };
+    let (centre, squared) = (mean(&|truth, _| truth), mean(&|truth, said| (said - truth).powi(2)));
+    let variance = mean(&|truth, _| (truth - centre).powi(2));
+    [
+        (Metric::Mae, mean(&|truth, said| (said - truth).abs())),
+        (Metric::Rmse, squared.sqrt()),
+        (Metric::R2, if variance > 0.0 { 1.0 - squared / variance } else { f64::NAN }),
+    ]
+}

@@ -1,0 +1,100 @@
+//! The default model: the mean of a strongly penalised linear model and shallow boosted trees,
+//! both on rank-normalised inputs. The two err differently on the small cohorts of this field.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::linear::{Linear, LinearModel};
+use super::{Learner, Model};
+use crate::options::{Options, Parsed};
+use crate::steps::impute::Impute;
+use crate::steps::rank::Rank;
+use crate::steps::{Step, Transform};
+use crate::trees::{Booster, Ensemble, RowSampling, Shape};
+use crate::{LearnError, Matrix, Target, Training};
+
+const LOGISTIC_C: f64 = 0.1;
+/// The log loss bends a quarter as much as the squared error, so this shrinks as much as that C.
+const RIDGE_ALPHA: f64 = 4.0 / LOGISTIC_C;
+const TREES: usize = 150;
+
+struct Blend;
+
+pub(crate) fn parse(_: &mut Options) -> Parsed<Arc<dyn Learner>> {
+    Ok(Arc::new(Blend))
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct BlendModel {
+    preparation: [Transform; 2],
+    linear: LinearModel,
+    /// Absent where no input could be split, which leaves the linear model to answer alone.
+    trees: Option<Ensemble>,
+}
+
+impl Learner for Blend {
+    fn fit(&self, training: &Training) -> Result<Model, LearnError> {
+        let ranks = Rank.fit(training)?;
+        let ranked = ranks.apply(training.x);
+        let fills = Impute.fit(&Training { x: &ranked, ..*training })?;
+        let x = fills.apply(&ranked);
+        let training = Training { x: &x, ..*training };
+
+        let linear = match training.y {
+            Target::Classes { .. } => Linear::Logistic { c: LOGISTIC_C },
+            Target::Numbers(_) => Linear::Ridge { alpha: RIDGE_ALPHA },
+        };
+        let booster = Booster {
+            trees: TREES,
+            rate: Some(0.04),
+            shape: Shape { depth: 3, leaves: usize::MAX, min_rows: (x.rows() / 8).clamp(1, 5) },
+            column_share: 0.3,
+            row_sampling: RowSampling::Uniform(0.7),
+            l2: 1.0,
+            bins: 63,
+            ..Booster::PLAIN
+        };
+        let trees = match booster.boost(&training) {
+            Err(LearnError::CannotSplit { .. }) => None,
+            other => Some(other?),
+        };
+        let linear = linear.solve(&training)?;
+        Ok(Model::Blend(BlendModel { preparation: [ranks, fills], linear, trees }))
+    }
+
+    fn ignores_scale(&self) -> bool {
+        true
+    }
+
+    fn cost(&self) -> f64 {
+        TREES as f64
+    }
+
+    fn is_always_balanced(&self) -> bool {
+        true
+    }
+}
+
+impl BlendModel {
+    pub fn predict(&self, x: &Matrix) -> Matrix {
+        let x = self.preparation[1].apply(&self.preparation[0].apply(x));
+        let mut mean = self.linear.predict(&x);
+        if let Some(trees) = &self.trees {
+            let boosted = trees.predict(&x);
+            mean.values_mut()
+                .iter_mut()
+                .zip(boosted.values())
+                .for_each(|(a, b)| *a = a.midpoint(*b));
+        }
+        mean
+    }
+
+    pub fn prediction_width(&self, width: usize) -> Option<usize> {
+        let width =
+            self.preparation.iter().try_fold(width, |width, step| step.width_after(width))?;
+        let outputs = self.linear.prediction_width(width)?;
+        let agrees = |trees: &Ensemble| trees.prediction_width(width) == Some(outputs);
+        self.trees.iter().all(agrees).then_some(outputs)
+    }
+}

@@ -1,0 +1,57 @@
+//! The models that end a pipeline. Each learns a [`Model`] from the training rows.
+
+pub(crate) mod adaboost;
+pub(crate) mod blend;
+pub(crate) mod boosters;
+pub(crate) mod linear;
+mod newton;
+
+use serde::{Deserialize, Serialize};
+
+use crate::trees::Ensemble;
+use crate::{LearnError, Matrix, Training};
+
+pub(crate) trait Learner: Send + Sync {
+    fn fit(&self, training: &Training) -> Result<Model, LearnError>;
+
+    /// Whether shifting and stretching input columns leaves its predictions as they are.
+    fn ignores_scale(&self) -> bool;
+
+    /// Roughly how many passes over the training matrix a fit makes.
+    fn cost(&self) -> f64;
+
+    /// Whether it wants balanced weights without being told `:balanced`.
+    fn is_always_balanced(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Model {
+    Linear(linear::LinearModel),
+    Boosted(Ensemble),
+    Committee(adaboost::Committee),
+    Blend(blend::BlendModel),
+}
+
+impl Model {
+    pub fn predict(&self, x: &Matrix) -> Matrix {
+        match self {
+            Self::Linear(model) => model.predict(x),
+            Self::Boosted(model) => model.predict(x),
+            Self::Committee(model) => model.predict(x),
+            Self::Blend(model) => model.predict(x),
+        }
+    }
+
+    /// The predictions' width, or `None` where the model is not for inputs of this one.
+    pub fn prediction_width(&self, width: usize) -> Option<usize> {
+        match self {
+            Self::Linear(model) => model.prediction_width(width),
+            Self::Boosted(model) => model.prediction_width(width),
+            Self::Committee(model) => model.prediction_width(width),
+            Self::Blend(model) => model.prediction_width(width),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Steps that prepare inputs for a model. Each learns a [`Transform`] from the training rows.
+
+pub(crate) mod boruta;
+pub(crate) mod fisher;
+pub(crate) mod impute;
+pub(crate) mod mrmr;
+pub(crate) mod pca;
+pub(crate) mod rank;
+pub(crate) mod scale;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{LearnError, Matrix, Training};
+
+/// How a step relates to shifting and stretching its input columns.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Scaling {
+    /// The step only shifts and stretches columns.
+    IsAllItDoes,
+    /// It gives the same columns, shifted and stretched alike.
+    PassesThrough,
+    /// It gives other columns.
+    Matters,
+}
+
+pub(crate) trait Step: Send + Sync {
+    fn fit(&self, training: &Training) -> Result<Transform, LearnError>;
+
+    fn scaling(&self) -> Scaling;
+
+    /// Roughly how many passes over the training matrix a fit makes.
+    fn cost(&self) -> f64 {
+        20.0
+    }
+}
+
+/// What a step learned, with one entry per input column except where it picks among them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Transform {
+    /// The value that stands in for a missing one.
+    Fill(Vec<f64>),
+    /// What to subtract, then what to divide by.
+    Scale(Vec<(f64, f64)>),
+    Rank(Vec<rank::Knots>),
+    /// The columns to keep.
+    Select(Vec<usize>),
+    Project(pca::Projection),
+}
+
+impl Transform {
+    pub fn apply(&self, x: &Matrix) -> Matrix {
+        match self {
+            Self::Fill(fills) => x.map_with(fills, |&fill, v| if v.is_nan() { fill } else { v }),
+            Self::Scale(scales) => x.map_with(scales, |(shift, span), v| (v - shift) / span),
+            Self::Rank(knots) => x.map_with(knots, rank::Knots::score),
+            Self::Select(columns) => x.take_columns(columns),
+            Self::Project(projection) => projection.apply(x),
+        }
+    }
+
+    /// The output's width, or `None` where the transform is not for inputs of this one.
+    pub fn width_after(&self, width: usize) -> Option<usize> {
+        match self {
+            Self::Fill(fills) => (fills.len() == width).then_some(width),
+            Self::Scale(scales) => (scales.len() == width).then_some(width),
+            Self::Rank(knots) => (knots.len() == width).then_some(width),
+            Self::Select(kept) => kept.iter().all(|&column| column < width).then_some(kept.len()),
+            Self::Project(projection) => projection.width_after(width),
+        }
+    }
+}
+
+fn require_available(step: &str, asked: usize, available: usize) -> Result<(), LearnError> {
+    if asked <= available {
+        return Ok(());
+    }
+    Err(LearnError::Unsuitable(format!(
+        "{step}:{asked} asks for {asked} columns, and these training rows give at most \
+         {available}; use {step}:{available} or fewer"
+    )))
+}

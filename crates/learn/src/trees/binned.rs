@@ -1,0 +1,263 @@
+//! Splits between bins, chosen by the second-order gain (Chen and Guestrin 2016).
+
+use super::binning::BinnedColumn;
+use super::booster::Booster;
+use super::gradients::{FULL_SCALE, Packed, Scales, unpack};
+use super::grower::{Split, Splitter};
+use super::histogram::{Bin, Block, Histogram, Kept, LANES, Workspace, for_each_block};
+use crate::kernels::vectorised;
+
+/// Merits are compared in single precision, so a smaller relative gain is rounding error.
+const LEAST_RELATIVE_GAIN: f32 = 1e-6;
+
+/// How a split knows the number of rows on each side.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Counting {
+    /// It does not: only the hessian limits a leaf (XGBoost).
+    None,
+    /// Each bin's count is estimated from its share of the hessian, scanning downwards (LightGBM).
+    FromHessian,
+    /// Histograms count rows (scikit-learn).
+    Exact,
+}
+
+/// `N` is 2 for [`Counting::Exact`], and otherwise 1.
+pub(super) struct Binned<'a, const N: usize> {
+    pub columns: &'a [BinnedColumn],
+    pub blocks: &'a [Block],
+    pub packed: &'a [Packed],
+    pub rules: Rules,
+    pub workspaces: &'a mut Vec<Workspace<N>>,
+}
+
+/// A booster's limits and penalties, in the fixed-point units of one tree.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    counting: Counting,
+    l1: f32,
+    l2: f32,
+    min_hessian: i32,
+    min_rows: i32,
+    min_gain: f32,
+}
+
+impl Rules {
+    pub fn new(booster: &Booster, counting: Counting, scales: Scales, rows: usize) -> Self {
+        let (gradient, hessian) = (FULL_SCALE / scales.signed, FULL_SCALE / scales.positive);
+        // Rounding must not fail a leaf whose hessian is exactly at the limit.
+        let slack = (1e-4 * booster.min_hessian * hessian).min(rows as f64);
+        Self {
+            counting,
+            l1: (booster.l1 * gradient) as f32,
+            l2: (booster.l2 * hessian) as f32,
+            min_hessian: ((booster.min_hessian * hessian - slack) as i32).max(1),
+            min_rows: if counting == Counting::None { 0 } else { booster.shape.min_rows as i32 },
+            min_gain: (booster.min_gain * gradient * gradient / hessian) as f32,
+        }
+    }
+
+    /// Twice the fall in loss from giving these rows their best common value.
+    #[inline(always)]
+    fn merit(&self, gradient: i32, hessian: i32) -> f32 {
+        let shrunk = (gradient as f32).abs() - self.l1;
+        let shrunk = if shrunk > 0.0 { shrunk } else { 0.0 };
+        shrunk * shrunk / (hessian as f32 + self.l2)
+    }
+}
+
+/// A node's sums.
+#[derive(Clone, Copy)]
+struct Totals {
+    gradient: i32,
+    hessian: i32,
+    rows: i32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Cut {
+    merit: f32,
+    column: usize,
+    /// The last bin on the left.
+    bin: usize,
+    missing_left: bool,
+}
+
+pub(super) struct Memo<const N: usize> {
+    bin: u8,
+    /// One for each block, or none at all.
+    histograms: Vec<Box<Histogram<N>>>,
+}
+
+#[derive(Default)]
+struct BlockState<const N: usize> {
+    parent: Kept<N>,
+    kept: [Kept<N>; 2],
+    cuts: [Cut; 2],
+}
+
+impl<const N: usize> Splitter for Binned<'_, N> {
+    type Memo = Memo<N>;
+
+    fn search(
+        &mut self,
+        rows: [&[u32]; 2],
+        wanted: [bool; 2],
+        parent: Option<Memo<N>>,
+    ) -> [Option<Split<Memo<N>>>; 2] {
+        let (rules, packed) = (self.rules, self.packed);
+        let mut parents = parent.into_iter().flat_map(|memo| memo.histograms);
+        let state = |_| BlockState { parent: parents.next(), ..BlockState::default() };
+        let mut states: Vec<BlockState<N>> = self.blocks.iter().map(state).collect();
+        // A small node's totals cost little, and may show that it cannot be split.
+        let wanted = [0, 1].map(|side| {
+            let hessian = |&row: &u32| i64::from(unpack(packed[row as usize]).1);
+            let is_too_light = rows[side].len() < super::histogram::ROWS_WORTH_KEEPING
+                && rows[side].iter().map(hessian).sum::<i64>() < 2 * i64::from(rules.min_hessian);
+            wanted[side] && !is_too_light
+        });
+        if wanted == [false; 2] {
+            return [None, None];
+        }
+        let row_count = rows[0].len() + rows[1].len();
+        for_each_block(
+            self.blocks,
+            &mut states,
+            self.workspaces,
+            row_count,
+            2,
+            |workspace, block, state| {
+                let BlockState { parent, kept, cuts } = state;
+                *kept = vectorised(
+                    #[inline(always)]
+                    || {
+                        workspace.siblings(
+                            block,
+                            packed,
+                            rows,
+                            wanted,
+                            parent.take(),
+                            #[inline(always)]
+                            |side, histogram| {
+                                cuts[side] = best_cut(histogram, block, rows[side].len(), rules)
+                            },
+                        )
+                    },
+                );
+            },
+        );
+        [0, 1].map(|side| {
+            let cuts = states.iter().map(|state| state.cuts[side]);
+            let cut =
+                cuts.reduce(|best, next| if next.merit > best.merit { next } else { best })?;
+            let column = &self.columns[cut.column];
+            let histograms =
+                states.iter_mut().filter_map(|state| state.kept[side].take()).collect();
+            (cut.merit > 0.0).then(|| Split {
+                column: cut.column,
+                threshold: column.threshold(cut.bin),
+                missing_left: column.has_missing.then_some(cut.missing_left),
+                gain: f64::from(cut.merit),
+                memo: Memo { bin: cut.bin as u8, histograms },
+            })
+        })
+    }
+
+    fn side_of(&self, split: &Split<Memo<N>>) -> impl Fn(u32) -> bool + Sync {
+        let bins = &self.columns[split.column].bins;
+        // Taking one from every bin wraps the missing bin round to the top.
+        let shift = u8::from(split.missing_left == Some(false));
+        let last_left = split.memo.bin.wrapping_sub(shift);
+        move |row| bins[row as usize].wrapping_sub(shift) > last_left
+    }
+}
+
+/// The block's best cut, with its gain over no split as its merit; 0 where there is none.
+#[inline(always)]
+fn best_cut<const N: usize>(
+    histogram: &Histogram<N>,
+    block: &Block,
+    rows: usize,
+    rules: Rules,
+) -> Cut {
+    let bins = &histogram.0[..block.bins];
+    let (gradient, hessian) =
+        unpack(bins.iter().fold(0, |sum: Packed, bin| sum.wrapping_add(bin[0][0])));
+    let totals = Totals { gradient, hessian, rows: rows as i32 };
+    let unsplit = rules.merit(gradient, hessian);
+    let mut best =
+        Cut { merit: unsplit * (1.0 + LEAST_RELATIVE_GAIN) + rules.min_gain, ..Cut::default() };
+    let mut gain = 0.0;
+    let passes = 1 + usize::from(block.has_missing.contains(&true));
+    for missing_left in [true, false].into_iter().take(passes) {
+        let moved: Bin<N> = std::array::from_fn(|lane| {
+            if block.has_missing[lane] && !missing_left { bins[0][lane] } else { [0; N] }
+        });
+        let (merits, places) = match rules.counting {
+            Counting::FromHessian => scan::<N, true>(bins, &moved, totals, rules),
+            _ => scan::<N, false>(bins, &moved, totals, rules),
+        };
+        for (lane, &column) in block.columns.iter().enumerate() {
+            if merits[lane] > best.merit {
+                best =
+                    Cut { merit: merits[lane], column, bin: places[lane] as usize, missing_left };
+                gain = merits[lane] - unsplit;
+            }
+        }
+    }
+    Cut { merit: gain, ..best }
+}
+
+/// Each lane's highest merit and its bin. Bin 0 is on the left, but for the sums in `moved`.
+#[inline(always)]
+fn scan<const N: usize, const DOWNWARDS: bool>(
+    bins: &[Bin<N>],
+    moved: &Bin<N>,
+    totals: Totals,
+    rules: Rules,
+) -> ([f32; LANES], [i32; LANES]) {
+    // Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    let rows_per_hessian = totals.rows as f32 / totals.hessian as f32;
+    let read = |cell: &[Packed; N]| {
+        let (gradient, hessian) = unpack(cell[0]);
+        let estimate = (hessian as f32 * rows_per_hessian + ROUNDER).to_bits() - ROUNDER.to_bits();
+        let rows = if DOWNWARDS {
+            estimate as i32
+        } else if N == 2 {
+            cell[N - 1] as i32
+        } else {
+            0
+        };
+        (gradient, hessian, rows)
+    };
+    // The sums of the side that the scan has passed.
+    let (mut gradients, mut hessians, mut counts) =
+        ([0_i32; LANES], [0_i32; LANES], [0_i32; LANES]);
+    let sign = if DOWNWARDS { 1 } else { -1 };
+    for lane in 0..LANES {
+        let (gradient, hessian, rows) = read(&moved[lane]);
+        (gradients[lane], hessians[lane], counts[lane]) =
+            (sign * gradient, sign * hessian, sign * rows);
+    }
+    let (mut merits, mut places) = ([0.0_f32; LANES], [0_i32; LANES]);
+    for step in 0..bins.len() - 1 {
+        let added = if DOWNWARDS { bins.len() - 1 - step } else { step };
+        let (bin, last_left) = (&bins[added], (added - usize::from(DOWNWARDS)) as i32);
+        for lane in 0..LANES {
+            let (gradient, hessian, rows) = read(&bin[lane]);
+            gradients[lane] = gradients[lane].wrapping_add(gradient);
+            hessians[lane] = hessians[lane].wrapping_add(hessian);
+            counts[lane] = counts[lane].wrapping_add(rows);
+            let far_hessian = totals.hessian.wrapping_sub(hessians[lane]);
+            let far_gradient = totals.gradient.wrapping_sub(gradients[lane]);
+            let merit = rules.merit(gradients[lane], hessians[lane])
+                + rules.merit(far_gradient, far_hessian);
+            let is_better = (merit > merits[lane])
+                & (hessians[lane].min(far_hessian) >= rules.min_hessian)
+                & (counts[lane].min(totals.rows.wrapping_sub(counts[lane])) >= rules.min_rows);
+            merits[lane] = if is_better { merit } else { merits[lane] };
+            places[lane] = if is_better { last_left } else { places[lane] };
+        }
+    }
+    (merits, places)
+}

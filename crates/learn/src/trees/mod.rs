@@ -1,0 +1,26 @@
+//! The tree engine that every booster and forest is built on.
+//!
+//! [`Booster`] runs the rounds. Within one, rows are sampled (`sampling`) and a tree is grown,
+//! either node by node (`grower`, with thresholds from `exact` or `binned`) or a level at a time
+//! (`oblivious`). The last two read the same histograms (`histogram`) of the same bins (`binning`).
+
+mod binned;
+mod binning;
+mod booster;
+mod exact;
+mod gradients;
+mod grower;
+mod histogram;
+mod oblivious;
+mod oblivious_rounds;
+mod rounds;
+mod sampling;
+mod tree;
+
+pub(crate) use binned::Counting;
+pub(crate) use binning::Binning;
+pub(crate) use booster::{Booster, Growth, SoftmaxStep, Stopping};
+pub(crate) use exact::{Exact, Ranks, Responses};
+pub(crate) use grower::{Shape, grow};
+pub(crate) use sampling::RowSampling;
+pub(crate) use tree::{Ensemble, MOST_OBLIVIOUS_DEPTH, Tree};

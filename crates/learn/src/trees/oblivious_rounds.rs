@@ -1,0 +1,265 @@
+//! One round of boosting with an oblivious tree, plain or ordered (Prokhorenkova et al. 2018).
+
+use rand::seq::SliceRandom;
+
+use super::booster::{Round, Task};
+use super::gradients::{FULL_SCALE, Gradients, Packed, pack};
+use super::oblivious::{BinTest, Evidence, LevelSearch};
+use super::rounds::BinnedMatrix;
+use super::sampling::Sample;
+use super::tree::{Test, Tree};
+use crate::kernels::{dot, exp, sums, vectorised};
+use crate::loss::Loss;
+use crate::{Matrix, Rng};
+
+/// How many damped Newton steps set a leaf under the logistic loss. Other losses take one.
+const NEWTON_STEPS: usize = 10;
+
+/// A model trained on only the first rows of a random order, so that its gradients on the next
+/// ones are those of unseen rows. Each such model has twice the rows of the last.
+struct Support {
+    /// Its body, then its tail.
+    rows: Vec<u32>,
+    body: usize,
+    /// Raw outputs for every training row; only those of `rows` are kept up.
+    raw: Matrix,
+    /// The expected values at the start of this round.
+    expected: Matrix,
+    gradients: Gradients,
+    packed: Vec<Packed>,
+}
+
+pub(super) struct ObliviousRounds<'a> {
+    task: &'a Task<'a>,
+    matrix: BinnedMatrix,
+    search: LevelSearch,
+    randomness: f64,
+    /// The L2 penalty, grown with the weights so that their unit does not matter.
+    l2: f64,
+    supports: Vec<Support>,
+    /// Keeps rows with no gradient in the sample: the size of the last tree's steps.
+    gradient_floor: Option<f64>,
+    packed: Vec<Packed>,
+}
+
+impl<'a> ObliviousRounds<'a> {
+    pub fn new(
+        task: &'a Task<'a>,
+        start: &[f64],
+        randomness: f64,
+        ordered: bool,
+        rng: &mut Rng,
+    ) -> Self {
+        let rows = task.eligible.len();
+        let mut supports = Vec::new();
+        if ordered {
+            let mut order = task.eligible.to_vec();
+            order.shuffle(rng);
+            let first_body = if rows > 500 { (rows / 50).min(100) } else { 1 };
+            let bodies = std::iter::successors(Some(first_body), |body| Some(2 * body));
+            let raw = Matrix::repeating(start, task.x.rows());
+            supports.extend(bodies.take_while(|&body| body < rows).map(|body| Support {
+                rows: order[..rows.min(2 * body)].to_vec(),
+                body,
+                raw: raw.clone(),
+                expected: raw.clone(),
+                gradients: Gradients::default(),
+                packed: Vec::new(),
+            }));
+        }
+        Self {
+            task,
+            matrix: BinnedMatrix::new(task),
+            search: LevelSearch::new(task.x.rows(), rng),
+            randomness,
+            l2: task.booster.l2 * task.weights.iter().sum::<f64>() / rows as f64,
+            supports,
+            gradient_floor: None,
+            packed: Vec::new(),
+        }
+    }
+
+    pub fn add_tree(&mut self, mut round: Round) -> Tree {
+        let task = self.task;
+        self.matrix.select(round.columns);
+        let tests = self.choose_tests(&mut round);
+
+        let mut leaf_of = vec![0_u16; task.x.rows()];
+        vectorised(
+            #[inline(always)]
+            || {
+                for &(column, last_left) in &tests {
+                    for (leaf, &bin) in leaf_of.iter_mut().zip(&self.matrix.columns[column].bins) {
+                        *leaf = *leaf << 1 | u16::from(bin > last_left);
+                    }
+                }
+            },
+        );
+        let leaves = LeafFit { task, leaf_of: &leaf_of, count: 1 << tests.len(), l2: self.l2 };
+        for Support { rows, body, raw, gradients, .. } in &mut self.supports {
+            let raw = raw.column_mut(round.output);
+            let (values, _) = leaves.values(&rows[..*body], raw, gradients);
+            rows.iter()
+                .for_each(|&row| raw[row as usize] += values[usize::from(leaf_of[row as usize])]);
+        }
+        let (values, rows) = leaves.values(task.eligible, round.raw, round.gradients);
+        round
+            .raw
+            .iter_mut()
+            .zip(&leaf_of)
+            .for_each(|(raw, &leaf)| *raw += values[usize::from(leaf)]);
+        self.gradient_floor =
+            Some(values.iter().map(|value| value.abs()).sum::<f64>() / values.len() as f64);
+
+        let test = |&(column, bin): &BinTest| {
+            let threshold = self.matrix.columns[column].threshold(bin.into());
+            Test { column: column as u32, threshold, missing_left: true }
+        };
+        Tree::Oblivious { tests: tests.iter().map(test).collect(), values, rows }
+    }
+
+    fn choose_tests(&mut self, round: &mut Round) -> Vec<BinTest> {
+        let (task, first) = (self.task, &round.gradients.first);
+        let rows = task.eligible.len() as f64;
+        let floor = self
+            .gradient_floor
+            .unwrap_or_else(|| first.iter().map(|g| g.abs()).sum::<f64>() / rows);
+        let sizes = || {
+            vectorised(
+                #[inline(always)]
+                || first.iter().map(|g| (g * g + floor * floor).sqrt()).collect(),
+            )
+        };
+        let sample = task.booster.row_sampling.draw(task.eligible, sizes, round.rng);
+
+        // Scores are in units of the gradients' size, which keeps them within single precision.
+        let gradient_size = (dot(first, first) / rows).sqrt().max(1e-100);
+        let evidence = |gradients: &[f64], packed: &mut Vec<Packed>| {
+            let boosted = |values: &[f64]| -> Vec<f64> {
+                values.iter().zip(&sample.boosts).map(|(value, boost)| value * boost).collect()
+            };
+            let scales = match sample.boosts.is_empty() {
+                true => pack(gradients, task.weights, packed),
+                false => pack(&boosted(gradients), &boosted(task.weights), packed),
+            };
+            let (gradient, weight) =
+                (scales.signed / gradient_size / FULL_SCALE, scales.positive / FULL_SCALE);
+            ((self.l2 / weight) as f32, [(gradient * gradient / weight) as f32; 2])
+        };
+        let all: Vec<Evidence> = if self.supports.is_empty() {
+            let (l2, units) = evidence(first, &mut self.packed);
+            vec![Evidence { packed: &self.packed, body: sample.rows, tail: None, l2, units }]
+        } else {
+            let supports = self.supports.iter_mut().map(|support| {
+                support.differentiate(task, round.output);
+                let (l2, units) = evidence(&support.gradients.first, &mut support.packed);
+                let (body, tail) = support.sampled(&sample);
+                Evidence { packed: &support.packed, body, tail: Some(tail), l2, units }
+            });
+            supports.collect()
+        };
+        // The noise fades once the steps taken add up to about the logarithm of the row count.
+        let remaining = rows * exp(-task.rate * round.number as f64);
+        let noise_level = (self.randomness * remaining / (1.0 + remaining)) as f32;
+        self.search.choose_tests(
+            &self.matrix,
+            all,
+            task.booster.shape.depth,
+            noise_level,
+            round.rng,
+        )
+    }
+}
+
+impl Support {
+    fn differentiate(&mut self, task: &Task, output: usize) {
+        if output == 0 {
+            self.expected = task.loss.expected(self.raw.clone());
+        }
+        let (expected, truth) = (self.expected.column(output), task.truth.column(output));
+        task.differentiate(expected, truth, task.weights, &mut self.gradients);
+    }
+
+    fn sampled(&self, sample: &Sample) -> (Vec<u32>, Vec<u32>) {
+        let is_drawn =
+            |row: &u32| sample.boosts.get(*row as usize).is_none_or(|&boost| boost > 0.0);
+        let (body, tail) = self.rows.split_at(self.body);
+        (
+            body.iter().copied().filter(is_drawn).collect(),
+            tail.iter().copied().filter(is_drawn).collect(),
+        )
+    }
+}
+
+/// Sets the values of one tree's leaves.
+struct LeafFit<'a> {
+    task: &'a Task<'a>,
+    leaf_of: &'a [u16],
+    count: usize,
+    l2: f64,
+}
+
+impl LeafFit<'_> {
+    /// Each leaf's value from these rows, and how many of them it has.
+    fn values(&self, rows: &[u32], raw: &[f64], gradients: &Gradients) -> (Vec<f64>, Vec<u32>) {
+        let leaf = |row: u32| usize::from(self.leaf_of[row as usize]);
+        let mut counts = vec![0_u32; self.count];
+        rows.iter().for_each(|&row| counts[leaf(row)] += 1);
+        let steps: Vec<f64> = if self.task.loss == Loss::Logistic {
+            self.logistic_steps(rows, raw, &counts)
+        } else {
+            let mut totals = vec![(0.0, self.l2); self.count];
+            for &row in rows {
+                totals[leaf(row)].0 += gradients.first[row as usize];
+                totals[leaf(row)].1 += gradients.second[row as usize];
+            }
+            totals.iter().map(|(gradient, hessian)| -gradient / hessian.max(1e-150)).collect()
+        };
+        (steps.iter().map(|step| self.task.rate * step).collect(), counts)
+    }
+
+    fn logistic_steps(&self, rows: &[u32], raw: &[f64], counts: &[u32]) -> Vec<f64> {
+        let (truth, weights) = (self.task.truth.column(0), self.task.weights);
+        let mut ends: Vec<usize> = Vec::with_capacity(self.count);
+        counts.iter().fold(0, |start, &count| {
+            ends.push(start);
+            start + count as usize
+        });
+        // Rows laid out leaf by leaf. A step then multiplies a leaf's odds by one factor, so
+        // repeating it takes no further exponentials of rows.
+        let (mut odds, mut row_weights) = (vec![0.0; rows.len()], vec![0.0; rows.len()]);
+        let mut positives = vec![0.0; self.count];
+        for &row in rows {
+            let (row, leaf) = (row as usize, usize::from(self.leaf_of[row as usize]));
+            (odds[ends[leaf]], row_weights[ends[leaf]]) = (raw[row], weights[row]);
+            positives[leaf] += weights[row] * truth[row];
+            ends[leaf] += 1;
+        }
+        let mut steps = vec![0.0; self.count];
+        let used: Vec<usize> = (0..self.count).filter(|&leaf| counts[leaf] > 0).collect();
+        vectorised(
+            #[inline(always)]
+            || {
+                odds.iter_mut().for_each(|value| *value = exp(*value));
+                let mut factors = vec![1.0; self.count];
+                for _ in 0..NEWTON_STEPS {
+                    for &leaf in &used {
+                        let (range, factor) =
+                            (ends[leaf] - counts[leaf] as usize..ends[leaf], factors[leaf]);
+                        let [expected, hessian] =
+                            sums(&odds[range.clone()], &row_weights[range], |odds, weight| {
+                                let against = 1.0 / (1.0 + odds * factor);
+                                let chance = odds * factor * against;
+                                [weight * chance, weight * chance * against]
+                            });
+                        // Far from the optimum the hessian is small, and a whole step overshoots.
+                        let step = (positives[leaf] - expected) / (hessian + self.l2).max(1e-150);
+                        steps[leaf] += step.clamp(-2.0, 2.0);
+                    }
+                    factors.iter_mut().zip(&steps).for_each(|(factor, &step)| *factor = exp(step));
+                }
+            },
+        );
+        steps
+    }
+}

@@ -1,0 +1,125 @@
+//! Fitted trees, and their sums.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::Matrix;
+use crate::loss::Loss;
+
+pub(crate) const MOST_OBLIVIOUS_DEPTH: usize = 12;
+/// Rows predicted together, few enough that their inputs stay in cache from tree to tree.
+const ROWS_PER_TASK: usize = 512;
+
+/// Sends a row left where its value in `column` is at most `threshold`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Test {
+    pub column: u32,
+    pub threshold: f64,
+    pub missing_left: bool,
+}
+
+impl Test {
+    #[inline(always)]
+    pub fn sends_right(&self, value: f64) -> bool {
+        (value > self.threshold) | (value.is_nan() & !self.missing_left)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Node {
+    /// A test and the place of its left child. The right child follows that one.
+    Split(Test, u32),
+    /// A value, and how many training rows reached it.
+    Leaf(f64, u32),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Tree {
+    /// The root comes first, and children after their parent.
+    Nodes(Vec<Node>),
+    /// One test per level. Their answers, the first as the highest bit, number the leaf.
+    Oblivious { tests: Vec<Test>, values: Vec<f64>, rows: Vec<u32> },
+}
+
+impl Tree {
+    #[inline]
+    pub fn predict(&self, x: &Matrix, row: usize) -> f64 {
+        let side = |test: &Test| usize::from(test.sends_right(x.get(row, test.column as usize)));
+        match self {
+            Self::Nodes(nodes) => {
+                let mut place = 0;
+                loop {
+                    match &nodes[place] {
+                        Node::Split(test, left) => place = *left as usize + side(test),
+                        Node::Leaf(value, _) => return *value,
+                    }
+                }
+            }
+            Self::Oblivious { tests, values, .. } => {
+                values[tests.iter().fold(0, |leaf, test| 2 * leaf + side(test))]
+            }
+        }
+    }
+
+    pub fn is_constant(&self) -> bool {
+        match self {
+            Self::Nodes(nodes) => nodes.len() == 1,
+            Self::Oblivious { tests, .. } => tests.is_empty(),
+        }
+    }
+
+    /// Whether `predict` ends, within bounds, for every row of this width.
+    pub fn fits(&self, width: usize) -> bool {
+        let reads_within = |test: &Test| (test.column as usize) < width;
+        match self {
+            Self::Nodes(nodes) => {
+                let is_sound = |(place, node): (usize, &Node)| match node {
+                    Node::Split(test, left) => {
+                        reads_within(test)
+                            && (place + 1..nodes.len() - 1).contains(&(*left as usize))
+                    }
+                    Node::Leaf(..) => true,
+                };
+                !nodes.is_empty() && nodes.iter().enumerate().all(is_sound)
+            }
+            Self::Oblivious { tests, values, .. } => {
+                tests.len() <= MOST_OBLIVIOUS_DEPTH
+                    && values.len() == 1 << tests.len()
+                    && tests.iter().all(reads_within)
+            }
+        }
+    }
+}
+
+/// A booster's result: for each output, a starting value plus a sum of trees.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ensemble {
+    pub loss: Loss,
+    pub start: Vec<f64>,
+    /// Round by round, with a tree for each output in every round.
+    pub trees: Vec<Tree>,
+}
+
+impl Ensemble {
+    pub fn predict(&self, x: &Matrix) -> Matrix {
+        let mut raw = Matrix::repeating(&self.start, x.rows());
+        for output in 0..self.start.len() {
+            let chunks = raw.column_mut(output).par_chunks_mut(ROWS_PER_TASK).enumerate();
+            chunks.for_each(|(chunk, sums)| {
+                for tree in self.trees.iter().skip(output).step_by(self.start.len()) {
+                    for (row, sum) in (chunk * ROWS_PER_TASK..).zip(sums.iter_mut()) {
+                        *sum += tree.predict(x, row);
+                    }
+                }
+            });
+        }
+        self.loss.predictions(raw)
+    }
+
+    pub fn prediction_width(&self, width: usize) -> Option<usize> {
+        let fits = self.trees.iter().all(|tree| tree.fits(width));
+        self.loss.prediction_width(self.start.len()).filter(|_| fits)
+    }
+}

@@ -1,0 +1,21 @@
+//! A study as one HTML page that opens offline, with its plots inline as SVG.
+//!
+//! The template escapes every value, so a label or a file name is always shown as text.
+
+mod comparison;
+mod page;
+mod plots;
+mod tables;
+
+pub use page::render;
+
+/// Why a report could not be drawn.
+#[derive(Debug, thiserror::Error)]
+pub enum ReportError {
+    /// A plot failed.
+    #[error("cannot draw a plot: {0}")]
+    Plot(#[from] plotters::drawing::DrawingAreaErrorKind<std::io::Error>),
+    /// The page failed.
+    #[error("cannot fill in the report: {0}")]
+    Page(#[from] askama::Error),
+}

@@ -1,0 +1,218 @@
+//! The report's plots, as SVG. Colours are Okabe and Ito's, which colour-blind readers can tell apart.
+
+use std::ops::Range;
+
+use phonara_study::{Curve, Results, Study};
+use plotters::coord::Shift;
+use plotters::coord::types::RangedCoordf64;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use crate::ReportError;
+
+const COLOURS: [RGBColor; 7] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(0, 0, 0),
+];
+const GUIDE: RGBColor = RGBColor(150, 150, 150);
+const FONT: (&str, u32) = ("sans-serif", 17);
+const SQUARE: (u32, u32) = (420, 400);
+/// More points than this only make the page heavy.
+const MOST_POINTS: usize = 3_000;
+const LONGEST_NAME: usize = 34;
+
+type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+
+pub(crate) struct Plot {
+    pub svg: String,
+    pub caption: String,
+    /// Each colour, as CSS, with its meaning.
+    pub legend: Vec<(String, String)>,
+}
+
+struct Axes<'a> {
+    size: (u32, u32),
+    x: (Range<f64>, &'a str),
+    y: (Range<f64>, &'a str),
+    /// Names for rows at 0.5, 1.5 and so on, in place of numbers on the vertical axis.
+    rows: Vec<String>,
+}
+
+fn colour(index: usize) -> RGBColor {
+    COLOURS[index % COLOURS.len()]
+}
+
+fn legend<'a>(names: impl IntoIterator<Item = (usize, &'a str)>) -> Vec<(String, String)> {
+    let css = |RGBColor(r, g, b)| format!("#{r:02x}{g:02x}{b:02x}");
+    names.into_iter().map(|(index, name)| (css(colour(index)), name.to_owned())).collect()
+}
+
+fn draw(axes: Axes, content: impl FnOnce(&mut Chart) -> Drawn) -> Result<String, ReportError> {
+    let mut svg = String::new();
+    {
+        let root: DrawingArea<SVGBackend, Shift> =
+            SVGBackend::with_string(&mut svg, axes.size).into_drawing_area();
+        let names: Vec<String> = axes.rows.iter().map(|name| shortened(name)).collect();
+        let margin =
+            names.iter().map(|name| 16 + 8 * name.chars().count() as u32).max().unwrap_or(62);
+        let mut chart = ChartBuilder::on(&root)
+            .margin(6)
+            .margin_right(18)
+            .x_label_area_size(48)
+            .y_label_area_size(margin)
+            .build_cartesian_2d(axes.x.0.clone(), axes.y.0)?;
+        let mut mesh = chart.configure_mesh();
+        mesh.x_desc(axes.x.1).y_desc(axes.y.1).label_style(FONT).axis_desc_style(FONT);
+        mesh.x_labels(6).y_labels(if names.is_empty() { 6 } else { 0 }).max_light_lines(0);
+        mesh.bold_line_style(BLACK.mix(0.08)).axis_style(GUIDE).draw()?;
+        let style = TextStyle::from(FONT).pos(Pos::new(HPos::Right, VPos::Center));
+        for (row, name) in names.iter().enumerate() {
+            let (x, y) = chart.backend_coord(&(axes.x.0.start, row as f64 + 0.5));
+            root.draw_text(name, &style, (x - 8, y))?;
+        }
+        content(&mut chart)?;
+        root.present()?;
+    }
+    Ok(svg)
+}
+
+fn shortened(name: &str) -> String {
+    match name.char_indices().nth(LONGEST_NAME) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name.to_owned(),
+    }
+}
+
+fn guide(chart: &mut Chart, from: (f64, f64), to: (f64, f64)) -> Drawn {
+    chart.draw_series(DashedLineSeries::new([from, to], 5, 5, GUIDE.into())).map(drop)
+}
+
+fn padded(values: impl Iterator<Item = f64>) -> Range<f64> {
+    let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), v| (low.min(v), high.max(v)));
+    let margin = if high > low { 0.05 * (high - low) } else { 0.5 };
+    if low <= high { low - margin..high + margin } else { 0.0..1.0 }
+}
+
+fn thinned(points: &[(f64, f64)]) -> impl Iterator<Item = (f64, f64)> {
+    points.iter().copied().step_by(points.len().div_ceil(MOST_POINTS).max(1))
+}
+
+pub(crate) fn roc(curves: &[Curve]) -> Result<Plot, ReportError> {
+    let axes = Axes {
+        size: SQUARE,
+        x: (0.0..1.0, "1 − specificity"),
+        y: (0.0..1.005, "Sensitivity"),
+        rows: Vec::new(),
+    };
+    let svg = draw(axes, |chart| {
+        guide(chart, (0.0, 0.0), (1.0, 1.0))?;
+        for (index, curve) in curves.iter().enumerate().rev() {
+            let steps = (curve.sensitivity.len() - 1) as f64;
+            let points =
+                curve.sensitivity.iter().enumerate().map(|(step, &y)| (step as f64 / steps, y));
+            let style = colour(index).stroke_width(if curve.is_baseline { 2 } else { 3 });
+            chart.draw_series(LineSeries::new([(0.0, 0.0)].into_iter().chain(points), style))?;
+        }
+        Ok(())
+    })?;
+    let name = |curve: &Curve| {
+        if curve.is_baseline { format!("Only {}", curve.name) } else { curve.name.clone() }
+    };
+    let names: Vec<String> = curves.iter().map(name).collect();
+    let caption = "ROC curve of the held-out scores. The dashed line is chance.".into();
+    Ok(Plot { svg, caption, legend: legend(names.iter().map(String::as_str).enumerate()) })
+}
+
+pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
+    let label = &study.results.label;
+    let rows: Vec<String> = label.classes.iter().map(|class| label.describe(class)).collect();
+    let (count, is_binary) = (rows.len() as f64, rows.len() == 2);
+    let title = if is_binary { "Score" } else { "Score for the true class" };
+    let size = (SQUARE.0, SQUARE.1.max(30 * rows.len() as u32));
+    let svg = draw(Axes { size, x: (0.0..1.0, title), y: (0.0..count, ""), rows }, |chart| {
+        guide(chart, (1.0 / count, 0.0), (1.0 / count, count))?;
+        // Steps of the golden ratio spread the dots evenly, and the same way every time.
+        let dot = |(index, (class, score)): (usize, (f64, f64))| {
+            let height = class + 0.15 + 0.7 * (index as f64 * 0.618_034).fract();
+            Circle::new((score, height), 4, colour(class as usize).mix(0.6).filled())
+        };
+        chart.draw_series(thinned(&study.case_scores()).enumerate().map(dot)).map(drop)
+    })?;
+    let line = if is_binary {
+        "Right of the dashed line, a case is called a patient."
+    } else {
+        "The dashed line is chance."
+    };
+    Ok(Plot {
+        svg,
+        caption: format!(
+            "Scores by class: a dot for each case, at its mean held-out score. {line}"
+        ),
+        legend: Vec::new(),
+    })
+}
+
+pub(crate) fn predicted_against_true(study: &Study) -> Result<Plot, ReportError> {
+    let points = study.case_scores();
+    let range = padded(points.iter().flat_map(|&(truth, said)| [truth, said]));
+    let title = shortened(&study.results.label.column);
+    let axes = Axes {
+        size: SQUARE,
+        x: (range.clone(), &title),
+        y: (range.clone(), "Predicted"),
+        rows: Vec::new(),
+    };
+    let svg = draw(axes, |chart| {
+        guide(chart, (range.start, range.start), (range.end, range.end))?;
+        chart
+            .draw_series(
+                thinned(&points).map(|point| Circle::new(point, 3, colour(0).mix(0.4).filled())),
+            )
+            .map(drop)
+    })?;
+    let caption = "Each case's mean held-out prediction against its true value. A perfect model would lie on the dashed line.";
+    Ok(Plot { svg, caption: caption.into(), legend: Vec::new() })
+}
+
+pub(crate) fn recipes(results: &Results) -> Result<Plot, ReportError> {
+    let metric = results.headline_metric();
+    let own = results
+        .recipes
+        .iter()
+        .filter_map(|r| Some((r.name.clone(), *r.performance.get(&metric)?, 0)));
+    let whole = results
+        .performance
+        .get(&metric)
+        .map(|estimate| ("choosing among them".into(), *estimate, 1));
+    let lines: Vec<_> = own.chain(whole).rev().collect();
+    let x = padded(lines.iter().flat_map(|(_, estimate, _)| [estimate.low, estimate.high]));
+    let (size, rows) =
+        ((720, 66 + 21 * lines.len() as u32), lines.iter().map(|line| line.0.clone()).collect());
+    let svg = draw(
+        Axes { size, x: (x, metric.title()), y: (0.0..lines.len() as f64, ""), rows },
+        |chart| {
+            for (row, (_, estimate, kind)) in lines.iter().enumerate() {
+                let (y, colour) = (row as f64 + 0.5, colour(*kind));
+                chart.draw_series(LineSeries::new(
+                    [(estimate.low, y), (estimate.high, y)],
+                    colour.stroke_width(2),
+                ))?;
+                chart.draw_series([Circle::new((estimate.value, y), 4, colour.filled())])?;
+            }
+            Ok(())
+        },
+    )?;
+    let names = match results.split.has_validation() {
+        true => ["Each recipe, on the validation cases", "The winner, on the test cases"],
+        false => ["Each recipe by itself", "The recipe chosen on inner folds: the study's result"],
+    };
+    let leaking = if results.leaking { " The split leaks." } else { "" };
+    let caption = format!("{} of every recipe, with its 95% interval.{leaking}", metric.title());
+    Ok(Plot { svg, caption, legend: legend(names.into_iter().enumerate()) })
+}

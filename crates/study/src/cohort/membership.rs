@@ -1,0 +1,162 @@
+//! Which recordings are in a study, and how they make up its cases.
+
+use phonara_evaluate::{Design, Plan, Split, SplitError};
+use phonara_learn::Target;
+
+use crate::error::{Result, StudyError};
+use crate::features::{self, Feature, Source};
+use crate::input::{Manifest, RowLabels, exclude};
+use crate::leaks;
+use crate::progress::Notes;
+use crate::results::{Exclusion, Finding, FindingCode};
+use crate::settings::CaseUnit;
+use crate::wording::{listed, quoted};
+
+/// Subjects are the cases unless the user or the labels say otherwise.
+pub(super) fn case_unit(
+    manifest: &Manifest,
+    labels: &RowLabels,
+    asked: Option<CaseUnit>,
+    notes: &mut Notes,
+) -> Result<CaseUnit> {
+    let label = |index: usize| labels.values[manifest.recordings[index].row];
+    let cases = manifest.cases(CaseUnit::Subject);
+    let conflict = cases
+        .iter()
+        .find_map(|case| Some((case[0], *case.iter().find(|&&r| label(r) != label(case[0]))?)));
+    match (asked, conflict) {
+        (Some(CaseUnit::Recording), _) => Ok(CaseUnit::Recording),
+        (_, None) => Ok(CaseUnit::Subject),
+        (None, Some(_)) if labels.labels.is_numeric() => {
+            notes.add(format!(
+                "{} differs between one subject's rows, so each row is a case.",
+                quoted(&labels.labels.column)
+            ));
+            Ok(CaseUnit::Recording)
+        }
+        (_, Some((first, other))) => {
+            let recording = &manifest.recordings[other];
+            let subject = quoted(&manifest.subject_names[recording.subject.0]);
+            let [here, there] =
+                [other, first].map(|index| quoted(labels.labels.text(label(index))));
+            let problem = format!(
+                "subject {subject} is {here} here, and {there} in {}",
+                manifest.recordings[first].name
+            );
+            let remedy = "correct the label or the id; if a person's label does vary, add a visit column or give --case recording";
+            Err(StudyError::at(manifest.table.place(recording.row), problem, remedy))
+        }
+    }
+}
+
+/// The cases and their design, provided that they are enough for the plan.
+pub(super) fn design(
+    manifest: &Manifest,
+    labels: &RowLabels,
+    unit: CaseUnit,
+    plan: Plan,
+    excluded: &[Exclusion],
+) -> Result<(Vec<Vec<usize>>, Design)> {
+    let cases = manifest.cases(unit);
+    let firsts = || cases.iter().map(|case| &manifest.recordings[case[0]]);
+    let values = firsts().map(|recording| labels.values[recording.row]);
+    let target = match labels.labels.classes.len() {
+        0 => Target::Numbers(values.collect()),
+        count => Target::Classes { labels: values.map(|class| class as usize).collect(), count },
+    };
+    let design = Design::new(firsts().map(|recording| recording.subject).collect(), target);
+    match (Plan { repeats: 0, ..plan }).folds(&design) {
+        Ok(_) => Ok((cases, design)),
+        Err(shortage) => Err(too_few(manifest, labels, plan, shortage, excluded)),
+    }
+}
+
+fn too_few(
+    manifest: &Manifest,
+    labels: &RowLabels,
+    plan: Plan,
+    shortage: SplitError,
+    excluded: &[Exclusion],
+) -> StudyError {
+    let SplitError { class, needed, available } = shortage;
+    let split = if plan.split == Split::Cv {
+        format!("{needed} folds need")
+    } else {
+        format!("--split {} needs", plan.split)
+    };
+    let mut problem = match class {
+        Some(class) => format!(
+            "{split} at least {needed} subjects in each class, and {} has {available}",
+            quoted(&labels.labels.classes[class])
+        ),
+        None => format!("{split} at least {needed} subjects, and there are {available}"),
+    };
+    if let Some(first) = excluded.first() {
+        problem += &format!(
+            "\n  {} recordings were left out, such as {}: {}",
+            excluded.len(),
+            first.input,
+            first.reason
+        );
+    }
+    let example = manifest.recordings.iter().find(|r| Some(labels.values[r.row] as usize) == class);
+    match example {
+        // A class this rare beside two others is most often a slip of the keys.
+        Some(recording) if available <= 2 && labels.labels.classes.len() > 2 => {
+            let classes = listed(labels.labels.classes.iter().map(quoted), 8);
+            StudyError::at(
+                manifest.table.place(recording.row),
+                problem,
+                format!(
+                    "correct the label if it is mistyped, or delete the row; the classes are {classes}"
+                ),
+            )
+        }
+        _ if available >= 2 => manifest.table.error(
+            problem,
+            format!("add subjects, or give --split cv --folds {available} or --split loso"),
+        ),
+        _ => manifest
+            .table
+            .error(problem, "add subjects: no split can both train and test on fewer than two"),
+    }
+}
+
+/// Leaves out rows with no measure, and copies of another subject's row, which would put one
+/// voice on both sides of a split. `columns` are the table's measures, if it has no audio.
+pub(super) fn drop_empty_rows_and_copies(
+    manifest: &mut Manifest,
+    columns: &[Source],
+    excluded: &mut Vec<Exclusion>,
+) -> Result<Option<Finding>> {
+    let features: Vec<Feature> = match manifest.roles.audio {
+        Some(_) => Feature::measures_of("vowel")
+            .map(|measure| Feature::of_any_task(measure.source))
+            .collect(),
+        None if columns.is_empty() => return Ok(None),
+        None => columns.iter().cloned().map(Feature::of_any_task).collect(),
+    };
+    let rows = features::matrix(&features, manifest, &manifest.cases(CaseUnit::Recording))?;
+    let owners: Vec<_> = manifest.recordings.iter().map(|recording| recording.subject).collect();
+    let is_empty = |row: usize| rows.row(row).all(f64::is_nan);
+    let (mut reasons, mut copies) = (Vec::new(), 0);
+    for (row, original) in leaks::copies(&rows, &owners).into_iter().enumerate() {
+        reasons.push(match original.map(|original| &manifest.recordings[original]) {
+            _ if is_empty(row) => Some("it has no measures".to_owned()),
+            Some(original) => {
+                copies += 1;
+                Some(format!(
+                    "it is a copy of {}, which is under subject {}",
+                    original.name, manifest.subject_names[original.subject.0]
+                ))
+            }
+            None => None,
+        });
+    }
+    let mut reasons = reasons.into_iter();
+    exclude(&mut manifest.recordings, excluded, |_| reasons.next()?);
+    let message = format!(
+        "Recordings left out as copies of another subject's: {copies}. Check that the ids are right."
+    );
+    Ok((copies > 0).then_some(Finding { code: FindingCode::Duplicates, message }))
+}

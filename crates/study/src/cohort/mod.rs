@@ -1,0 +1,116 @@
+//! The cases of a study: who they are, their labels, and what a recipe may know of them.
+
+mod inputs;
+mod membership;
+
+use phonara_audio::SampleRate;
+use phonara_evaluate::{Design, Plan};
+use phonara_learn::Matrix;
+
+use crate::error::Result;
+use crate::features::{self, Feature};
+use crate::input::{Manifest, RowLabels, exclude};
+use crate::measuring::measure_study;
+use crate::progress::Notes;
+use crate::results::{Exclusion, Finding, NotInput};
+use crate::settings::{CaseUnit, Settings};
+
+/// The cases that a recipe learns from or scores. It sees them only through this.
+#[derive(Clone, Copy)]
+pub(crate) struct Cases<'a> {
+    pub everyone: &'a Design,
+    pub measures: &'a Matrix,
+    pub members: &'a [usize],
+}
+
+impl Cases<'_> {
+    /// Their subjects and labels.
+    pub fn design(&self) -> Design {
+        self.everyone.take(self.members)
+    }
+
+    /// Their measures, with a column for each task and measure.
+    pub fn measures(&self) -> Matrix {
+        self.measures.take_rows(self.members)
+    }
+}
+
+pub(crate) struct Cohort {
+    /// The recordings that were kept.
+    pub manifest: Manifest,
+    pub labels: RowLabels,
+    pub unit: CaseUnit,
+    /// Each case's recordings.
+    pub cases: Vec<Vec<usize>>,
+    pub design: Design,
+    pub features: Vec<Feature>,
+    /// A row for each case, and a column for each feature.
+    pub measures: Matrix,
+    /// The rate that audio was measured at; `None` for a table of measures.
+    pub rate: Option<SampleRate>,
+    pub not_inputs: Vec<NotInput>,
+    pub excluded: Vec<Exclusion>,
+    pub findings: Vec<Finding>,
+}
+
+impl Cohort {
+    pub fn gather(
+        settings: &Settings,
+        case: Option<CaseUnit>,
+        plan: Plan,
+        notes: &mut Notes,
+    ) -> Result<Self> {
+        let mut manifest = Manifest::for_study(
+            &settings.input,
+            &settings.columns,
+            settings.label.as_deref(),
+            notes,
+        )?;
+        let label_column = manifest.roles.label.expect("a study's roles include its label");
+        let labels = RowLabels::read(&manifest.table, label_column, settings, notes)?;
+        let (mut excluded, mut findings) = (Vec::new(), Vec::new());
+        exclude(&mut manifest.recordings, &mut excluded, |r| {
+            labels.values[r.row].is_nan().then(|| "it has no label".into())
+        });
+        let unit = membership::case_unit(&manifest, &labels, case, notes)?;
+        // Measuring can take an hour, so whatever can be found wrong without it is found first.
+        membership::design(&manifest, &labels, unit, plan, &excluded)?;
+        manifest.require_audio_files()?;
+        let mut choice = inputs::Choice::new(&manifest, &settings.used)?;
+
+        let rate = manifest
+            .roles
+            .audio
+            .map(|_| measure_study(&mut manifest.recordings, &mut excluded, notes));
+        findings.extend(membership::drop_empty_rows_and_copies(
+            &mut manifest,
+            &choice.voice_sources(),
+            &mut excluded,
+        )?);
+        let (cases, design) = membership::design(&manifest, &labels, unit, plan, &excluded)?;
+
+        findings.extend(choice.drop_leaks(&manifest, &cases, &design)?);
+        let candidates = choice.features(&manifest);
+        let all = features::matrix(&candidates, &manifest, &cases)?;
+        let kept: Vec<usize> =
+            (0..all.width()).filter(|&c| all.column(c).iter().any(|v| !v.is_nan())).collect();
+        if kept.is_empty() {
+            return Err(choice.nothing_to_learn_from(&manifest));
+        }
+        let features = kept.iter().map(|&column| candidates[column].clone()).collect();
+        let (measures, not_inputs) = (all.take_columns(&kept), choice.not_inputs);
+        Ok(Self {
+            manifest,
+            labels,
+            unit,
+            cases,
+            design,
+            features,
+            measures,
+            rate,
+            not_inputs,
+            excluded,
+            findings,
+        })
+    }
+}

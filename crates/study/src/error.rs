@@ -1,0 +1,49 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why a study or a screening could not be done.
+#[derive(Debug, thiserror::Error)]
+pub enum StudyError {
+    /// The settings are wrong, whatever the input.
+    #[error("{0}")]
+    Usage(String),
+    /// Something in an input is wrong or ambiguous.
+    #[error("{place}: {problem}")]
+    Input {
+        /// The file, and the row where there is one.
+        place: String,
+        /// What is wrong, and on following lines what to do about it.
+        problem: String,
+    },
+    /// A file could not be read or written.
+    #[error("{}: cannot {action}: {source}", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What was being done to it.
+        action: &'static str,
+        /// What the system said.
+        source: io::Error,
+    },
+}
+
+pub(crate) type Result<T> = std::result::Result<T, StudyError>;
+
+impl StudyError {
+    pub(crate) fn at(
+        place: impl ToString,
+        problem: impl ToString,
+        remedy: impl AsRef<str>,
+    ) -> Self {
+        let problem = format!("{}\n  {}", problem.to_string(), remedy.as_ref());
+        Self::Input { place: place.to_string(), problem }
+    }
+
+    pub(crate) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Io { path: path.into(), action: "read it", source }
+    }
+
+    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Io { path: path.into(), action: "write there", source }
+    }
+}

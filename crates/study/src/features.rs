@@ -1,0 +1,160 @@
+//! A model's inputs: where each comes from, and their values for a set of cases.
+
+use std::collections::{BTreeSet, HashMap};
+
+use phonara_acoustics::{FAMILIES, TaskKind};
+use phonara_learn::Matrix;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::input::{Manifest, Recording, level_of};
+use crate::table::{Numbers, Table};
+
+/// A column with more categories than this is free text or an id.
+const MOST_LEVELS: usize = 50;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Source {
+    /// One of Phonara's measures of the audio.
+    Measure(String),
+    /// A table's column of numbers.
+    Column(String),
+    /// 1 where a table's column holds this category, and else 0.
+    Level { column: String, level: String },
+}
+
+/// One input of a model: the mean of a source over a case's recordings of one task, or of any.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Feature {
+    pub task: Option<String>,
+    pub source: Source,
+}
+
+impl Source {
+    pub fn column(&self) -> Option<&str> {
+        match self {
+            Self::Measure(_) => None,
+            Self::Column(column) | Self::Level { column, .. } => Some(column),
+        }
+    }
+
+    /// A column of numbers, or an indicator for each category of a column of words.
+    pub fn all_of(table: &Table, column: usize) -> Result<Vec<Self>> {
+        let source = &table.columns[column];
+        if let Numbers::Values(_) = table.numbers(column)? {
+            return Ok(vec![Self::Column(source.name.clone())]);
+        }
+        let cells = (0..table.rows()).filter_map(|row| source.value(row));
+        let levels: BTreeSet<String> = cells.map(|cell| level_of(&source.name, cell)).collect();
+        if levels.len() > MOST_LEVELS {
+            return Ok(Vec::new());
+        }
+        // The second of two indicators would only repeat the first.
+        let skipped = usize::from(levels.len() == 2);
+        Ok(levels
+            .into_iter()
+            .skip(skipped)
+            .map(|level| Self::Level { column: source.name.clone(), level })
+            .collect())
+    }
+
+    /// The value for each recording; NaN where it has none.
+    fn values(&self, manifest: &Manifest) -> Result<Vec<f64>> {
+        let (table, recordings) = (&manifest.table, manifest.recordings.iter());
+        let find = |name: &str| table.require(name, "the model");
+        Ok(match self {
+            Self::Measure(name) => {
+                let value = |r: &Recording| r.measured.as_ref()?.measurement.value(name);
+                recordings.map(|recording| value(recording).unwrap_or(f64::NAN)).collect()
+            }
+            Self::Column(name) => {
+                let numbers = table.require_numbers(find(name)?)?;
+                recordings.map(|recording| numbers[recording.row]).collect()
+            }
+            Self::Level { column, level } => {
+                let cells = &table.columns[find(column)?];
+                let indicator = |cell| f64::from(level_of(column, cell) == *level);
+                recordings
+                    .map(|recording| cells.value(recording.row).map_or(f64::NAN, indicator))
+                    .collect()
+            }
+        })
+    }
+}
+
+impl Feature {
+    pub fn of_any_task(source: Source) -> Self {
+        Self { task: None, source }
+    }
+
+    /// Every measure that applies to a task.
+    pub fn measures_of(task: &str) -> impl Iterator<Item = Self> {
+        let families = FAMILIES.iter().filter(|family| family.applies_to(TaskKind::of_name(task)));
+        let names = families.flat_map(|family| family.measures).map(|measure| measure.name);
+        names.map(|name| Self { task: Some(task.into()), source: Source::Measure(name.into()) })
+    }
+
+    pub fn is_from(&self, recording: &Recording) -> bool {
+        self.task.is_none() || self.task == recording.task
+    }
+}
+
+/// The features' tasks, in order of first appearance.
+pub(crate) fn tasks_of(features: &[Feature]) -> Vec<&str> {
+    let tasks: indexmap::IndexSet<&str> =
+        features.iter().filter_map(|f| f.task.as_deref()).collect();
+    tasks.into_iter().collect()
+}
+
+/// The features' names, which carry their task where there are several.
+pub(crate) fn names_of(features: &[Feature]) -> Vec<String> {
+    let has_several_tasks = tasks_of(features).len() > 1;
+    let name = |feature: &Feature| {
+        let task = feature
+            .task
+            .as_ref()
+            .filter(|_| has_several_tasks)
+            .map_or(String::new(), |task| format!("{task}."));
+        match &feature.source {
+            Source::Measure(name) | Source::Column(name) => format!("{task}{name}"),
+            Source::Level { column, level } => format!("{task}{column}={level}"),
+        }
+    };
+    features.iter().map(name).collect()
+}
+
+/// A row for each case, which is a list of the manifest's recordings, and a column for each feature.
+pub(crate) fn matrix(
+    features: &[Feature],
+    manifest: &Manifest,
+    cases: &[Vec<usize>],
+) -> Result<Matrix> {
+    let sources: indexmap::IndexSet<&Source> =
+        features.iter().map(|feature| &feature.source).collect();
+    let sources: Vec<&Source> = sources.into_iter().collect();
+    // Gathered in order before the first error is taken, so that it is always the same one.
+    let read: Vec<Result<_>> =
+        sources.par_iter().map(|&source| Ok((source, source.values(manifest)?))).collect();
+    let values: HashMap<&Source, Vec<f64>> = read.into_iter().collect::<Result<_>>()?;
+    let column = |feature: &Feature| -> Vec<f64> {
+        let values = &values[&feature.source];
+        let relevant = |&&index: &&usize| feature.is_from(&manifest.recordings[index]);
+        cases
+            .iter()
+            .map(|case| mean(case.iter().filter(relevant).map(|&index| values[index])))
+            .collect()
+    };
+    Ok(Matrix::from_columns(cases.len(), features.iter().map(column)))
+}
+
+/// The mean of the values that are present; NaN where none is.
+pub(crate) fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    // A running mean, which stays exact for equal values and cannot overflow on large ones.
+    let present = values.filter(|value| !value.is_nan()).zip(1_u32..);
+    present.fold(f64::NAN, |mean, (value, count)| match f64::from(count) {
+        1.0 => value,
+        count => mean + (value / count - mean / count),
+    })
+}

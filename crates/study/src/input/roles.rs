@@ -1,0 +1,156 @@
+//! Which column plays which role.
+
+use crate::error::Result;
+use crate::settings::Columns;
+use crate::table::Table;
+use crate::wording::{key, listed, quoted};
+
+struct Role {
+    title: &'static str,
+    flag: &'static str,
+    names: &'static [&'static str],
+    /// Endings that a name may also have, as in `subject_id` and `file name`.
+    endings: &'static [&'static str],
+}
+
+const SUBJECT: Role = Role {
+    title: "subject",
+    flag: "--subject",
+    names: &["subject", "participant", "speaker", "patient", "id", "name"],
+    endings: &["id", "no", "number", "code"],
+};
+const LABEL: Role = Role {
+    title: "label",
+    flag: "--label",
+    names: &["label", "status", "class", "diagnosis", "group"],
+    endings: &[],
+};
+const AUDIO: Role = Role {
+    title: "audio",
+    flag: "--audio",
+    names: &["audio", "file", "path"],
+    endings: &["file", "path", "name"],
+};
+const TASK: Role =
+    Role { title: "task", flag: "--task", names: &["task"], endings: &["name", "id"] };
+const VISIT: Role =
+    Role { title: "visit", flag: "--visit", names: &["visit"], endings: &["id", "no", "number"] };
+const START: Role =
+    Role { title: "start", flag: "--ignore", names: &["start"], endings: &["s", "sec", "seconds"] };
+const END: Role =
+    Role { title: "end", flag: "--ignore", names: &["end"], endings: &["s", "sec", "seconds"] };
+const SIMULATED: Role =
+    Role { title: "simulation mark", flag: "--ignore", names: &["simulated"], endings: &[] };
+
+impl Role {
+    fn is_usually(&self, name: &str) -> bool {
+        let key = key(name);
+        let mut endings = self.names.iter().filter_map(|usual| key.strip_prefix(usual));
+        endings.any(|ending| ending.is_empty() || self.endings.contains(&ending))
+    }
+}
+
+/// Whether a cell could be a column's name, which tells a header from a title.
+pub(super) fn is_known(name: &str, columns: &Columns, label: Option<&str>) -> bool {
+    let mut named =
+        [columns.subject.as_deref(), columns.audio.as_deref(), label].into_iter().flatten();
+    named.any(|named| key(named) == key(name))
+        || [SUBJECT, LABEL, AUDIO].iter().any(|role| role.is_usually(name))
+}
+
+pub(super) fn is_usual_label_name(name: &str) -> bool {
+    LABEL.is_usually(name)
+}
+
+/// Whether a column that was not chosen for a role has a name that belongs to one.
+pub(super) fn is_role_name(name: &str) -> bool {
+    [SUBJECT, LABEL, AUDIO, TASK, VISIT, START, END].iter().any(|role| role.is_usually(name))
+}
+
+#[derive(Default)]
+pub(crate) struct Roles {
+    pub subject: Option<usize>,
+    pub label: Option<usize>,
+    pub audio: Option<usize>,
+    pub task: Option<usize>,
+    /// The task of every row, where `--task` named no column.
+    pub task_of_all: Option<String>,
+    pub visit: Option<usize>,
+    pub start: Option<usize>,
+    pub end: Option<usize>,
+    pub simulated: Option<usize>,
+    /// The columns that have a role or are ignored.
+    pub taken: Vec<usize>,
+}
+
+impl Roles {
+    pub fn find(table: &Table, columns: &Columns, label: Option<&str>) -> Result<Self> {
+        let named = label.map(|name| table.require(name, LABEL.flag)).transpose()?;
+        let mut roles = Self::assign(table, columns, named)?;
+        roles.label = roles.settle(table, &LABEL, named)?;
+        if roles.label.is_none() {
+            let remedy = format!("name it with --label; {}", table.column_list());
+            return Err(table.error(
+                format!("no label column: none is named {}", LABEL.names.join(", ")),
+                remedy,
+            ));
+        }
+        Ok(roles)
+    }
+
+    pub fn find_unlabelled(table: &Table, columns: &Columns) -> Result<Self> {
+        Self::assign(table, columns, None)
+    }
+
+    fn assign(table: &Table, columns: &Columns, label: Option<usize>) -> Result<Self> {
+        let named = |name: &Option<String>, role: &Role| {
+            name.as_ref().map(|n| table.require(n, role.flag)).transpose()
+        };
+        let (subject, audio) = (named(&columns.subject, &SUBJECT)?, named(&columns.audio, &AUDIO)?);
+        let visit = named(&columns.visit, &VISIT)?;
+        let task = columns.task.as_ref().map(|name| table.find(name)).transpose()?.flatten();
+        let mut taken: Vec<usize> =
+            columns.ignore.iter().map(|n| table.require(n, "--ignore")).collect::<Result<_>>()?;
+        taken.extend([subject, audio, visit, task, label].into_iter().flatten());
+
+        let mut roles = Self {
+            taken,
+            task_of_all: columns.task.clone().filter(|_| task.is_none()),
+            ..Self::default()
+        };
+        // With one row a person the ids are only names, so several candidates are no ambiguity.
+        let subject = roles.settle(table, &SUBJECT, subject);
+        roles.subject = if columns.one_per_subject { subject.unwrap_or(None) } else { subject? };
+        roles.audio = roles.settle(table, &AUDIO, audio)?;
+        roles.task = roles.settle(table, &TASK, task)?.filter(|_| roles.task_of_all.is_none());
+        roles.visit = roles.settle(table, &VISIT, visit)?;
+        roles.simulated = roles.settle(table, &SIMULATED, None)?;
+        if roles.audio.is_some() {
+            (roles.start, roles.end) =
+                (roles.settle(table, &START, None)?, roles.settle(table, &END, None)?);
+        }
+        Ok(roles)
+    }
+
+    /// The column that was named or, failing that, the only one with a usual name.
+    fn settle(
+        &mut self,
+        table: &Table,
+        role: &Role,
+        named: Option<usize>,
+    ) -> Result<Option<usize>> {
+        if named.is_some() {
+            return Ok(named);
+        }
+        let is_candidate =
+            |c: &usize| role.is_usually(&table.columns[*c].name) && !self.taken.contains(c);
+        let candidates: Vec<usize> = (0..table.columns.len()).filter(is_candidate).collect();
+        if candidates.len() > 1 {
+            let names = listed(candidates.iter().map(|&c| quoted(&table.columns[c].name)), 6);
+            let problem = format!("columns {names} could each be the {}", role.title);
+            return Err(table.error(problem, format!("choose with {} COLUMN", role.flag)));
+        }
+        self.taken.extend(&candidates);
+        Ok(candidates.first().copied())
+    }
+}

@@ -1,0 +1,151 @@
+//! Inputs that would let a model succeed without hearing anything in the voice.
+
+use std::collections::HashMap;
+
+use phonara_evaluate::Design;
+use phonara_learn::{Matrix, Target, correlation};
+
+/// A column that matches the classes this well is a copy of them with a few slips.
+const COPY_AGREEMENT: f64 = 0.9;
+/// The difference between classes in the share of gaps at which the gaps are the label.
+const GAP_DIFFERENCE: f64 = 0.5;
+/// A correlation with a numeric label that no voice measure comes near.
+const COPY_CORRELATION: f64 = 0.97;
+/// The chance, over a whole table, that an innocent column or row is taken for a leak.
+const FALSE_ALARM: f64 = 0.01;
+
+/// How a column gives the label away, if it does. `columns` is how many are being tested.
+pub(crate) fn label_leak(values: &[f64], design: &Design, columns: usize) -> Option<&'static str> {
+    let level = FALSE_ALARM / columns as f64;
+    let (labels, count) = match design.labels() {
+        Target::Classes { labels, count } => (labels, *count),
+        Target::Numbers(truth) => {
+            let (r, rows) =
+                (correlation(values, truth).abs(), values.iter().filter(|v| !v.is_nan()).count());
+            let subjects = design.cases_by_subject().len().min(rows) as f64;
+            let chance = (1.0 - r * r).powf((subjects - 2.0) / 2.0);
+            return (r >= COPY_CORRELATION && chance < level)
+                .then_some("its values follow the label almost exactly");
+        }
+    };
+    let subjects = design.subjects_per_class();
+    (usize::from(count == 2)..count).find_map(|class| {
+        let side = |inside: bool| -> Vec<f64> {
+            values
+                .iter()
+                .zip(labels)
+                .filter(|&(_, &label)| (label == class) == inside)
+                .map(|(&v, _)| v)
+                .collect()
+        };
+        // Evidence grows with people, not with how often each was recorded.
+        let people = [subjects[class], subjects.iter().sum::<usize>() - subjects[class]];
+        splits_classes(&[side(true), side(false)], people, level)
+    })
+}
+
+fn splits_classes(sides: &[Vec<f64>; 2], people: [usize; 2], level: f64) -> Option<&'static str> {
+    let shares = |is: &dyn Fn(f64) -> bool| {
+        sides
+            .each_ref()
+            .map(|side| side.iter().filter(|&&value| is(value)).count() as f64 / side.len() as f64)
+    };
+    let differ = |shares: [f64; 2], by: f64| {
+        (shares[0] - shares[1]).abs() >= by && chance_of(shares, people) < level
+    };
+    if differ(shares(&f64::is_nan), GAP_DIFFERENCE) {
+        return Some("its gaps give the label away");
+    }
+    let sorted = sides.each_ref().map(|side| {
+        let mut present: Vec<f64> = side.iter().copied().filter(|value| !value.is_nan()).collect();
+        present.sort_by(f64::total_cmp);
+        present
+    });
+    let [Some(first), Some(second)] =
+        sorted.each_ref().map(|side| Some((*side.first()?, side[side.len() / 2], *side.last()?)))
+    else {
+        return None;
+    };
+    let is_copy = [first.1, second.1]
+        .into_iter()
+        .any(|usual| differ(shares(&|value| value == usual), COPY_AGREEMENT));
+    let are_apart = first.2 < second.0 || second.2 < first.0;
+    let is_split =
+        are_apart && differ(shares(&|value| value <= first.2.min(second.2)), COPY_AGREEMENT);
+    (is_copy || is_split).then_some("its values give the label away")
+}
+
+/// Roughly the chance of two groups' shares differing so much if they were alike (a G-test).
+fn chance_of(shares: [f64; 2], people: [usize; 2]) -> f64 {
+    let people = people.map(|count| count as f64);
+    let pooled = (shares[0] * people[0] + shares[1] * people[1]) / (people[0] + people[1]);
+    let term = |share: f64, of: f64| if share > 0.0 { share * (share / of).ln() } else { 0.0 };
+    let evidence = |side: usize| {
+        people[side] * (term(shares[side], pooled) + term(1.0 - shares[side], 1.0 - pooled))
+    };
+    2.0 * (-evidence(0) - evidence(1)).exp()
+}
+
+/// For each row that repeats an earlier one of another owner, that earlier row. Rows of a few
+/// coarse values can be equal by chance, and do not count.
+pub(crate) fn copies<Owner: PartialEq>(rows: &Matrix, owners: &[Owner]) -> Vec<Option<usize>> {
+    let mut first_with: HashMap<Vec<u64>, usize> = HashMap::new();
+    let count = rows.rows() as f64;
+    let is_telling = |row: usize| {
+        let share_equal = |column: &[f64]| {
+            column.iter().filter(|v| v.to_bits() == column[row].to_bits()).count() as f64 / count
+        };
+        let mut chance = count * count;
+        rows.columns().any(|column| {
+            chance *= share_equal(column);
+            chance < FALSE_ALARM
+        })
+    };
+    let mut verdicts: HashMap<usize, bool> = HashMap::new();
+    let original = |row: usize| {
+        let first = *first_with.entry(rows.row(row).map(f64::to_bits).collect()).or_insert(row);
+        (owners[first] != owners[row]
+            && *verdicts.entry(first).or_insert_with(|| is_telling(first)))
+        .then_some(first)
+    };
+    (0..rows.rows()).map(original).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use phonara_evaluate::SubjectId;
+
+    use super::*;
+
+    fn leak(subjects: usize, value: impl Fn(usize, bool) -> f64) -> Option<&'static str> {
+        let labels = Target::Classes { labels: (0..subjects).map(|s| s % 2).collect(), count: 2 };
+        let values: Vec<f64> = (0..subjects).map(|s| value(s, s % 2 == 1)).collect();
+        label_leak(&values, &Design::new((0..subjects).map(SubjectId).collect(), labels), 20)
+    }
+
+    #[test]
+    fn copies_gaps_and_perfect_splits_leak() {
+        assert!(leak(40, |s, patient| f64::from(patient != (s == 3))).is_some());
+        assert!(leak(40, |s, patient| if patient { s as f64 } else { 0.0 }).is_some());
+        assert!(
+            leak(40, |s, patient| if patient && s > 8 { s as f64 } else { f64::NAN }).is_some()
+        );
+        assert!(leak(40, |s, patient| s as f64 + 100.0 * f64::from(patient)).is_some());
+    }
+
+    #[test]
+    fn strong_measures_and_tiny_cohorts_do_not() {
+        assert_eq!(leak(40, |s, patient| s as f64 + 30.0 * f64::from(patient)), None);
+        assert_eq!(leak(8, |s, patient| s as f64 + 100.0 * f64::from(patient)), None);
+    }
+
+    #[test]
+    fn only_detailed_rows_under_two_owners_are_copies() {
+        let owners: Vec<usize> = (0..30).map(|row| if row == 29 { 1 } else { row }).collect();
+        let detailed = (0..8).map(|c| (0..30).map(move |row| f64::from(row % 28 * 7 + c)));
+        let found = copies(&Matrix::from_columns(30, detailed), &owners);
+        assert_eq!((found[28], found[29]), (Some(0), None));
+        let coarse = (0..8).map(|_| (0..30).map(|row| f64::from(row % 2)));
+        assert_eq!(copies(&Matrix::from_columns(30, coarse), &owners), [None; 30]);
+    }
+}

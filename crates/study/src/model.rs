@@ -1,0 +1,165 @@
+//! The model file: a ZIP archive whose `model.json` holds everything that screening needs.
+
+use std::fs::File;
+use std::io::{BufReader, Cursor, Read, Write};
+use std::path::Path;
+
+use phonara_acoustics::FAMILIES;
+use phonara_audio::SampleRate;
+use phonara_evaluate::{Performance, Split};
+use serde::{Deserialize, Serialize};
+
+use crate::cohort::Cohort;
+use crate::error::{Result, StudyError};
+use crate::features::{Feature, Source};
+use crate::input::Labels;
+use crate::recipe::FittedRecipe;
+use crate::results::{Finding, Results};
+use crate::settings::CaseUnit;
+
+const FORMAT: u32 = 1;
+const ENTRY: &str = "model.json";
+const MOST_BYTES: u64 = 1 << 30;
+
+/// How the procedure that made a model did on people it was not trained on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Validation {
+    /// The split that was used.
+    pub split: Split,
+    /// How many people were studied.
+    pub subjects: usize,
+    /// The held-out performance, the choice of recipe included.
+    pub performance: Performance,
+}
+
+/// A fitted recipe, with how its inputs are measured and how well it did. It holds no ids, paths
+/// or recordings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    format: u32,
+    /// The version of Phonara that wrote it.
+    pub phonara: String,
+    /// Whether it learned from simulated voices.
+    pub simulated: bool,
+    /// What it predicts.
+    pub label: Labels,
+    /// The recipe's name.
+    pub recipe: String,
+    /// `None` where the study's split leaked.
+    pub validation: Option<Validation>,
+    /// The study's reasons for doubt.
+    pub findings: Vec<Finding>,
+    pub(crate) case: CaseUnit,
+    /// The rate that audio is measured at; `None` for a model of another program's measures.
+    pub(crate) sample_rate: Option<SampleRate>,
+    pub(crate) features: Vec<Feature>,
+    /// Each feature's lowest and highest training value.
+    pub(crate) ranges: Vec<(f64, f64)>,
+    pub(crate) fitted: FittedRecipe,
+}
+
+impl Model {
+    pub(crate) fn new(cohort: &Cohort, results: &Results, fitted: FittedRecipe) -> Self {
+        let range = |column: &[f64]| {
+            column.iter().fold((f64::MAX, f64::MIN), |(low, high), &v| (low.min(v), high.max(v)))
+        };
+        let validation = Validation {
+            split: results.split,
+            subjects: results.subjects,
+            performance: results.performance.clone(),
+        };
+        Self {
+            format: FORMAT,
+            phonara: results.phonara.into(),
+            simulated: results.simulated,
+            label: results.label.clone(),
+            recipe: results.winner.clone(),
+            validation: (!results.leaking).then_some(validation),
+            findings: results.findings.clone(),
+            case: cohort.unit,
+            sample_rate: cohort.rate,
+            features: cohort.features.clone(),
+            ranges: cohort.measures.columns().map(range).collect(),
+            fitted,
+        }
+    }
+
+    /// The content of a model file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let write = || -> zip::result::ZipResult<Vec<u8>> {
+            let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+            archive.start_file(
+                ENTRY,
+                zip::write::SimpleFileOptions::default().compression_level(Some(1)),
+            )?;
+            archive.write_all(&serde_json::to_vec(self).map_err(std::io::Error::from)?)?;
+            Ok(archive.finish()?.into_inner())
+        };
+        write().expect("a model is plain data, and writing to memory cannot fail")
+    }
+
+    /// Reads a model file, and checks that its parts fit together.
+    pub fn load(path: &Path) -> Result<Self> {
+        let damaged = |detail: &dyn std::fmt::Display| {
+            let remedy =
+                "copy the study's model.phonara again, or run the study again to write a new one";
+            StudyError::at(
+                path.display(),
+                format!("this is not a Phonara model, or it is damaged ({detail})"),
+                remedy,
+            )
+        };
+        let file = File::open(path).map_err(StudyError::reading(path))?;
+        let mut archive =
+            zip::ZipArchive::new(BufReader::new(file)).map_err(|error| damaged(&error))?;
+        let entry = archive.by_name(ENTRY).map_err(|error| damaged(&error))?;
+        if entry.size() > MOST_BYTES {
+            return Err(damaged(&format!("it unpacks to over {} MiB", MOST_BYTES >> 20)));
+        }
+        let mut json = Vec::new();
+        entry.take(MOST_BYTES + 1).read_to_end(&mut json).map_err(|error| damaged(&error))?;
+
+        #[derive(Deserialize)]
+        struct Version {
+            format: u64,
+        }
+        let Version { format } = serde_json::from_slice(&json).map_err(|error| damaged(&error))?;
+        if format > FORMAT.into() {
+            let problem = format!(
+                "a newer Phonara wrote this model: its format is {format}, and this one reads up to {FORMAT}"
+            );
+            return Err(StudyError::at(path.display(), problem, "update Phonara"));
+        }
+        let model: Self = serde_json::from_slice(&json).map_err(|error| damaged(&error))?;
+        if !model.is_coherent() {
+            return Err(damaged(&"its parts do not fit together"));
+        }
+        if let Some(unknown) = model.unknown_measure() {
+            let problem =
+                format!("the model uses the measure {unknown}, which this Phonara does not have");
+            return Err(StudyError::at(path.display(), problem, "update Phonara"));
+        }
+        Ok(model)
+    }
+
+    fn is_coherent(&self) -> bool {
+        let (inputs, classes) = (self.features.len(), self.label.classes.len());
+        let prior = &self.fitted.prior;
+        self.format == FORMAT
+            && inputs > 0
+            && self.ranges.len() == inputs
+            && self.fitted.pipeline.prediction_width(inputs) == Some(classes.max(1))
+            && prior.len() == classes
+            && prior.iter().all(|&share| share > 0.0)
+    }
+
+    fn unknown_measure(&self) -> Option<&str> {
+        let is_known = |name: &str| {
+            FAMILIES.iter().flat_map(|family| family.measures).any(|measure| measure.name == name)
+        };
+        self.features.iter().find_map(|feature| match &feature.source {
+            Source::Measure(name) if !is_known(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! Writing results so that a reader finds the old file or the new one, and never half of either.
+
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::error::{Result, StudyError};
+
+const SCRATCH: &str = ".unfinished";
+
+/// Replaces one file.
+pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    commit(stage(folder, path, content)?, path)
+}
+
+/// Puts the content safely on disk in `folder`, under a name of its own.
+fn stage(folder: &Path, destination: &Path, content: &[u8]) -> Result<TempPath> {
+    let write = || {
+        if destination.is_dir() {
+            return Err(std::io::ErrorKind::IsADirectory.into());
+        }
+        // Made as any other file is, so that it gets the user's usual permissions.
+        let mut file = tempfile::Builder::new()
+            .prefix(".phonara-")
+            .make_in(folder, |path| File::create_new(path))?;
+        file.write_all(content)?;
+        file.as_file().sync_all()?;
+        Ok(file.into_temp_path())
+    };
+    write().map_err(StudyError::writing(destination))
+}
+
+fn commit(staged: TempPath, destination: &Path) -> Result<()> {
+    staged.persist(destination).map_err(|failed| StudyError::writing(destination)(failed.error))
+}
+
+/// A study's output folder, held against other runs.
+pub struct OutputFolder {
+    path: PathBuf,
+    was_created: bool,
+    /// The system releases this lock however the process ends.
+    _lock: Option<File>,
+}
+
+impl OutputFolder {
+    /// Creates the folder if need be. `names` are the files to be written, none of which may be
+    /// the study's own input.
+    pub fn open(path: &Path, names: &[&str], input: &Path) -> Result<Self> {
+        let is_input = |name: &&&str| {
+            path.join(name)
+                .canonicalize()
+                .is_ok_and(|file| input.canonicalize().is_ok_and(|input| input == file))
+        };
+        if let Some(name) = names.iter().find(is_input) {
+            let problem = format!("the study would write its {name} over this input");
+            return Err(StudyError::at(input.display(), problem, "give another folder to --out"));
+        }
+        let was_created = !path.exists();
+        fs::create_dir_all(path).map_err(StudyError::writing(path))?;
+        // Some systems cannot lock a folder. Each file is still replaced whole there.
+        let lock = File::open(path).ok();
+        if let Some(Err(TryLockError::WouldBlock)) = lock.as_ref().map(File::try_lock) {
+            return Err(StudyError::at(
+                path.display(),
+                "another study is writing to this folder",
+                "wait for it, or give another folder to --out",
+            ));
+        }
+        Ok(Self { path: path.into(), was_created, _lock: lock })
+    }
+
+    /// Where unfinished work is kept until [`publish`](Self::publish).
+    pub fn scratch(&self) -> PathBuf {
+        self.path.join(SCRATCH)
+    }
+
+    /// Writes every file, and only then puts each in place of the earlier one.
+    pub fn publish(self, files: &[(&str, Vec<u8>)]) -> Result<()> {
+        let scratch = self.scratch();
+        fs::create_dir_all(&scratch).map_err(StudyError::writing(&self.path))?;
+        let staged =
+            files.iter().map(|(name, content)| stage(&scratch, &self.path.join(name), content));
+        for (staged, (name, _)) in staged.collect::<Result<Vec<_>>>()?.into_iter().zip(files) {
+            commit(staged, &self.path.join(name))?;
+        }
+        fs::remove_dir_all(&scratch).map_err(StudyError::writing(&scratch))
+    }
+}
+
+impl Drop for OutputFolder {
+    /// A run that failed leaves nothing behind. Only empty folders can be removed this way.
+    fn drop(&mut self) {
+        fs::remove_dir(self.scratch()).ok();
+        if self.was_created {
+            fs::remove_dir(&self.path).ok();
+        }
+    }
+}

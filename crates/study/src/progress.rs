@@ -1,0 +1,33 @@
+/// Receives news of long work, from any thread. Each method does nothing by default.
+pub trait Progress: Sync {
+    /// Something was decided on the user's behalf.
+    fn note(&self, _text: &str) {}
+
+    /// A stage of at most `steps` steps begins, and any earlier stage is over.
+    fn begin(&self, _stage: &str, _steps: usize) {}
+
+    /// One step of the stage is done.
+    fn advance(&self) {}
+}
+
+/// Reports nothing.
+pub struct Silent;
+
+impl Progress for Silent {}
+
+/// The decisions made on the user's behalf: announced as they are made, and kept for the results.
+pub(crate) struct Notes<'a> {
+    pub progress: &'a dyn Progress,
+    pub all: Vec<String>,
+}
+
+impl<'a> Notes<'a> {
+    pub fn new(progress: &'a dyn Progress) -> Self {
+        Self { progress, all: Vec::new() }
+    }
+
+    pub fn add(&mut self, text: String) {
+        self.progress.note(&text);
+        self.all.push(text);
+    }
+}

@@ -1,0 +1,186 @@
+//! What a study found. `results.json` is [`Results`].
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use phonara_evaluate::{Estimate, Metric, Performance, Split};
+use serde::{Deserialize, Serialize};
+
+use crate::input::Labels;
+use crate::settings::CaseUnit;
+
+/// The outcome of a study.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Results {
+    /// The version of this layout.
+    pub format: u32,
+    /// The version of Phonara.
+    pub phonara: &'static str,
+    /// Whether the data were simulated.
+    pub simulated: bool,
+    /// How good the model is and whether to believe it, in at most three sentences.
+    pub verdict: Vec<String>,
+    /// How many people were studied.
+    pub subjects: usize,
+    /// How many recordings of them were used.
+    pub recordings: usize,
+    /// How many cases those made.
+    pub cases: usize,
+    /// What a case is.
+    pub case: CaseUnit,
+    /// What was predicted.
+    pub label: Labels,
+    /// How many subjects each class has.
+    pub subjects_per_class: Vec<usize>,
+    /// How cases were divided.
+    pub split: Split,
+    /// Whether the split put people on both sides.
+    pub leaking: bool,
+    /// The folds in each repeat.
+    pub folds: usize,
+    /// How often the cases were divided afresh.
+    pub repeats: usize,
+    /// The seed of every random choice.
+    pub seed: u64,
+    /// The rate that audio was measured at, in hertz.
+    pub sample_rate_hz: Option<f64>,
+    /// The held-out performance of the whole procedure, the choice of recipe included.
+    pub performance: Performance,
+    /// For each true class, how many cases were called each class, averaged over repeats.
+    pub confusion: Vec<Vec<f64>>,
+    /// The share of shuffled labellings on which the procedure did as well, if that was tested.
+    pub permutation_p: Option<f64>,
+    /// The recipe of the saved model.
+    pub winner: String,
+    /// Every recipe by itself: on the validation cases where the split has them.
+    pub recipes: Vec<RecipeResult>,
+    /// Models that hear no voice, on the same folds: `demographics`, `recording` and `mean`.
+    pub baselines: IndexMap<&'static str, Baseline>,
+    /// The model's inputs.
+    pub inputs: Vec<String>,
+    /// The table's other columns.
+    pub not_inputs: Vec<NotInput>,
+    /// The recordings that were left out.
+    pub excluded: Vec<Exclusion>,
+    /// Reasons for doubt.
+    pub findings: Vec<Finding>,
+    /// What was decided on the user's behalf.
+    pub notes: Vec<String>,
+}
+
+impl Results {
+    /// The metric that the study is judged by: AUC, or MAE for a number.
+    pub fn headline_metric(&self) -> Metric {
+        if self.label.is_numeric() { Metric::Mae } else { Metric::Auc }
+    }
+
+    /// The split, in words.
+    pub fn split_description(&self) -> String {
+        let times = if self.repeats == 1 {
+            String::new()
+        } else {
+            format!(", repeated {} times", self.repeats)
+        };
+        match self.split {
+            Split::Cv => format!("{} folds over subjects{times}", self.folds),
+            Split::Loso => "each subject left out in turn".into(),
+            Split::Holdout => format!("a 60/20/20 split of subjects{times}"),
+            Split::Recordings => format!("a leaking 60/20/20 split of recordings{times}"),
+        }
+    }
+
+    /// Who was studied, in words.
+    pub fn cohort_description(&self) -> String {
+        let classes = self.label.classes.iter().zip(&self.subjects_per_class);
+        let classes: Vec<String> = classes
+            .map(|(class, count)| format!("{count} {}", self.label.describe(class)))
+            .collect();
+        let classes =
+            if classes.is_empty() { String::new() } else { format!(" ({})", classes.join(", ")) };
+        let simulated = if self.simulated { " simulated" } else { "" };
+        format!(
+            "{}{simulated} subjects{classes}, {} recordings, {} cases",
+            self.subjects, self.recordings, self.cases
+        )
+    }
+}
+
+/// One recipe's own performance. The best of several is flattered by having been picked.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RecipeResult {
+    /// The recipe.
+    pub name: String,
+    /// Empty where it could not be fitted.
+    pub performance: Performance,
+    /// In how many folds it was chosen.
+    pub wins: usize,
+    /// Why it could not be fitted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+    /// For a recipe that selects: the share of folds that kept each input, highest first.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub selected: IndexMap<String, f64>,
+}
+
+/// A model that hears no voice.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Baseline {
+    /// Its held-out performance.
+    #[serde(flatten)]
+    pub performance: Performance,
+    /// What it knows, in words.
+    pub knows: String,
+    /// The study's headline metric less this baseline's, on the same cases.
+    pub difference: Option<Estimate>,
+    /// The share of shuffled labellings on which it did as well.
+    pub permutation_p: Option<f64>,
+}
+
+/// A column that the model was not given.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct NotInput {
+    /// Its name.
+    pub column: String,
+    /// Why not.
+    pub reason: String,
+}
+
+/// A recording that was left out.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Exclusion {
+    /// Its audio path or its row.
+    pub input: String,
+    /// Why.
+    pub reason: String,
+}
+
+/// A reason for doubt. It names no person or file, since it is saved in the model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// Its kind.
+    pub code: FindingCode,
+    /// What was found.
+    pub message: String,
+}
+
+/// The kinds of [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FindingCode {
+    /// A baseline beats chance at p < 0.01.
+    Confounded,
+    /// The model does not beat chance, or the mean.
+    AtChance,
+    /// The split put people on both sides.
+    LeakingSplit,
+    /// A column gave the label away.
+    LabelLeak,
+    /// A recording is under two subjects.
+    Duplicates,
+}
+
+impl fmt::Display for FindingCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,344 @@
+//! A saved model applied to the next person. It is a research result, and never a diagnosis.
+
+use std::path::{Path, PathBuf};
+
+use phonara_acoustics::TaskKind;
+use phonara_evaluate::HeldOut;
+use serde::Serialize;
+
+use crate::error::{Result, StudyError};
+use crate::features::{self, names_of, tasks_of};
+use crate::input::{Manifest, Recording, expand_folders};
+use crate::measuring::measure_recordings;
+use crate::model::Model;
+use crate::progress::{Notes, Progress};
+use crate::settings::{CaseUnit, Columns};
+use crate::wording::{listed, quoted};
+
+/// A value counts as unfamiliar this share of the training range beyond either end of it.
+const RANGE_MARGIN: f64 = 0.25;
+/// With a greater share of its values unfamiliar, a case is unlike anyone in the study.
+const MOST_UNFAMILIAR: f64 = 0.2;
+const TABLE_ENDINGS: &[&str] = &[
+    "csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet",
+    "pq",
+];
+
+/// How to screen.
+#[derive(Clone, Debug, Default)]
+pub struct ScreenOptions {
+    /// Where to find each role in a table. Its `task` also applies to loose audio files.
+    pub columns: Columns,
+    /// The share of patients among the people screened, which turns a score into a risk.
+    pub prevalence: Option<f64>,
+}
+
+/// What a screening says.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Answer {
+    /// It was scored, but is too unlike the study's cases for the score to mean much.
+    Inconclusive,
+    /// It could not be scored.
+    Refused,
+    /// The likeliest class, or the predicted number.
+    #[serde(untagged)]
+    Label(String),
+}
+
+/// One case's result.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Screening {
+    /// The file, or the subject or row of a table.
+    pub input: String,
+    /// The answer.
+    pub result: Answer,
+    /// The probability of the patient class under the model's prior, or the predicted number.
+    pub score: Option<f64>,
+    /// That probability at the prevalence given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub risk: Option<f64>,
+    /// Why it was refused or is inconclusive, and which of its recordings were not used.
+    pub reasons: Vec<String>,
+    /// Whether the model learned from simulated voices.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub simulated: bool,
+    /// Whether any of its recordings was refused.
+    #[serde(skip)]
+    pub has_refusals: bool,
+}
+
+impl Model {
+    /// Screens audio files, folders of them, and tables. Each file is a case of its own; a table's
+    /// rows are gathered into cases as the study's were.
+    pub fn screen(
+        &self,
+        inputs: &[PathBuf],
+        options: &ScreenOptions,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Screening>> {
+        self.check(options)?;
+        let is_table = |path: &Path| {
+            let has_table_ending = path
+                .extension()
+                .is_some_and(|e| TABLE_ENDINGS.iter().any(|t| e.eq_ignore_ascii_case(t)));
+            has_table_ending && !path.is_dir()
+        };
+        let mut screenings = Vec::new();
+        for group in inputs.chunk_by(|a, b| !is_table(a) && !is_table(b)) {
+            let manifest = if is_table(&group[0]) {
+                self.read_table(&group[0], options, progress)?
+            } else {
+                let manifest =
+                    Manifest::of_files(expand_folders(group)?, options.columns.task.as_deref())?;
+                if let Some(reason) = self.why_audio_is_not_enough() {
+                    screenings.extend(
+                        manifest
+                            .subject_names
+                            .into_iter()
+                            .map(|input| self.refusal(input, vec![reason.clone()])),
+                    );
+                    continue;
+                }
+                manifest
+            };
+            screenings.extend(self.screen_manifest(manifest, options, progress)?);
+        }
+        Ok(screenings)
+    }
+
+    fn check(&self, options: &ScreenOptions) -> Result<()> {
+        match options.prevalence {
+            Some(_) if self.label.classes.len() != 2 => {
+                Err(StudyError::Usage("--prevalence needs a model of two classes".into()))
+            }
+            Some(share) if !(share > 0.0 && share < 1.0) => Err(StudyError::Usage(format!(
+                "--prevalence is a share between 0 and 1, such as 0.02 for 2%, not {share}"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    fn columns(&self) -> Vec<&str> {
+        let columns: indexmap::IndexSet<&str> =
+            self.features.iter().filter_map(|f| f.source.column()).collect();
+        columns.into_iter().collect()
+    }
+
+    fn why_audio_is_not_enough(&self) -> Option<String> {
+        let columns = listed(self.columns().into_iter().map(quoted), 3);
+        match self.sample_rate {
+            None => Some(format!(
+                "this model learned from a table of measures, and Phonara's measures of audio are not interchangeable with those; screen table rows with the columns {columns}"
+            )),
+            Some(_) if self.columns().is_empty() => None,
+            Some(_) => Some(format!(
+                "this model also needs {columns}; screen a table with that and an audio column"
+            )),
+        }
+    }
+
+    fn read_table(
+        &self,
+        path: &Path,
+        options: &ScreenOptions,
+        progress: &dyn Progress,
+    ) -> Result<Manifest> {
+        let manifest = Manifest::for_screening(
+            path,
+            &options.columns,
+            self.sample_rate.is_some(),
+            &mut Notes::new(progress),
+        )?;
+        let table = &manifest.table;
+        if self.sample_rate.is_some() && manifest.roles.audio.is_none() {
+            return Err(table.error(
+                "this model measures audio, and the table has no audio column",
+                "name it with --audio, or give the audio files themselves",
+            ));
+        }
+        let absent: Vec<&str> = self
+            .columns()
+            .into_iter()
+            .filter(|name| matches!(table.find(name), Ok(None)))
+            .collect();
+        if !absent.is_empty() {
+            let problem = format!(
+                "the model needs columns that the table lacks: {}",
+                listed(absent.into_iter().map(quoted), 6)
+            );
+            return Err(table.error(problem, "screen a table laid out as the study's was"));
+        }
+        Ok(manifest)
+    }
+
+    fn screen_manifest(
+        &self,
+        mut manifest: Manifest,
+        options: &ScreenOptions,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Screening>> {
+        let refusals = self.prepare(&mut manifest.recordings, progress);
+        let cases = manifest.cases(self.case);
+        let usable = |case: &Vec<usize>| {
+            case.iter().copied().filter(|&index| refusals[index].is_none()).collect()
+        };
+        let usable: Vec<Vec<usize>> = cases.iter().map(usable).collect();
+        let x = features::matrix(&self.features, &manifest, &usable)?;
+        let predictions = self.fitted.pipeline.predict(&x);
+
+        let screen = |(row, case): (usize, &Vec<usize>)| {
+            let recordings = |case: &[usize]| {
+                case.iter().map(|&index| &manifest.recordings[index]).collect::<Vec<_>>()
+            };
+            let name = |index: usize| {
+                if case.len() > 1 {
+                    format!("{}: ", manifest.recordings[index].name)
+                } else {
+                    String::new()
+                }
+            };
+            let reasons = case
+                .iter()
+                .filter_map(|&index| Some(name(index) + refusals[index].as_ref()?))
+                .collect();
+            let refusal = self.refusal(self.case_name(&manifest, recordings(case)[0]), reasons);
+            if usable[row].is_empty() {
+                return refusal;
+            }
+            let (values, predictions): (Vec<f64>, Vec<f64>) =
+                (x.row(row).collect(), predictions.row(row).collect());
+            self.judge(refusal, &recordings(&usable[row]), &values, &predictions, options)
+        };
+        Ok(cases.iter().enumerate().map(screen).collect())
+    }
+
+    /// Gives each recording one of the model's tasks, and its measures; or says why not.
+    fn prepare(
+        &self,
+        recordings: &mut [Recording],
+        progress: &dyn Progress,
+    ) -> Vec<Option<String>> {
+        let tasks = tasks_of(&self.features);
+        for recording in recordings.iter_mut() {
+            let own = |given: &String| {
+                tasks.iter().find(|task| task.to_lowercase() == given.to_lowercase())
+            };
+            let known =
+                recording.task.as_ref().map_or(tasks.first().filter(|_| tasks.len() == 1), own);
+            recording.task = known.map(|task| task.to_string()).or(recording.task.take());
+        }
+        let mut outcomes =
+            self.sample_rate.map(|rate| measure_recordings(recordings, rate, progress).into_iter());
+        let prepare = |recording: &mut Recording| {
+            match outcomes.as_mut().and_then(Iterator::next) {
+                Some(Ok(measured)) => recording.measured = Some(measured),
+                Some(Err(reason)) => return Some(reason),
+                None => {}
+            }
+            if let Some(measured) = recording.measured.as_ref().filter(|_| recording.task.is_none())
+            {
+                let alike: Vec<_> = tasks
+                    .iter()
+                    .filter(|task| TaskKind::of_name(task) == measured.measurement.task)
+                    .collect();
+                recording.task =
+                    alike.first().filter(|_| alike.len() == 1).map(|task| task.to_string());
+            }
+            let is_known = tasks.is_empty()
+                || recording.task.as_deref().is_some_and(|task| tasks.contains(&task));
+            (!is_known).then(|| {
+                format!(
+                    "the model knows the tasks {}; say which this is with --task or a task column",
+                    listed(&tasks, 8)
+                )
+            })
+        };
+        recordings.iter_mut().map(prepare).collect()
+    }
+
+    fn case_name(&self, manifest: &Manifest, recording: &Recording) -> String {
+        match (self.case, &recording.visit) {
+            (CaseUnit::Recording, _) => {
+                match manifest.roles.subject.filter(|_| recording.audio.is_none()) {
+                    Some(column) => format!(
+                        "{} ({})",
+                        manifest.table.columns[column].cell(recording.row),
+                        recording.name
+                    ),
+                    None => recording.name.clone(),
+                }
+            }
+            (CaseUnit::Subject, Some(visit)) => {
+                format!("{}, visit {visit}", manifest.subject_names[recording.subject.0])
+            }
+            (CaseUnit::Subject, None) => manifest.subject_names[recording.subject.0].clone(),
+        }
+    }
+
+    fn refusal(&self, input: String, reasons: Vec<String>) -> Screening {
+        Screening {
+            input,
+            result: Answer::Refused,
+            score: None,
+            risk: None,
+            reasons,
+            simulated: self.simulated,
+            has_refusals: true,
+        }
+    }
+
+    /// Turns a refusal into an answer, if the case has enough to go on.
+    fn judge(
+        &self,
+        mut screening: Screening,
+        recordings: &[&Recording],
+        values: &[f64],
+        predictions: &[f64],
+        options: &ScreenOptions,
+    ) -> Screening {
+        let expected = self
+            .features
+            .iter()
+            .filter(|feature| recordings.iter().any(|r| feature.is_from(r)))
+            .count();
+        let present = values.iter().filter(|value| !value.is_nan()).count();
+        if present == 0 || 2 * present < expected || predictions.iter().any(|p| !p.is_finite()) {
+            screening.reasons.push(format!(
+                "only {present} of the model's {expected} inputs have a usable value"
+            ));
+            return screening;
+        }
+        screening.has_refusals = !screening.reasons.is_empty();
+        let score = self.label.score(predictions);
+        screening.score = Some(score);
+
+        let is_unfamiliar = |&input: &usize| {
+            let (low, high) = self.ranges[input];
+            let margin = RANGE_MARGIN * (high - low);
+            values[input] < low - margin || values[input] > high + margin
+        };
+        let unfamiliar: Vec<usize> = (0..values.len()).filter(is_unfamiliar).collect();
+        if unfamiliar.len() as f64 > MOST_UNFAMILIAR * present as f64 {
+            let names = names_of(&self.features);
+            let examples = listed(unfamiliar.iter().map(|&input| &names[input]), 3);
+            screening
+                .reasons
+                .push(format!("unlike anyone in the study: far outside its range in {examples}"));
+            screening.result = Answer::Inconclusive;
+            return screening;
+        }
+        let at_prevalence = |share: f64| {
+            HeldOut::reweighted(
+                predictions.iter().copied(),
+                &self.fitted.prior,
+                &[1.0 - share, share],
+            )[1]
+        };
+        screening.risk = options.prevalence.map(at_prevalence);
+        let class = self.label.classes.get(HeldOut::call(predictions.iter().copied()));
+        screening.result =
+            Answer::Label(class.cloned().unwrap_or_else(|| crate::wording::figure(score)));
+        screening
+    }
+}

@@ -1,0 +1,174 @@
+//! What the user asked for. `study.toml` is these settings, saved.
+
+use std::path::{Path, PathBuf};
+
+use phonara_evaluate::{Plan, Split};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, StudyError};
+use crate::recipe::Recipe;
+
+const FORMAT: i64 = 1;
+const MOST_REPEATS: usize = 1_000;
+const MOST_PERMUTATIONS: usize = 100_000;
+
+/// What is trained on, predicted and scored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CaseUnit {
+    /// A subject's visit, or the subject where there are no visits. Its rows are averaged.
+    Subject,
+    /// Each row.
+    Recording,
+}
+
+/// How a label made of numbers is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LabelKind {
+    /// Each distinct value is a class.
+    Classes,
+    /// The value is a quantity to predict.
+    Number,
+}
+
+/// Where to find each role in a table. What is not named is found by its usual names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Columns {
+    /// The workbook's sheet. Default: the first.
+    pub sheet: Option<String>,
+    /// The column that says whose each row is.
+    pub subject: Option<String>,
+    /// A regular expression whose first group, or whole match, picks the subject out of each id
+    /// or, where there is no such column, out of each audio path.
+    pub subject_pattern: Option<String>,
+    /// Every row is a different person.
+    pub one_per_subject: bool,
+    /// The column of audio paths, which are relative to the table.
+    pub audio: Option<String>,
+    /// The column of tasks, or the name of the task of every row.
+    pub task: Option<String>,
+    /// The column of visits.
+    pub visit: Option<String>,
+    /// Columns to drop.
+    pub ignore: Vec<String>,
+}
+
+/// Everything that decides a study's results. Equal settings and input give equal results.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// A table, or a folder with a sub-folder per label.
+    pub input: PathBuf,
+    /// The column to predict.
+    pub label: Option<String>,
+    /// How to read a label made of numbers. Default: classes where there are two values, or up to
+    /// six whole ones under a usual name for a class column.
+    pub label_kind: Option<LabelKind>,
+    /// The patient class, where the labels do not make it plain.
+    pub positive: Option<String>,
+    /// What is scored. Default: the subject, unless a numeric label differs between its rows.
+    pub case: Option<CaseUnit>,
+    /// Covariates and other columns to give the model besides the measures.
+    #[serde(rename = "use")]
+    pub used: Vec<String>,
+    /// The recipes to compare. With none here or in `grids`, the default recipe.
+    pub recipes: Vec<String>,
+    /// Named lists of recipes.
+    pub grids: Vec<String>,
+    /// Default: [`Split::Cv`].
+    pub split: Option<Split>,
+    /// At least 2. Default 5.
+    pub folds: Option<usize>,
+    /// From 1 to 1,000. Default: 5 for [`Split::Cv`], and otherwise 1.
+    pub repeats: Option<usize>,
+    /// Up to 100,000. Default: up to 200 where that takes seconds, and otherwise none.
+    pub permutations: Option<usize>,
+    /// Default 0.
+    pub seed: Option<u32>,
+    /// Where to find the other roles.
+    pub columns: Columns,
+}
+
+/// Settings that have been checked, with their defaults filled in.
+pub(crate) struct Checked {
+    pub recipes: Vec<Recipe>,
+    pub plan: Plan,
+    /// `None` leaves the choice to the labels.
+    pub case: Option<CaseUnit>,
+}
+
+impl Settings {
+    /// Reads a `study.toml`. A relative input is taken to lie beside the file.
+    pub fn load(path: &Path) -> Result<Self> {
+        let wrong = |error: toml::de::Error| {
+            let remedy = "correct it, or run the study from its table to write a new one";
+            StudyError::at(path.display(), error.to_string().trim_end(), remedy)
+        };
+        let mut table: toml::Table = crate::table::read_text(path)?.parse().map_err(wrong)?;
+        if let Some(found) =
+            table.remove("format").filter(|found| found.as_integer() != Some(FORMAT))
+        {
+            let problem = format!("its format is {found}, and this Phonara reads format {FORMAT}");
+            return Err(StudyError::at(path.display(), problem, "update Phonara"));
+        }
+        let mut settings: Self = table.try_into().map_err(wrong)?;
+        if settings.input.as_os_str().is_empty() {
+            return Err(StudyError::at(
+                path.display(),
+                "it names no input",
+                "add a line: input = \"study.csv\"",
+            ));
+        }
+        settings.input = path.parent().unwrap_or(path).join(&settings.input);
+        Ok(settings)
+    }
+
+    /// The text of a `study.toml` that repeats the study from any folder.
+    pub(crate) fn to_toml(&self, plan: Plan) -> Result<String> {
+        let settled = Self {
+            input: std::path::absolute(&self.input).map_err(StudyError::reading(&self.input))?,
+            split: Some(plan.split),
+            folds: Some(plan.folds),
+            repeats: Some(plan.repeats),
+            seed: Some(plan.seed as u32),
+            ..self.clone()
+        };
+        let body = toml::to_string(&settled).map_err(|error| {
+            StudyError::at(self.input.display(), error, "rename it in plain text")
+        })?;
+        Ok(format!(
+            "# To repeat this study: phonara study study.toml --out FOLDER\nformat = {FORMAT}\n{body}"
+        ))
+    }
+
+    pub(crate) fn check(&self) -> Result<Checked> {
+        let split = self.split.unwrap_or_default();
+        let repeats = if split == Split::Loso {
+            1
+        } else {
+            self.repeats.unwrap_or(if split == Split::Cv { 5 } else { 1 })
+        };
+        let plan = Plan {
+            split,
+            folds: self.folds.unwrap_or(5),
+            repeats,
+            seed: self.seed.unwrap_or(0).into(),
+        };
+        let problem = if plan.folds < 2 {
+            format!("--folds must be at least 2, not {}", plan.folds)
+        } else if !(1..=MOST_REPEATS).contains(&repeats) {
+            format!("--repeats must be from 1 to {MOST_REPEATS}, not {repeats}")
+        } else if let Some(asked) = self.permutations.filter(|&asked| asked > MOST_PERMUTATIONS) {
+            format!("--permutations must be at most {MOST_PERMUTATIONS}, not {asked}")
+        } else if split.leaks() && self.case == Some(CaseUnit::Subject) {
+            "--split recordings divides rows, so it cannot score subjects; leave out --case".into()
+        } else {
+            let (recipes, scores_rows) = Recipe::all_of(&self.recipes, &self.grids)?;
+            let implied = (scores_rows || split.leaks()).then_some(CaseUnit::Recording);
+            return Ok(Checked { recipes, plan, case: self.case.or(implied) });
+        };
+        Err(StudyError::Usage(problem))
+    }
+}

@@ -1,0 +1,226 @@
+//! Tables as text, whatever file they came from. Meaning is given to columns elsewhere.
+
+mod formats;
+mod numbers;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+pub(crate) use formats::read_text;
+pub(crate) use numbers::{Numbers, is_missing};
+
+use crate::error::{Result, StudyError};
+use crate::progress::Notes;
+use crate::wording::{key, listed, quoted};
+
+const MOST_ROWS: usize = 2_000_000;
+const MOST_COLUMNS: usize = 50_000;
+/// The header is sought among this many rows that are not empty.
+const LEADING_ROWS: usize = 30;
+
+/// A column's cells in one buffer, since a table can have millions.
+#[derive(Default)]
+pub(crate) struct Column {
+    pub name: String,
+    text: String,
+    ends: Vec<usize>,
+    numbers: OnceLock<numbers::Parsed>,
+}
+
+impl Column {
+    /// A cell without the space around it.
+    pub fn cell(&self, row: usize) -> &str {
+        &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {
+        (0..self.ends.len()).map(|row| self.cell(row))
+    }
+
+    /// A cell, unless it is empty or a word for a missing value.
+    pub fn value(&self, row: usize) -> Option<&str> {
+        Some(self.cell(row)).filter(|cell| !is_missing(cell))
+    }
+
+    fn push(&mut self, cell: &str) {
+        self.text.push_str(cell);
+        self.ends.push(self.text.len());
+    }
+}
+
+pub(crate) struct Table {
+    pub path: PathBuf,
+    pub columns: Vec<Column>,
+    /// Each row's number in the file, from 1; none for a table made from a folder.
+    lines: Vec<Option<usize>>,
+}
+
+/// A row as a format gives it: its number in the file, and its cells.
+type RawRow = (usize, csv::StringRecord);
+
+impl Table {
+    /// Reads a table whose header is the first full row with a name that `is_known`.
+    pub fn read(
+        path: &Path,
+        sheet: Option<&str>,
+        is_known: impl Fn(&str) -> bool,
+        notes: &mut Notes,
+    ) -> Result<Self> {
+        formats::with_rows(path, sheet, notes, |rows, notes| {
+            let mut rows =
+                rows.filter(|row| row.as_ref().map_or(true, |(_, cells)| filled(cells) > 0));
+            let leading: Vec<RawRow> = rows.by_ref().take(LEADING_ROWS).collect::<Result<_>>()?;
+            let header = find_header(&leading, is_known);
+            let Some((line, names)) = leading.get(header).filter(|_| leading.len() > header + 1)
+            else {
+                let remedy = "it needs a row of column names, then a row for each recording";
+                return Err(StudyError::at(
+                    path.display(),
+                    "the table has no rows of data",
+                    remedy,
+                ));
+            };
+            if header > 0 {
+                notes.add(format!(
+                    "Row {line} is taken as the header, and the rows above it as a title."
+                ));
+            }
+            let mut table = Self::with_columns(path, names.iter().map(clean))?;
+            let names = names.clone();
+            for row in leading.into_iter().skip(header + 1).map(Ok).chain(rows) {
+                let (line, cells) = row?;
+                // Files joined end to end repeat their header.
+                if cells != names {
+                    table.push_checked(line, &cells, &names)?;
+                }
+            }
+            Ok(table)
+        })
+    }
+
+    pub fn with_columns<'a>(path: &Path, names: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        let column = |name: &str| Column { name: name.to_owned(), ..Column::default() };
+        let columns: Vec<Column> = names.into_iter().map(column).collect();
+        if columns.len() > MOST_COLUMNS {
+            let problem =
+                format!("it has {} columns, and the limit is {MOST_COLUMNS}", columns.len());
+            return Err(StudyError::at(
+                path.display(),
+                problem,
+                "keep a row for each recording, and fewer measures",
+            ));
+        }
+        Ok(Self { path: path.into(), columns, lines: Vec::new() })
+    }
+
+    /// Adds a row; cells that it lacks at the end are empty.
+    pub fn push<'a>(&mut self, line: Option<usize>, cells: impl IntoIterator<Item = &'a str>) {
+        let cells = cells.into_iter().chain(std::iter::repeat(""));
+        self.columns.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
+        self.lines.push(line);
+    }
+
+    fn push_checked(
+        &mut self,
+        line: usize,
+        cells: &csv::StringRecord,
+        names: &csv::StringRecord,
+    ) -> Result<()> {
+        self.push(Some(line), cells.iter().map(clean));
+        let place = || self.place(self.rows() - 1);
+        if self.rows() > MOST_ROWS {
+            return Err(StudyError::at(
+                place(),
+                format!("the limit is {MOST_ROWS} rows"),
+                "study a part of the table",
+            ));
+        }
+        if cells.iter().skip(names.len()).any(|cell| !clean(cell).is_empty()) {
+            let problem =
+                format!("it has {} cells, and the header names {}", cells.len(), names.len());
+            return Err(StudyError::at(
+                place(),
+                problem,
+                "name every column, and quote any cell that holds the separator",
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// The file and row, for a message.
+    pub fn place(&self, row: usize) -> String {
+        match self.lines[row] {
+            Some(line) => format!("{}, row {line}", self.path.display()),
+            None => self.path.display().to_string(),
+        }
+    }
+
+    /// The row as the user knows it, for a list of inputs.
+    pub fn row_name(&self, row: usize) -> String {
+        format!("row {}", self.lines[row].unwrap_or(row + 1))
+    }
+
+    /// The column with this name: as written or, failing that, ignoring case and punctuation.
+    pub fn find(&self, name: &str) -> Result<Option<usize>> {
+        let matching = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
+            (0..self.columns.len()).filter(|&c| is_match(&self.columns[c].name)).collect()
+        };
+        let mut found = matching(&|other| other == name.trim());
+        if found.is_empty() {
+            let wanted = key(name);
+            found = matching(&|other| key(other) == wanted);
+        }
+        if let [first, second, ..] = found[..] {
+            let [a, b] = [first, second]
+                .map(|c| format!("{} (column {})", quoted(&self.columns[c].name), c + 1));
+            return Err(self
+                .error(format!("{a} and {b} both match {}", quoted(name)), "rename one of them"));
+        }
+        Ok(found.pop())
+    }
+
+    /// The column that the user named with `flag`.
+    pub fn require(&self, name: &str, flag: &str) -> Result<usize> {
+        let problem = || format!("{flag} names {}, and there is no such column", quoted(name));
+        self.find(name)?.ok_or_else(|| self.error(problem(), self.column_list()))
+    }
+
+    pub fn column_list(&self) -> String {
+        format!("its columns are {}", listed(self.columns.iter().map(|c| quoted(&c.name)), 12))
+    }
+
+    /// A problem with the table as a whole.
+    pub fn error(&self, problem: impl ToString, remedy: impl AsRef<str>) -> StudyError {
+        StudyError::at(self.path.display(), problem, remedy)
+    }
+}
+
+fn clean(cell: &str) -> &str {
+    cell.trim_matches(|c: char| {
+        c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}')
+    })
+}
+
+fn filled(cells: &csv::StringRecord) -> usize {
+    cells.iter().filter(|cell| !clean(cell).is_empty()).count()
+}
+
+/// A title fills few cells, and names no role.
+fn find_header(rows: &[RawRow], is_known: impl Fn(&str) -> bool) -> usize {
+    let widest = rows.iter().map(|(_, cells)| filled(cells)).max().unwrap_or(0);
+    let is_full = |cells| 2 * filled(cells) > widest;
+    let names_a_role = |cells: &csv::StringRecord| cells.iter().any(|cell| is_known(clean(cell)));
+    // Data can hold a role's name too, as the label "patient" does, but a header holds no number.
+    let has_a_number =
+        |cells: &csv::StringRecord| cells.iter().any(|c| clean(c).parse::<f64>().is_ok());
+    let first_full = rows.iter().position(|(_, cells)| is_full(cells)).unwrap_or(0);
+    let mut from_there = rows.iter().enumerate().skip(first_full).take(3);
+    let named = from_there.find(|(place, (_, cells))| {
+        is_full(cells) && names_a_role(cells) && (*place == first_full || !has_a_number(cells))
+    });
+    named.map_or(first_full, |(place, _)| place)
+}

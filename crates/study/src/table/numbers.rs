@@ -1,0 +1,220 @@
+//! Cells as numbers. A column of mostly numbers with a stray word is an error, never text.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Column, Table};
+use crate::error::{Result, StudyError};
+use crate::wording::quoted;
+
+const MISSING: &[&str] = &[
+    "",
+    "na",
+    "n/a",
+    "n.a.",
+    "<na>",
+    "nan",
+    "null",
+    "missing",
+    "?",
+    ".",
+    "-",
+    "--",
+    "–",
+    "—",
+    "#n/a",
+    "#div/0!",
+    "#value!",
+    "#num!",
+    "--undefined--",
+    "inf",
+    "-inf",
+    "+inf",
+    "infinity",
+    "-infinity",
+];
+
+/// Whether a cell stands for no value. An infinite measure is a failed one.
+pub(crate) fn is_missing(cell: &str) -> bool {
+    MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    Point,
+    Comma,
+}
+
+#[derive(Clone, Copy)]
+enum Cell {
+    Missing,
+    /// A number, with its decimal mark where it shows one.
+    Number(f64, Option<Mark>),
+    /// Such as `1,234`: this value if the mark is the decimal one, and else a thousand times it.
+    Either(f64, Mark),
+    Text,
+}
+
+pub(super) struct Parsed {
+    cells: Vec<Cell>,
+    /// The decimal marks that some cell shows beyond doubt.
+    marks: Vec<Mark>,
+}
+
+/// A column read as numbers.
+pub(crate) enum Numbers {
+    /// NaN where a value is missing.
+    Values(Vec<f64>),
+    /// Most of its cells are words.
+    Text,
+}
+
+fn parse(cell: &str) -> Cell {
+    let digits = cell.trim_start_matches(['-', '+']);
+    let could_be_thousands = |mark: char| {
+        digits.split_once(mark).is_some_and(|(whole, rest)| {
+            let all_digits = whole.bytes().chain(rest.bytes()).all(|byte| byte.is_ascii_digit());
+            rest.len() == 3
+                && (1..=3).contains(&whole.len())
+                && !whole.starts_with('0')
+                && all_digits
+        })
+    };
+    match cell.parse::<f64>() {
+        Ok(value) if !value.is_finite() => return Cell::Missing,
+        Ok(value) if could_be_thousands('.') => return Cell::Either(value, Mark::Point),
+        Ok(value) => return Cell::Number(value, cell.contains('.').then_some(Mark::Point)),
+        Err(_) if is_missing(cell) || cell.eq_ignore_ascii_case("none") => return Cell::Missing,
+        Err(_) => {}
+    }
+    if cell.contains('−') {
+        return parse(&cell.replace('−', "-"));
+    }
+    if let Some(percent) = cell.strip_suffix('%').filter(|rest| !rest.contains('%')) {
+        return match parse(percent.trim_end()) {
+            Cell::Number(value, mark) => Cell::Number(value / 100.0, mark),
+            Cell::Either(value, _) => Cell::Number(value / 100.0, None),
+            _ => Cell::Text,
+        };
+    }
+    match cell.replacen(',', ".", 1).parse::<f64>() {
+        Ok(value) if could_be_thousands(',') => Cell::Either(value, Mark::Comma),
+        Ok(value) if value.is_finite() => Cell::Number(value, Some(Mark::Comma)),
+        _ => parse_grouped(cell).unwrap_or(Cell::Text),
+    }
+}
+
+/// Such as `1,234.5`, `1.234,5` or `1 234`.
+fn parse_grouped(cell: &str) -> Option<Cell> {
+    static GROUPED: LazyLock<[(Regex, char, Mark); 2]> = LazyLock::new(|| {
+        [(',', '.', Mark::Point), ('.', ',', Mark::Comma)].map(|(group, decimal, mark)| {
+            let pattern =
+                format!(r"^[+-]?[0-9]{{1,3}}([{group}'’\s][0-9]{{3}})+([{decimal}][0-9]+)?$");
+            (Regex::new(&pattern).expect("a valid pattern"), decimal, mark)
+        })
+    });
+    let (_, decimal, mark) = GROUPED.iter().find(|(pattern, ..)| pattern.is_match(cell))?;
+    let is_kept = |c: &char| c.is_ascii_digit() || c == decimal || *c == '-';
+    let value = cell.chars().filter(is_kept).collect::<String>().replace(',', ".").parse().ok()?;
+    Some(Cell::Number(value, cell.contains(['.', ',']).then_some(*mark)))
+}
+
+impl Column {
+    fn parsed(&self) -> &Parsed {
+        self.numbers.get_or_init(|| {
+            let cells: Vec<Cell> = self.cells().map(parse).collect();
+            let shows = |mark: &Mark| {
+                cells.iter().any(|c| matches!(c, Cell::Number(_, Some(m)) if m == mark))
+            };
+            Parsed { marks: [Mark::Point, Mark::Comma].into_iter().filter(shows).collect(), cells }
+        })
+    }
+
+    /// Whether at least half of the cells that hold anything hold a number.
+    pub fn is_numeric(&self) -> bool {
+        let count =
+            |is: fn(&Cell) -> bool| self.parsed().cells.iter().filter(|cell| is(cell)).count();
+        let (text, missing) =
+            (count(|c| matches!(c, Cell::Text)), count(|c| matches!(c, Cell::Missing)));
+        2 * text <= self.ends.len() - missing
+    }
+}
+
+impl Table {
+    pub fn numbers(&self, column: usize) -> Result<Numbers> {
+        let source = &self.columns[column];
+        if !source.is_numeric() {
+            return Ok(Numbers::Text);
+        }
+        self.require_numbers(column).map(Numbers::Values)
+    }
+
+    /// The column's numbers, with NaN for missing ones. Any word in it is an error.
+    pub fn require_numbers(&self, column: usize) -> Result<Vec<f64>> {
+        let source = &self.columns[column];
+        let parsed = source.parsed();
+        // The column's own cells say best what its mark is, and then the rest of the table's.
+        let marks = std::cell::LazyCell::new(|| match parsed.marks.is_empty() {
+            true => self.columns.iter().flat_map(|other| other.parsed().marks.clone()).collect(),
+            false => parsed.marks.clone(),
+        });
+        let wrong = |row: usize, problem: &str, remedy: &str| {
+            let (cell, name) = (quoted(source.cell(row)), quoted(&source.name));
+            StudyError::at(self.place(row), format!("{cell} in column {name} {problem}"), remedy)
+        };
+        let value = |(row, cell): (usize, &Cell)| match *cell {
+            Cell::Missing => Ok(f64::NAN),
+            Cell::Number(value, _) => Ok(value),
+            Cell::Either(value, mark) if marks.contains(&mark) => Ok(value),
+            Cell::Either(value, _) if !marks.is_empty() => Ok((value * 1000.0).round()),
+            Cell::Either(value, Mark::Point) => Ok(value),
+            Cell::Either(..) => Err(wrong(
+                row,
+                "could have a decimal comma or a thousands separator",
+                "save the table with decimal points and no thousands separators",
+            )),
+            Cell::Text => Err(wrong(
+                row,
+                "is not a number",
+                "correct it, leave the cell empty, or drop the column with --ignore",
+            )),
+        };
+        parsed.cells.iter().enumerate().map(value).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(cells: &[&str]) -> Result<Vec<f64>> {
+        let mut table = Table::with_columns("t.csv".as_ref(), ["x"]).unwrap();
+        cells.iter().zip(2..).for_each(|(cell, line)| table.push(Some(line), [*cell]));
+        table.require_numbers(0)
+    }
+
+    #[test]
+    fn a_columns_plain_cells_settle_its_doubtful_ones() {
+        assert_eq!(
+            read(&["0,5", "1,234", "1.234,5", "−2e-1"]).unwrap(),
+            [0.5, 1.234, 1234.5, -0.2]
+        );
+        assert_eq!(
+            read(&["0.5", "1,234", "1,234.567", "50%"]).unwrap(),
+            [0.5, 1234.0, 1234.567, 0.5]
+        );
+        assert_eq!(
+            read(&["0,5", "1.234", "1 234,567", "1.234.567"]).unwrap(),
+            [0.5, 1234.0, 1234.567, 1234567.0]
+        );
+        assert_eq!(read(&["1.234"]).unwrap(), [1.234]);
+    }
+
+    #[test]
+    fn doubt_and_typos_are_errors_that_name_the_row() {
+        for cells in [["7", "1,234"], ["7", "12O"], ["7", "1.2.3"]] {
+            assert!(read(&cells).unwrap_err().to_string().contains("t.csv, row 3"));
+        }
+    }
+}

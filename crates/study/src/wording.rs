@@ -1,0 +1,63 @@
+//! Lists and figures as they are written in messages, summaries and reports.
+
+use std::fmt::Display;
+
+/// "a, b and c", with a count in place of whatever comes after the first `most`.
+pub fn listed<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() > most + 1 {
+        let rest = format!("{} more", items.len() - most);
+        items.splice(most.., [rest]);
+    }
+    match items.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+        None => "none".into(),
+    }
+}
+
+/// A number to two decimals, or to two significant digits where that takes more.
+pub fn figure(value: f64) -> String {
+    let decimals = if value.is_normal() { 1 - value.abs().log10().floor() as i32 } else { 2 };
+    format!("{:.*}", decimals.clamp(2, 8) as usize, value + 0.0)
+}
+
+pub(crate) fn quoted(text: impl AsRef<str>) -> String {
+    format!(
+        "\"{}\"",
+        text.as_ref().escape_debug().to_string().replace("\\\\", "\\").replace("\\'", "'")
+    )
+}
+
+/// A name in lower case without its punctuation, which is how names are compared.
+pub(crate) fn key(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// A name's words in lower case, split at punctuation, digits and `camelCase` humps.
+pub(crate) fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for (letter, before) in name.chars().zip(std::iter::once(' ').chain(name.chars())) {
+        if before.is_lowercase() && letter.is_uppercase() {
+            spaced.push(' ');
+        }
+        spaced.push(if letter.is_alphabetic() { letter } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_and_figures_read_as_prose() {
+        assert_eq!(listed(1..=3, 2), "1, 2 and 3");
+        assert_eq!(listed(1..=9, 2), "1, 2 and 7 more");
+        assert_eq!(
+            [0.851, 12.345, -0.00412, 0.0].map(figure),
+            ["0.85", "12.35", "-0.0041", "0.00"]
+        );
+        assert_eq!(words("total_UPDRS3 ageYears"), ["total", "updrs", "age", "years"]);
+    }
+}

@@ -1,0 +1,49 @@
+//! The flags that say how to read a table, which `study` and `screen` share.
+
+use phonara::study::Columns;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading the table")]
+pub struct ColumnArgs {
+    /// The workbook's sheet [default: the first]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// The column that says whose each row is [default: subject, participant, speaker, patient, id or name]
+    #[arg(long, value_name = "COLUMN")]
+    subject: Option<String>,
+    /// Pick the subject out of each id or file name: the pattern's first group, or its whole match
+    #[arg(long, value_name = "REGEX", conflicts_with = "one_per_subject")]
+    subject_pattern: Option<String>,
+    /// Every row or file is a different person
+    #[arg(long)]
+    one_per_subject: bool,
+    /// The column of audio paths, relative to the table [default: audio, file or path]
+    #[arg(long, value_name = "COLUMN")]
+    audio: Option<String>,
+    /// The column of tasks, or the task of every recording: vowel, speech, ddk or a name of your own
+    #[arg(long, value_name = "COLUMN|TASK")]
+    task: Option<String>,
+    /// The column of visits [default: visit]
+    #[arg(long, value_name = "COLUMN")]
+    visit: Option<String>,
+    /// Drop these columns
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+    ignore: Vec<String>,
+}
+
+impl ColumnArgs {
+    /// What was typed, with `saved` for whatever was not.
+    pub fn over(self, saved: Columns) -> Columns {
+        let says_who = self.one_per_subject || self.subject_pattern.is_some();
+        Columns {
+            sheet: self.sheet.or(saved.sheet),
+            subject: self.subject.or(saved.subject),
+            subject_pattern: if says_who { self.subject_pattern } else { saved.subject_pattern },
+            one_per_subject: if says_who { self.one_per_subject } else { saved.one_per_subject },
+            audio: self.audio.or(saved.audio),
+            task: self.task.or(saved.task),
+            visit: self.visit.or(saved.visit),
+            ignore: [saved.ignore, self.ignore].concat(),
+        }
+    }
+}

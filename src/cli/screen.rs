@@ -1,0 +1,59 @@
+use std::path::{Path, PathBuf};
+
+use phonara::study::{Answer, Columns, Model, Progress, ScreenOptions};
+
+use super::columns::ColumnArgs;
+use super::{Failure, Outcome, Terminal, summary};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A model.phonara that a study wrote
+    model: PathBuf,
+    /// Audio files, folders of them, or tables
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Print a line of JSON for each case
+    #[arg(long)]
+    json: bool,
+    /// The share of patients among those screened, such as 0.02; it turns the score into a risk
+    #[arg(long, value_name = "P")]
+    prevalence: Option<f64>,
+    #[command(flatten)]
+    columns: ColumnArgs,
+}
+
+impl Args {
+    pub fn run(self, terminal: &Terminal) -> Result<Outcome, Failure> {
+        let options = ScreenOptions {
+            columns: self.columns.over(Columns::default()),
+            prevalence: self.prevalence,
+        };
+        screen(&self.model, &self.inputs, &options, self.json, terminal)
+    }
+}
+
+pub fn screen(
+    model: &Path,
+    inputs: &[PathBuf],
+    options: &ScreenOptions,
+    json: bool,
+    terminal: &Terminal,
+) -> Result<Outcome, Failure> {
+    let model = Model::load(model)?;
+    let screenings = model.screen(inputs, options, terminal)?;
+    if json {
+        let line =
+            |screening| serde_json::to_string(screening).expect("a screening is plain data") + "\n";
+        terminal.print_data(screenings.iter().map(line).collect::<String>().as_bytes())?;
+        summary::caveats(&model).iter().for_each(|caveat| terminal.note(caveat));
+    } else {
+        terminal.print(&summary::of_screenings(&model, &screenings))?;
+    }
+    let refused = screenings.iter().filter(|screening| screening.result == Answer::Refused).count();
+    Ok(match Outcome::of(refused, screenings.len()) {
+        Outcome::Done if screenings.iter().any(|screening| screening.has_refusals) => {
+            Outcome::SomeRefused
+        }
+        outcome => outcome,
+    })
+}

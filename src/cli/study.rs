@@ -1,0 +1,110 @@
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use phonara::evaluate::Split;
+use phonara::study::{CaseUnit, GRIDS, LabelKind, Settings, Study};
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+
+use super::columns::ColumnArgs;
+use super::{Failure, Outcome, Terminal, summary};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A table (CSV, TSV, XLSX, Parquet), a folder with a sub-folder per label, or a study.toml
+    input: PathBuf,
+    /// The folder for the report, results and model
+    #[arg(long, short, value_name = "DIR")]
+    out: PathBuf,
+    /// The column to predict [default: label, status, class, diagnosis or group]
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    /// Whether a label made of numbers is classes or a quantity
+    #[arg(long, value_name = "KIND", value_parser = one_of::<LabelKind>(&["classes", "number"]))]
+    label_kind: Option<LabelKind>,
+    /// The patient class, where 1/0 or a usual word does not say
+    #[arg(long, value_name = "CLASS")]
+    positive: Option<String>,
+    /// What is scored: a subject's visit with its rows averaged, or each row [default: subject]
+    #[arg(long, value_parser = one_of::<CaseUnit>(&["subject", "recording"]))]
+    case: Option<CaseUnit>,
+    /// Give the model these covariates or other columns, besides the measures
+    #[arg(long = "use", value_name = "COLUMN,...", value_delimiter = ',')]
+    used: Vec<String>,
+    /// Steps and a model, such as minmax,mrmr:20,histgb; repeat it to compare [default: default]
+    #[arg(long = "recipe", value_name = "RECIPE", help_heading = "Evaluation")]
+    recipes: Vec<String>,
+    /// A named list of recipes to compare
+    #[arg(long = "grid", value_name = "GRID", value_delimiter = ',', help_heading = "Evaluation")]
+    #[arg(value_parser = PossibleValuesParser::new(GRIDS.iter().map(|grid| grid.name)))]
+    grids: Vec<String>,
+    /// How cases are divided; "recordings" leaks, and is for reproducing published work [default: cv]
+    #[arg(long, value_parser = one_of::<Split>(&["cv", "loso", "holdout", "recordings"]), help_heading = "Evaluation")]
+    split: Option<Split>,
+    /// Folds over subjects, for cv [default: 5]
+    #[arg(long, value_name = "N", help_heading = "Evaluation")]
+    folds: Option<usize>,
+    /// How often to divide the cases afresh [default: 5 for cv, else 1]
+    #[arg(long, value_name = "N", help_heading = "Evaluation")]
+    repeats: Option<usize>,
+    /// Rerun the study on this many shuffled labellings [default: up to 200 where that is quick]
+    #[arg(long, value_name = "N", help_heading = "Evaluation")]
+    permutations: Option<usize>,
+    /// Decides every random choice [default: 0]
+    #[arg(long, value_name = "N", help_heading = "Evaluation")]
+    seed: Option<u32>,
+    #[command(flatten)]
+    columns: ColumnArgs,
+}
+
+/// Reads a choice by the name that it has in `study.toml`.
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: DeserializeOwned + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names)
+        .try_map(|name| -> Result<T, value::Error> { T::deserialize(name.into_deserializer()) })
+}
+
+impl Args {
+    pub fn run(self, terminal: &Terminal) -> Result<Outcome, Failure> {
+        let saved = match self
+            .input
+            .extension()
+            .is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
+        {
+            true => Settings::load(&self.input)?,
+            false => Settings { input: self.input, ..Settings::default() },
+        };
+        let names_recipes = !(self.recipes.is_empty() && self.grids.is_empty());
+        let (recipes, grids) =
+            if names_recipes { (self.recipes, self.grids) } else { (saved.recipes, saved.grids) };
+        let settings = Settings {
+            input: saved.input,
+            label: self.label.or(saved.label),
+            label_kind: self.label_kind.or(saved.label_kind),
+            positive: self.positive.or(saved.positive),
+            case: self.case.or(saved.case),
+            used: if self.used.is_empty() { saved.used } else { self.used },
+            recipes,
+            grids,
+            split: self.split.or(saved.split),
+            folds: self.folds.or(saved.folds),
+            repeats: self.repeats.or(saved.repeats),
+            permutations: self.permutations.or(saved.permutations),
+            seed: self.seed.or(saved.seed),
+            columns: self.columns.over(saved.columns),
+        };
+        let study = run_and_summarise(&settings, &self.out, terminal)?;
+        Ok(if study.results.excluded.is_empty() { Outcome::Done } else { Outcome::SomeRefused })
+    }
+}
+
+pub fn run_and_summarise(
+    settings: &Settings,
+    out: &Path,
+    terminal: &Terminal,
+) -> Result<Study, Failure> {
+    let study = phonara::run_study(settings, out, terminal)?;
+    terminal.print(&summary::of_study(&study.results, out))?;
+    Ok(study)
+}

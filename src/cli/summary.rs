@@ -1,0 +1,186 @@
+//! Results as text for a terminal.
+
+use std::path::Path;
+
+use phonara::evaluate::{Metric, Performance};
+use phonara::study::{Answer, Model, RecipeResult, Results, Screening, figure, listed};
+
+const WIDTH: usize = 96;
+const MOST_LISTED: usize = 10;
+
+fn paragraph(text: &str, indent: &str) -> String {
+    let options = textwrap::Options::new(WIDTH).subsequent_indent(indent).break_words(false);
+    textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
+}
+
+fn estimate(performance: &Performance, metric: Metric) -> String {
+    performance.get(&metric).map_or("-".into(), |e| {
+        format!("{} ({} to {})", figure(e.value), figure(e.low), figure(e.high))
+    })
+}
+
+/// Rows of cells, with each column as wide as its widest.
+fn aligned(rows: &[Vec<String>]) -> String {
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let line = |row: &Vec<String>| {
+        let cells =
+            row.iter().enumerate().map(|(column, cell)| format!("  {cell:0$}", width(column)));
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+pub fn of_study(results: &Results, out: &Path) -> String {
+    let mut text = format!("{}; {}.\n", results.cohort_description(), results.split_description());
+    text += &paragraph(
+        &format!("Inputs ({}): {}.", results.inputs.len(), listed(&results.inputs, 24)),
+        "  ",
+    );
+    if !results.not_inputs.is_empty() {
+        text += &paragraph(
+            &format!("Not inputs: {}.", listed(results.not_inputs.iter().map(|c| &c.column), 24)),
+            "  ",
+        );
+    }
+    for exclusion in results.excluded.iter().take(MOST_LISTED) {
+        text += &format!("Left out {}: {}\n", exclusion.input, exclusion.reason);
+    }
+    if results.excluded.len() > MOST_LISTED {
+        text += &format!(
+            "Left out {} more, which the report lists.\n",
+            results.excluded.len() - MOST_LISTED
+        );
+    }
+    if results.recipes.len() > 1 {
+        text += &of_recipes(results);
+    }
+    text += &format!("\n{}\n", performance_table(results));
+    text.extend(results.verdict.iter().map(|sentence| paragraph(sentence, "  ")));
+    if !results.findings.is_empty() {
+        text += "\nFindings\n";
+        text.extend(
+            results
+                .findings
+                .iter()
+                .map(|f| paragraph(&format!("  {}: {}", f.code, f.message), "    ")),
+        );
+    }
+    text + &format!("\nReport: {}\n", out.join(phonara::REPORT_FILE).display())
+}
+
+fn performance_table(results: &Results) -> String {
+    let metrics = match results.label.is_numeric() {
+        true => [Metric::Mae, Metric::Rmse, Metric::R2],
+        false => [Metric::Auc, Metric::Sensitivity, Metric::Specificity],
+    };
+    let row = |name: String, performance: &Performance| {
+        [name].into_iter().chain(metrics.map(|m| estimate(performance, m))).collect()
+    };
+    let heading =
+        [String::new()].into_iter().chain(metrics.map(|metric| metric.title().into())).collect();
+    let mut rows = vec![
+        heading,
+        row(if results.leaking { "Model (leaking)" } else { "Model" }.into(), &results.performance),
+    ];
+    rows.extend(
+        results
+            .baselines
+            .values()
+            .map(|baseline| row(format!("Only {}", baseline.knows), &baseline.performance)),
+    );
+    aligned(&rows)
+}
+
+fn of_recipes(results: &Results) -> String {
+    let metric = results.headline_metric();
+    let sign = if results.label.is_numeric() { 1.0 } else { -1.0 };
+    let rank = |recipe: &RecipeResult| {
+        recipe.performance.get(&metric).map_or(f64::MAX, |e| sign * e.value)
+    };
+    let (mut fitted, failed): (Vec<_>, Vec<_>) =
+        results.recipes.iter().partition(|recipe| recipe.problem.is_none());
+    fitted.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+    let row = |r: &&RecipeResult| {
+        vec![r.name.clone(), estimate(&r.performance, metric), r.wins.to_string()]
+    };
+    let title = format!(
+        "Best of {} recipes{}",
+        results.recipes.len(),
+        if results.leaking { " (leaking)" } else { "" }
+    );
+    let mut rows = vec![vec![title, metric.title().into(), "Times chosen".into()]];
+    rows.extend(fitted.iter().take(5).map(row));
+    let mut text = format!("\n{}", aligned(&rows));
+    let problem = |r: &&RecipeResult| {
+        paragraph(
+            &format!("Could not fit {}: {}", r.name, r.problem.as_deref().unwrap_or_default()),
+            "  ",
+        )
+    };
+    text.extend(failed.iter().take(MOST_LISTED).map(problem));
+    text + &format!(
+        "The saved model is {}. The figures below allow for choosing among recipes.\n",
+        results.winner
+    )
+}
+
+pub fn of_screenings(model: &Model, screenings: &[Screening]) -> String {
+    let mut text = String::new();
+    for screening in screenings {
+        let answer = match &screening.result {
+            Answer::Label(number) if model.label.is_numeric() => {
+                format!("{} about {number}", model.label.column)
+            }
+            Answer::Label(class) => format!("most like {}", model.label.describe(class)),
+            Answer::Inconclusive => "inconclusive".into(),
+            Answer::Refused => "refused".into(),
+        };
+        let score = screening
+            .score
+            .filter(|_| !model.label.is_numeric())
+            .map(|score| format!(", score {}", figure(score)));
+        let risk = screening
+            .risk
+            .map(|risk| format!(", risk {}% at that prevalence", figure(100.0 * risk)));
+        text += &format!(
+            "{}: {answer}{}{}\n",
+            screening.input,
+            score.unwrap_or_default(),
+            risk.unwrap_or_default()
+        );
+        text.extend(screening.reasons.iter().map(|reason| paragraph(&format!("  {reason}"), "  ")));
+    }
+    if screenings.iter().any(|screening| screening.score.is_some()) {
+        text += "\n";
+        text.extend(caveats(model).iter().map(|caveat| paragraph(caveat, "  ")));
+    }
+    text
+}
+
+/// What anyone who reads a score should know of the model.
+pub fn caveats(model: &Model) -> Vec<String> {
+    let mut caveats: Vec<String> = model
+        .simulated
+        .then(|| {
+            "This model learned from simulated voices, and says nothing about real people.".into()
+        })
+        .into_iter()
+        .collect();
+    caveats.push(
+        match model.validation.as_ref().and_then(|v| Some((v, *v.performance.first()?.0))) {
+            Some((v, metric)) => format!(
+                "In its study of {} subjects, the model's {} was {}.",
+                v.subjects,
+                metric.title(),
+                estimate(&v.performance, metric)
+            ),
+            None => "This model has not been validated on people it was not trained on.".into(),
+        },
+    );
+    caveats.extend(
+        model.findings.iter().map(|finding| format!("{}: {}", finding.code, finding.message)),
+    );
+    caveats.push("This is a research result, not a diagnosis.".into());
+    caveats
+}

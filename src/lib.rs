@@ -1,0 +1,49 @@
+//! Phonara finds signs of Parkinson's disease and cognitive impairment in speech. It is a research
+//! tool, and does not diagnose.
+//!
+//! This crate gathers the others under one name, and adds [`run_study`], which writes a study's
+//! files and its report together.
+//!
+//! ```no_run
+//! use phonara::study::{Settings, Silent};
+//!
+//! let settings = Settings { input: "study.csv".into(), ..Settings::default() };
+//! let study = phonara::run_study(&settings, "results".as_ref(), &Silent)?;
+//! println!("{}", study.results.verdict.join(" "));
+//! # Ok::<(), phonara::Error>(())
+//! ```
+
+use std::path::Path;
+
+pub use phonara_acoustics as acoustics;
+pub use phonara_audio as audio;
+pub use phonara_evaluate as evaluate;
+pub use phonara_learn as learn;
+pub use phonara_report as report;
+pub use phonara_study as study;
+use study::{OutputFolder, Progress, Settings, Study};
+
+/// The report's name in a study's folder.
+pub const REPORT_FILE: &str = "report.html";
+
+/// Why a study was not written.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// It could not be run or saved.
+    #[error(transparent)]
+    Study(#[from] study::StudyError),
+    /// Its report could not be drawn.
+    #[error(transparent)]
+    Report(#[from] report::ReportError),
+}
+
+/// Runs a study and writes every output into `out`. If it fails, earlier outputs stay as they were.
+pub fn run_study(settings: &Settings, out: &Path, progress: &dyn Progress) -> Result<Study, Error> {
+    let names = [Study::FILES.as_slice(), &[REPORT_FILE]].concat();
+    let folder = OutputFolder::open(out, &names, &settings.input)?;
+    let study = Study::run(settings, Some(&folder.scratch()), progress)?;
+    let mut files = study.files()?;
+    files.push((REPORT_FILE, report::render(&study)?.into_bytes()));
+    folder.publish(&files)?;
+    Ok(study)
+}
