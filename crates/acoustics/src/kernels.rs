@@ -7,7 +7,7 @@ pub(crate) const LANES: usize = 16;
 /// Runs `work` with the widest vectors this processor has. Only inlined code benefits.
 #[inline(always)]
 pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(work)
+    fearless_simd::dispatch!(fearless_simd::Level::new(), _ => work())
 }
 
 /// The sum of products over the shorter of two slices.

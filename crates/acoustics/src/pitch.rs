@@ -13,6 +13,8 @@ use crate::stats::nth_largest;
 const MAX_CANDIDATES: usize = 14;
 const SINC_DEPTH: usize = 70;
 const SILENCE_THRESHOLD: f64 = 0.03;
+/// How much correlation a voice may lose between one period and several.
+const PERSISTENCE_SLACK: f64 = 0.15;
 /// The two path costs are stated for a step of 10 ms.
 const OCTAVE_JUMP_COST: f64 = 0.35;
 const VOICING_CHANGE_COST: f64 = 0.14;
@@ -30,6 +32,9 @@ pub(crate) struct PitchSearch {
     /// Silence is judged against the level that the sound keeps up for this long, so that one
     /// knock does not silence a quiet voice. With 0, against its highest sample.
     pub loudest_seconds: f64,
+    /// A shorter period must still repeat after this long. A voice does, and the ringing of a
+    /// formant or of narrow-band noise does not. With 0, it need not.
+    pub persistence_seconds: f64,
 }
 
 impl PitchSearch {
@@ -41,6 +46,7 @@ impl PitchSearch {
         voicing_threshold: 0.45,
         octave_cost: 0.01,
         loudest_seconds: 0.0,
+        persistence_seconds: 0.0,
     };
 }
 
@@ -127,7 +133,15 @@ fn candidates(sound: &Sound, search: PitchSearch, frames: Frames) -> Vec<Vec<Can
         let mut frame = Vec::with_capacity(1 + peaks.len());
         frame.push(Candidate { octave: None, strength: 0.0 });
         for &rough in &peaks {
-            let peak = curve.refine(rough);
+            let mut peak = curve.refine(rough);
+            let repeats = (search.persistence_seconds * rate / peak.lag).ceil();
+            if repeats > 1.0 {
+                let later = (repeats * peak.lag) as usize;
+                let near = correlation.by_lag.iter().skip(later - 1).take(4);
+                peak.height = peak
+                    .height
+                    .min(near.fold(0.0, |top, &r| f64::max(top, r.into())) + PERSISTENCE_SLACK);
+            }
             if rate / peak.lag < search.ceiling_hz {
                 let octave = Some((rate / peak.lag).log2());
                 frame.push(Candidate { octave, strength: strength(&peak) });

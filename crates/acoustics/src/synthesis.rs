@@ -9,7 +9,8 @@ use rand_distr::StandardNormal;
 
 /// Samples on each side of a band-limited pulse, which lets it fall between samples.
 const PULSE_REACH: isize = 16;
-/// The glottal source falls by 6 dB an octave above this, after radiation from the lips.
+/// The glottal source falls by 6 dB an octave above this, after radiation from the lips. A high
+/// voice has shorter pulses, and its corner is twice its pitch.
 const SOURCE_CORNER_HZ: f64 = 250.0;
 const FADE_SECONDS: f64 = 0.02;
 const PEAK: f64 = 0.5;
@@ -99,7 +100,7 @@ impl Voice {
 
     /// Gives a flat source the falling spectrum of a voice, and no constant offset.
     fn glottis(&self, mut signal: Vec<f64>) -> Vec<f64> {
-        let pole = (-TAU * SOURCE_CORNER_HZ / self.rate.hz()).exp();
+        let pole = (-TAU * SOURCE_CORNER_HZ.max(2.0 * self.f0_hz) / self.rate.hz()).exp();
         let (mut flow, mut previous) = ([0.0; 2], 0.0);
         for sample in &mut signal {
             flow[0] = *sample + pole * flow[0];

@@ -21,11 +21,16 @@ const SURVEY: PitchSearch = PitchSearch {
     step: 0.02,
     octave_cost: 0.06,
     loudest_seconds: LOUDEST_SECONDS,
+    persistence_seconds: 0.005,
     ..PitchSearch::USUAL
 };
 const SURVEY_RATE: SampleRate = SampleRate::of(8_000);
 /// In a breathy voice only the harmonics below this stand clear of the noise.
 const CLEAR_HARMONICS_HZ: f64 = 900.0;
+/// Where cycles differ greatly in length, only the harmonics below this stay in step.
+const LOWEST_HARMONICS_HZ: f64 = 250.0;
+/// So narrow a band is periodic by chance now and then, so this share of it must be voiced.
+const LEAST_SHARE_IN_LOWEST: f64 = 0.4;
 /// Longer than a knock or a click, and shorter than any usable voice.
 const LOUDEST_SECONDS: f64 = 0.2;
 /// Within a held vowel and a narrow range, weak periodicity can be trusted to be the voice.
@@ -102,8 +107,16 @@ impl Survey {
             return Err(Refusal::Silent);
         }
         let sound = sound.clone().resampled(SURVEY_RATE);
-        let pitch = PitchTrack::of(&low_passed(sound.clone(), CLEAR_HARMONICS_HZ), SURVEY);
-        require_voice(&pitch)?;
+        let below = |hz| PitchTrack::of(&low_passed(sound.clone(), hz), SURVEY);
+        let mut pitch = below(CLEAR_HARMONICS_HZ);
+        let seconds = steadily_voiced_seconds(&pitch);
+        if seconds < MIN_VOICED_SECONDS {
+            pitch = below(LOWEST_HARMONICS_HZ);
+            let needed = MIN_VOICED_SECONDS.max(LEAST_SHARE_IN_LOWEST * sound.seconds());
+            if steadily_voiced_seconds(&pitch) < needed {
+                return Err(Refusal::NoVoice(seconds));
+            }
+        }
         Ok(Self { sound, pitch })
     }
 
@@ -199,13 +212,12 @@ impl Survey {
     }
 }
 
-fn require_voice(pitch: &PitchTrack) -> Result<(), Refusal> {
+fn steadily_voiced_seconds(pitch: &PitchTrack) -> f64 {
     // Coloured noise correlates with itself by chance, but not at one period for long.
     let glides =
         |a: &Option<f64>, b: &Option<f64>| a.zip(*b).is_some_and(|(a, b)| (a / b).ln().abs() < 0.1);
     let frames: usize = pitch.hz.chunk_by(glides).map(<[_]>::len).filter(|&run| run > 3).sum();
-    let seconds = frames as f64 * pitch.frames.step;
-    if seconds < MIN_VOICED_SECONDS { Err(Refusal::NoVoice(seconds)) } else { Ok(()) }
+    frames as f64 * pitch.frames.step
 }
 
 fn power_share_below(sound: &Sound, hz: f64) -> f64 {

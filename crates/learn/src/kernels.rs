@@ -7,7 +7,7 @@ const LANES: usize = 8;
 /// Runs `work` with the widest vectors this processor has. Only inlined code benefits.
 #[inline(always)]
 pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(work)
+    fearless_simd::dispatch!(fearless_simd::Level::new(), _ => work())
 }
 
 /// The sums of `N` terms over pairs of values.
@@ -45,6 +45,16 @@ pub(crate) fn add_scaled(to: &mut [f64], scale: f64, from: &[f64]) {
     to.iter_mut().zip(from).for_each(|(to, from)| *to += scale * from);
 }
 
+/// 1 / n!, from n = 10 down to 0.
+const TAYLOR: [f64; 11] = {
+    let (mut coefficients, mut n) = ([1.0; 11], 1);
+    while n <= 10 {
+        coefficients[10 - n] = coefficients[11 - n] / n as f64;
+        n += 1;
+    }
+    coefficients
+};
+
 /// e^x to about 1e-13, in operations that vectorise, and the same on every platform. It
 /// saturates outside ±60, where a probability is 0 or 1 for every purpose.
 #[inline(always)]
@@ -54,10 +64,7 @@ pub(crate) fn exp(x: f64) -> f64 {
     let x = x.clamp(-60.0, 60.0);
     let shifted = x * std::f64::consts::LOG2_E + ROUNDER;
     let r = x - (shifted - ROUNDER) * std::f64::consts::LN_2;
-    let mut series = 1.0;
-    for term in (1..=10).rev() {
-        series = 1.0 + series * (r * (1.0 / f64::from(term)));
-    }
+    let series = TAYLOR.iter().fold(0.0, |sum, coefficient| sum * r + coefficient);
     series * f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52)
 }
 

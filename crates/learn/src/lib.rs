@@ -24,6 +24,7 @@ mod loss;
 mod matrix;
 mod options;
 mod pipeline;
+mod prefetch;
 mod stats;
 mod steps;
 mod trees;

@@ -5,10 +5,13 @@ pub(crate) fn present(column: &[f64]) -> impl Iterator<Item = f64> + Clone {
 }
 
 pub(crate) fn sorted(column: &[f64]) -> Vec<f64> {
-    // Adding zero turns -0 into 0, which would otherwise sort apart from its equal.
-    let mut values: Vec<f64> = present(column).map(|value| value + 0.0).collect();
-    values.sort_unstable_by(f64::total_cmp);
-    values
+    // Integers sort faster. Flipping a negative's other bits makes them order as floats do, and
+    // flipping again undoes it. Adding zero turns -0 into 0, so that equals sort together.
+    let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
+    let mut keys = Vec::with_capacity(column.len());
+    keys.extend(present(column).map(|value| flip((value + 0.0).to_bits().cast_signed())));
+    keys.sort_unstable();
+    keys.into_iter().map(|key| f64::from_bits(flip(key).cast_unsigned())).collect()
 }
 
 /// The mean, or 0 where every value is missing. A constant column gives exactly its value.

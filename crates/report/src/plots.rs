@@ -125,7 +125,8 @@ pub(crate) fn roc(curves: &[Curve]) -> Result<Plot, ReportError> {
         if curve.is_baseline { format!("Only {}", curve.name) } else { curve.name.clone() }
     };
     let names: Vec<String> = curves.iter().map(name).collect();
-    let caption = "ROC curve of the held-out scores. The dashed line is chance.".into();
+    let caption =
+        "ROC curve of the held-out scores, averaged over folds. The dashed line is chance.".into();
     Ok(Plot { svg, caption, legend: legend(names.iter().map(String::as_str).enumerate()) })
 }
 

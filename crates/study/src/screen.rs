@@ -13,7 +13,7 @@ use crate::measuring::measure_recordings;
 use crate::model::Model;
 use crate::progress::{Notes, Progress};
 use crate::settings::{CaseUnit, Columns};
-use crate::wording::{listed, quoted};
+use crate::wording::{folded, listed, quoted};
 
 /// A value counts as unfamiliar this share of the training range beyond either end of it.
 const RANGE_MARGIN: f64 = 0.25;
@@ -221,9 +221,7 @@ impl Model {
     ) -> Vec<Option<String>> {
         let tasks = tasks_of(&self.features);
         for recording in recordings.iter_mut() {
-            let own = |given: &String| {
-                tasks.iter().find(|task| task.to_lowercase() == given.to_lowercase())
-            };
+            let own = |given: &String| tasks.iter().find(|task| folded(task) == folded(given));
             let known =
                 recording.task.as_ref().map_or(tasks.first().filter(|_| tasks.len() == 1), own);
             recording.task = known.map(|task| task.to_string()).or(recording.task.take());

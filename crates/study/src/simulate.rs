@@ -29,7 +29,7 @@ pub struct SimulatedCohort {
 
 impl SimulatedCohort {
     /// Writes the cohort into a folder. Patients have more jitter, shimmer, noise and tremor; the
-    /// groups are matched in age and sex.
+    /// groups are drawn alike in age and sex.
     pub fn write(folder: &Path, seed: u64) -> Result<Self> {
         let audio = folder.join("simulated-audio");
         std::fs::create_dir_all(&audio).map_err(StudyError::writing(&audio))?;
@@ -37,7 +37,7 @@ impl SimulatedCohort {
         let (mut table, mut takes) = (HEADER.to_owned(), Vec::new());
         for subject in 0..SUBJECTS {
             let (is_patient, is_female, age) =
-                (subject % 2 == 1, subject / 2 % 2 == 1, 50 + subject / 2);
+                (subject % 2 == 1, subject / 2 % 2 == 1, rng.random_range(50..80));
             let voice = person(is_female, if is_patient { EFFECT } else { 0.0 }, 1.0, &mut rng);
             let (label, sex) =
                 (if is_patient { "patient" } else { "control" }, if is_female { "F" } else { "M" });

@@ -2,6 +2,10 @@
 
 use std::fmt::Display;
 
+use unicode_normalization::UnicodeNormalization;
+
+const LONGEST_QUOTE: usize = 160;
+
 /// "a, b and c", with a count in place of whatever comes after the first `most`.
 pub fn listed<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
@@ -22,16 +26,23 @@ pub fn figure(value: f64) -> String {
     format!("{:.*}", decimals.clamp(2, 8) as usize, value + 0.0)
 }
 
+/// A user's text in a message, cut short where it would bury the message.
 pub(crate) fn quoted(text: impl AsRef<str>) -> String {
-    format!(
-        "\"{}\"",
-        text.as_ref().escape_debug().to_string().replace("\\\\", "\\").replace("\\'", "'")
-    )
+    let text = text.as_ref().replace('\n', " ");
+    match text.char_indices().nth(LONGEST_QUOTE) {
+        Some((end, _)) => format!("\"{}…\"", &text[..end]),
+        None => format!("\"{text}\""),
+    }
+}
+
+/// One spelling for every way of typing a value: any letter case, and accents composed or not.
+pub(crate) fn folded(text: &str) -> String {
+    text.nfkc().collect::<String>().to_lowercase()
 }
 
 /// A name in lower case without its punctuation, which is how names are compared.
 pub(crate) fn key(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    folded(name).chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 /// A name's words in lower case, split at punctuation, digits and `camelCase` humps.

@@ -1,11 +1,16 @@
 //! Splits between bins, chosen by the second-order gain (Chen and Guestrin 2016).
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16, i32x16};
+
 use super::binning::BinnedColumn;
 use super::booster::Booster;
 use super::gradients::{FULL_SCALE, Packed, Scales, unpack};
 use super::grower::{Split, Splitter};
-use super::histogram::{Bin, Block, Histogram, Kept, LANES, Workspace, for_each_block};
-use crate::kernels::vectorised;
+use super::histogram::{
+    Bin, Block, Histogram, Kept, LANES, ROWS_WORTH_KEEPING, Workspace, for_each_block, lanes_of,
+    total_of,
+};
 
 /// Merits are compared in single precision, so a smaller relative gain is rounding error.
 const LEAST_RELATIVE_GAIN: f32 = 1e-6;
@@ -58,10 +63,9 @@ impl Rules {
 
     /// Twice the fall in loss from giving these rows their best common value.
     #[inline(always)]
-    fn merit(&self, gradient: i32, hessian: i32) -> f32 {
-        let shrunk = (gradient as f32).abs() - self.l1;
-        let shrunk = if shrunk > 0.0 { shrunk } else { 0.0 };
-        shrunk * shrunk / (hessian as f32 + self.l2)
+    fn merit<S: Simd>(&self, gradient: i32x16<S>, hessian: i32x16<S>) -> f32x16<S> {
+        let shrunk = (gradient.to_float::<f32x16<S>>().abs() - self.l1).max(0.0);
+        shrunk * shrunk / (hessian.to_float::<f32x16<S>>() + self.l2)
     }
 }
 
@@ -111,14 +115,14 @@ impl<const N: usize> Splitter for Binned<'_, N> {
         // A small node's totals cost little, and may show that it cannot be split.
         let wanted = [0, 1].map(|side| {
             let hessian = |&row: &u32| i64::from(unpack(packed[row as usize]).1);
-            let is_too_light = rows[side].len() < super::histogram::ROWS_WORTH_KEEPING
+            let is_too_light = rows[side].len() < ROWS_WORTH_KEEPING
                 && rows[side].iter().map(hessian).sum::<i64>() < 2 * i64::from(rules.min_hessian);
             wanted[side] && !is_too_light
         });
         if wanted == [false; 2] {
             return [None, None];
         }
-        let row_count = rows[0].len() + rows[1].len();
+        let (row_count, level) = (rows[0].len() + rows[1].len(), Level::new());
         for_each_block(
             self.blocks,
             &mut states,
@@ -127,22 +131,15 @@ impl<const N: usize> Splitter for Binned<'_, N> {
             2,
             |workspace, block, state| {
                 let BlockState { parent, kept, cuts } = state;
-                *kept = vectorised(
+                *kept = dispatch!(level, simd => workspace.siblings(
+                    block,
+                    packed,
+                    rows,
+                    wanted,
+                    parent.take(),
                     #[inline(always)]
-                    || {
-                        workspace.siblings(
-                            block,
-                            packed,
-                            rows,
-                            wanted,
-                            parent.take(),
-                            #[inline(always)]
-                            |side, histogram| {
-                                cuts[side] = best_cut(histogram, block, rows[side].len(), rules)
-                            },
-                        )
-                    },
-                );
+                    |side, histogram| cuts[side] = best_cut(simd, histogram, block, rows[side].len(), rules),
+                ));
             },
         );
         [0, 1].map(|side| {
@@ -173,91 +170,81 @@ impl<const N: usize> Splitter for Binned<'_, N> {
 
 /// The block's best cut, with its gain over no split as its merit; 0 where there is none.
 #[inline(always)]
-fn best_cut<const N: usize>(
+fn best_cut<S: Simd, const N: usize>(
+    simd: S,
     histogram: &Histogram<N>,
     block: &Block,
     rows: usize,
     rules: Rules,
 ) -> Cut {
     let bins = &histogram.0[..block.bins];
-    let (gradient, hessian) =
-        unpack(bins.iter().fold(0, |sum: Packed, bin| sum.wrapping_add(bin[0][0])));
+    let (gradient, hessian) = total_of(simd, bins);
     let totals = Totals { gradient, hessian, rows: rows as i32 };
-    let unsplit = rules.merit(gradient, hessian);
-    let mut best =
-        Cut { merit: unsplit * (1.0 + LEAST_RELATIVE_GAIN) + rules.min_gain, ..Cut::default() };
-    let mut gain = 0.0;
-    let passes = 1 + usize::from(block.has_missing.contains(&true));
-    for missing_left in [true, false].into_iter().take(passes) {
-        let moved: Bin<N> = std::array::from_fn(|lane| {
-            if block.has_missing[lane] && !missing_left { bins[0][lane] } else { [0; N] }
-        });
+    let unsplit = rules.merit(i32x16::splat(simd, gradient), i32x16::splat(simd, hessian))[0];
+    let mut to_beat = unsplit * (1.0 + LEAST_RELATIVE_GAIN) + rules.min_gain;
+    let mut best = Cut::default();
+    let mut moved: Bin<N> = [[0; N]; LANES];
+    for missing_left in [true, false] {
         let (merits, places) = match rules.counting {
-            Counting::FromHessian => scan::<N, true>(bins, &moved, totals, rules),
-            _ => scan::<N, false>(bins, &moved, totals, rules),
+            Counting::FromHessian => scan::<S, N, true>(simd, bins, &moved, totals, rules),
+            _ => scan::<S, N, false>(simd, bins, &moved, totals, rules),
         };
-        for (lane, &column) in block.columns.iter().enumerate() {
-            if merits[lane] > best.merit {
-                best =
-                    Cut { merit: merits[lane], column, bin: places[lane] as usize, missing_left };
-                gain = merits[lane] - unsplit;
-            }
+        let merit = merits.reduce_max();
+        if merit > to_beat {
+            let lane = merits.simd_eq(merit).to_bitmask().trailing_zeros() as usize;
+            let (column, bin) = (block.columns[lane], places[lane] as usize);
+            (to_beat, best) = (merit, Cut { merit: merit - unsplit, column, bin, missing_left });
         }
+        if !block.has_missing.contains(&true) {
+            break;
+        }
+        moved = std::array::from_fn(
+            |lane| if block.has_missing[lane] { bins[0][lane] } else { [0; N] },
+        );
     }
-    Cut { merit: gain, ..best }
+    best
 }
 
 /// Each lane's highest merit and its bin. Bin 0 is on the left, but for the sums in `moved`.
 #[inline(always)]
-fn scan<const N: usize, const DOWNWARDS: bool>(
+fn scan<S: Simd, const N: usize, const DOWNWARDS: bool>(
+    simd: S,
     bins: &[Bin<N>],
     moved: &Bin<N>,
     totals: Totals,
     rules: Rules,
-) -> ([f32; LANES], [i32; LANES]) {
-    // Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
+) -> (f32x16<S>, i32x16<S>) {
+    let whole = |value: i32| i32x16::splat(simd, value);
     let rows_per_hessian = totals.rows as f32 / totals.hessian as f32;
-    let read = |cell: &[Packed; N]| {
-        let (gradient, hessian) = unpack(cell[0]);
-        let estimate = (hessian as f32 * rows_per_hessian + ROUNDER).to_bits() - ROUNDER.to_bits();
-        let rows = if DOWNWARDS {
-            estimate as i32
-        } else if N == 2 {
-            cell[N - 1] as i32
-        } else {
-            0
-        };
-        (gradient, hessian, rows)
+    let read = {
+        #[inline(always)]
+        |bin: &Bin<N>| {
+            let [gradients, hessians, counts] = lanes_of(simd, bin);
+            let estimates = hessians.to_float::<f32x16<S>>() * rows_per_hessian + 0.5;
+            [gradients, hessians, if DOWNWARDS { estimates.to_int() } else { counts }]
+        }
     };
     // The sums of the side that the scan has passed.
-    let (mut gradients, mut hessians, mut counts) =
-        ([0_i32; LANES], [0_i32; LANES], [0_i32; LANES]);
-    let sign = if DOWNWARDS { 1 } else { -1 };
-    for lane in 0..LANES {
-        let (gradient, hessian, rows) = read(&moved[lane]);
-        (gradients[lane], hessians[lane], counts[lane]) =
-            (sign * gradient, sign * hessian, sign * rows);
+    let [mut gradients, mut hessians, mut counts] = read(moved);
+    if !DOWNWARDS {
+        [gradients, hessians, counts] = [-gradients, -hessians, -counts];
     }
-    let (mut merits, mut places) = ([0.0_f32; LANES], [0_i32; LANES]);
+    let (mut merits, mut places) = (f32x16::splat(simd, 0.0), whole(0));
     for step in 0..bins.len() - 1 {
         let added = if DOWNWARDS { bins.len() - 1 - step } else { step };
-        let (bin, last_left) = (&bins[added], (added - usize::from(DOWNWARDS)) as i32);
-        for lane in 0..LANES {
-            let (gradient, hessian, rows) = read(&bin[lane]);
-            gradients[lane] = gradients[lane].wrapping_add(gradient);
-            hessians[lane] = hessians[lane].wrapping_add(hessian);
-            counts[lane] = counts[lane].wrapping_add(rows);
-            let far_hessian = totals.hessian.wrapping_sub(hessians[lane]);
-            let far_gradient = totals.gradient.wrapping_sub(gradients[lane]);
-            let merit = rules.merit(gradients[lane], hessians[lane])
-                + rules.merit(far_gradient, far_hessian);
-            let is_better = (merit > merits[lane])
-                & (hessians[lane].min(far_hessian) >= rules.min_hessian)
-                & (counts[lane].min(totals.rows.wrapping_sub(counts[lane])) >= rules.min_rows);
-            merits[lane] = if is_better { merit } else { merits[lane] };
-            places[lane] = if is_better { last_left } else { places[lane] };
+        let sums = read(&bins[added]);
+        [gradients, hessians, counts] = [gradients + sums[0], hessians + sums[1], counts + sums[2]];
+        let far_hessians = whole(totals.hessian) - hessians;
+        let merit = rules.merit(gradients, hessians)
+            + rules.merit(whole(totals.gradient) - gradients, far_hessians);
+        let mut is_allowed = hessians.min(far_hessians).simd_ge(rules.min_hessian);
+        if DOWNWARDS || N == 2 {
+            is_allowed &= counts.min(whole(totals.rows) - counts).simd_ge(rules.min_rows);
         }
+        let merit = is_allowed.select(merit, f32x16::splat(simd, 0.0));
+        places =
+            merit.simd_gt(merits).select(whole((added - usize::from(DOWNWARDS)) as i32), places);
+        merits = merits.max(merit);
     }
     (merits, places)
 }

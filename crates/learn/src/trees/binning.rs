@@ -53,11 +53,7 @@ impl Binning {
             let values = sorted(column);
             let has_missing = values.len() < column.len();
             let edges = self.edges(&values, most_bins.min(256 - usize::from(has_missing)));
-            let bin = |&value: &f64| match value.is_nan() {
-                true => 0,
-                false => edges.partition_point(|&edge| edge < value) as u8 + u8::from(has_missing),
-            };
-            BinnedColumn { bins: column.iter().map(bin).collect(), edges, has_missing }
+            BinnedColumn { bins: bins_of(column, &edges, has_missing), edges, has_missing }
         };
         let columns = (0..x.width()).into_par_iter();
         columns.with_min_len(VALUES_PER_TASK.div_ceil(x.rows())).map(bin_column).collect()
@@ -87,6 +83,24 @@ impl Binning {
         edges.truncate(bins - 1);
         edges
     }
+}
+
+/// A binary search of fixed length, for several values at once so that their loads overlap.
+fn bins_of(column: &[f64], edges: &[f64], has_missing: bool) -> Vec<u8> {
+    let mut padded = [f64::INFINITY; 256];
+    padded[..edges.len()].copy_from_slice(edges);
+    let mut bins = vec![0_u8; column.len()];
+    for (bins, values) in bins.chunks_mut(64).zip(column.chunks(64)) {
+        for step in (0..=edges.len().max(1).ilog2()).rev().map(|bit| 1_u8 << bit) {
+            for (bin, &value) in bins.iter_mut().zip(values) {
+                *bin |= step * u8::from(padded[usize::from(*bin | (step - 1))] < value);
+            }
+        }
+        if has_missing {
+            bins.iter_mut().zip(values).for_each(|(bin, value)| *bin += u8::from(!value.is_nan()));
+        }
+    }
+    bins
 }
 
 /// A threshold that `low` is at or under and `high` is over, even where they are adjacent floats.

@@ -204,7 +204,7 @@ impl Task<'_> {
                 );
                 if booster.column_share < 1.0 {
                     let count = (booster.column_share * width as f64).round().max(1.0);
-                    columns = choose(width, count as usize, rng).collect();
+                    columns = choose(width, count as usize, rng);
                 }
                 let (gradients, raw) = (&mut gradients, raw.column_mut(output));
                 trees.push(add_tree(Round {

@@ -68,7 +68,10 @@ struct OpenLeaf<Memo> {
 /// Grows a tree on `rows`, and reorders them so that each leaf's lie together.
 pub(crate) fn grow<S: Splitter>(splitter: &mut S, shape: Shape, rows: &mut [u32]) -> Grown {
     let unvalued = Node::Leaf(0.0, 0);
-    let mut grown = Grown { nodes: vec![unvalued], leaves: Vec::new(), gains: Vec::new() };
+    let (nodes, leaves, gains) =
+        (Vec::with_capacity(16), Vec::with_capacity(8), Vec::with_capacity(8));
+    let mut grown = Grown { nodes, leaves, gains };
+    grown.nodes.push(unvalued);
     let mut open: Vec<OpenLeaf<S::Memo>> = Vec::new();
     let mut spare = vec![0; rows.len()];
     let (mut first_node, mut ranges, mut depth, mut memo) = (0, [0..rows.len(), 0..0], 0, None);

@@ -3,10 +3,13 @@
 //! One block's histogram fits in the first-level cache, and a bin's 16 sums lie side by side, so
 //! a search over thresholds handles the 16 columns in one vector.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{i32x16, i64x8};
 use rayon::prelude::*;
 
 use super::binning::BinnedColumn;
-use super::gradients::Packed;
+use super::gradients::{Packed, unpack};
+use crate::prefetch::prefetch;
 
 pub(super) const LANES: usize = 16;
 /// A node with fewer rows is summed afresh sooner than a stored histogram is fetched from memory.
@@ -14,8 +17,36 @@ pub(super) const ROWS_WORTH_KEEPING: usize = 600;
 /// Below this many additions, handing work to other threads costs more than it saves.
 const ADDITIONS_WORTH_SHARING: usize = 30_000;
 
+/// A node's rows lie scattered, so each is fetched this many rows before it is needed.
+const ROWS_AHEAD: usize = 32;
+
 /// For each lane, the packed sums, and after them the number of rows where `N` is 2.
 pub(super) type Bin<const N: usize> = [[Packed; N]; LANES];
+
+/// A bin's sums as vectors: the packed pair's signed and positive halves, and the counts or zeros.
+#[inline(always)]
+pub(super) fn lanes_of<S: Simd, const N: usize>(simd: S, bin: &Bin<N>) -> [i32x16<S>; 3] {
+    let words = bin.as_flattened();
+    let halves =
+        |part: usize| i64x8::from_slice(simd, &words[8 * part..][..8]).bitcast::<i32x16<S>>();
+    let (low, high) = halves(0).deinterleave(halves(1));
+    if N == 1 {
+        return [high, low, i32x16::splat(simd, 0)];
+    }
+    let (next_low, next_high) = halves(2).deinterleave(halves(3));
+    let (positive, counts) = low.deinterleave(next_low);
+    [high.unzip_low(next_high), positive, counts]
+}
+
+/// The packed pair summed over all of a node's bins, which is the same in every lane in use.
+#[inline(always)]
+pub(super) fn total_of<S: Simd, const N: usize>(simd: S, bins: &[Bin<N>]) -> (i32, i32) {
+    let mut sums = i64x8::splat(simd, 0);
+    for bin in bins {
+        sums += i64x8::from_slice(simd, &bin.as_flattened()[..8]);
+    }
+    unpack(sums[0])
+}
 
 #[repr(align(64))]
 pub(super) struct Histogram<const N: usize>(pub [Bin<N>; 256]);
@@ -72,7 +103,11 @@ impl<const N: usize> Histogram<N> {
     #[inline(never)]
     fn add<const USED: usize>(&mut self, bins: &[[u8; LANES]], rows: &[u32], packed: &[Packed]) {
         let packed = &packed[..bins.len()];
-        for &row in rows {
+        for (place, &row) in rows.iter().enumerate() {
+            if let Some(&later) = rows.get(place + ROWS_AHEAD) {
+                prefetch(bins, later as usize);
+                prefetch(packed, later as usize);
+            }
             let (bins, word) = (&bins[row as usize], packed[row as usize]);
             let addend: [Packed; N] = std::array::from_fn(|part| if part == 0 { word } else { 1 });
             for (lane, &bin) in bins[..USED].iter().enumerate() {

@@ -5,15 +5,16 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16, i32x16};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::gradients::{Packed, unpack};
+use super::gradients::Packed;
 use super::grower::partition;
-use super::histogram::{Block, Histogram, Kept, LANES, Workspace, for_each_block};
+use super::histogram::{Bin, Block, Kept, LANES, Workspace, for_each_block, lanes_of, total_of};
 use super::rounds::BinnedMatrix;
 use crate::Rng;
-use crate::kernels::vectorised;
 
 /// Noise is read from a table at a random place, since drawing it would cost more than the search.
 const NOISE_PLACES: usize = 1 << 12;
@@ -30,8 +31,8 @@ pub(super) struct Evidence<'a> {
     pub tail: Option<Vec<u32>>,
     /// The L2 penalty, in the packed weights' unit.
     pub l2: f32,
-    /// Turn packed units into true ones, for the cosine's numerator and its denominator.
-    pub units: [f32; 2],
+    /// Turns a packed gradient, squared and divided by a packed weight, into true units.
+    pub unit: f32,
 }
 
 /// Rows grouped by leaf.
@@ -78,7 +79,7 @@ pub(super) struct LevelSearch {
 }
 
 /// For each bin and lane, the cosine's numerator and its squared denominator.
-type Cosines = [[[f32; LANES]; 2]; 256];
+type Cosines<S> = [[f32x16<S>; 2]];
 
 impl LevelSearch {
     pub fn new(rows: usize, rng: &mut Rng) -> Self {
@@ -109,34 +110,17 @@ impl LevelSearch {
             let (noise, leaves, is_last) =
                 (&self.noise, 1 << tests.len(), tests.len() + 1 == depth);
             let search = |workspace: &mut Workspace<1>, block: &Block, state: &mut BlockState| {
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        let mut cosines: Cosines = [[[0.0; LANES]; 2]; 256];
-                        for (evidence, (body, tail)) in evidence.iter().zip(&groups) {
-                            match tail {
-                                Some(tail) => add_held_out(
-                                    &mut cosines,
-                                    workspace,
-                                    block,
-                                    evidence,
-                                    [body, tail],
-                                ),
-                                None => add_own(
-                                    &mut cosines,
-                                    workspace,
-                                    block,
-                                    evidence,
-                                    body,
-                                    state,
-                                    is_last,
-                                ),
-                            }
+                dispatch!(Level::new(), simd => {
+                    let mut cosines = vec![[f32x16::splat(simd, 0.0); 2]; block.bins];
+                    for (evidence, (body, tail)) in evidence.iter().zip(&groups) {
+                        match tail {
+                            Some(tail) => add_held_out(&mut cosines, workspace, block, evidence, [body, tail]),
+                            None => add_own(&mut cosines, workspace, block, evidence, body, state, is_last),
                         }
-                        let noise = noise[state.noise_place..].as_chunks().0;
-                        state.best = best_bins(&cosines, block, matrix, noise, noise_level);
-                    },
-                );
+                    }
+                    let noise = noise[state.noise_place..].as_chunks().0;
+                    state.best = best_bins(&cosines, block, matrix, noise, noise_level);
+                });
             };
             for_each_block(&matrix.blocks, &mut states, &mut self.workspaces, rows, leaves, search);
 
@@ -170,8 +154,8 @@ impl LevelSearch {
 
 /// Plain boosting: each leaf's value is scored on the rows that set it.
 #[inline(always)]
-fn add_own(
-    cosines: &mut Cosines,
+fn add_own<S: Simd>(
+    cosines: &mut Cosines<S>,
     workspace: &mut Workspace<1>,
     block: &Block,
     evidence: &Evidence,
@@ -189,7 +173,7 @@ fn add_own(
             rows.map(|rows| !rows.is_empty()),
             parents.next().flatten(),
             #[inline(always)]
-            |_, histogram| add_leaf(cosines, block, histogram, histogram, evidence),
+            |_, histogram| add_leaf(cosines, &histogram.0, None, evidence),
         );
         if is_last_level {
             kept.into_iter().flatten().for_each(|histogram| workspace.give_back(histogram));
@@ -201,8 +185,8 @@ fn add_own(
 
 /// Ordered boosting: each leaf's value is scored on rows that had no part in it.
 #[inline(always)]
-fn add_held_out(
-    cosines: &mut Cosines,
+fn add_held_out<S: Simd>(
+    cosines: &mut Cosines<S>,
     workspace: &mut Workspace<1>,
     block: &Block,
     evidence: &Evidence,
@@ -213,77 +197,91 @@ fn add_held_out(
         if !in_body.is_empty() && !in_tail.is_empty() {
             setting.fill(block, &body.rows[in_body.clone()], evidence.packed);
             scoring.fill(block, &tail.rows[in_tail.clone()], evidence.packed);
-            add_leaf(cosines, block, &setting, &scoring, evidence);
+            add_leaf(cosines, &setting.0, Some(&scoring.0), evidence);
         }
     }
     workspace.give_back(setting);
     workspace.give_back(scoring);
 }
 
-/// Adds what one leaf's two halves contribute to the cosine of every test.
+/// A leaf's gradients and weights on each side of a threshold that moves up through the bins.
+struct Sides<S: Simd> {
+    left: [i32x16<S>; 2],
+    whole: [i32x16<S>; 2],
+}
+
+impl<S: Simd> Sides<S> {
+    #[inline(always)]
+    fn new(simd: S, bins: &[Bin<1>]) -> Self {
+        let (gradient, weight) = total_of(simd, bins);
+        Self {
+            left: [i32x16::splat(simd, 0); 2],
+            whole: [i32x16::splat(simd, gradient), i32x16::splat(simd, weight)],
+        }
+    }
+
+    /// Moves a bin to the left, and gives each side's gradient and weight.
+    #[inline(always)]
+    fn pass(&mut self, bin: &Bin<1>) -> [[f32x16<S>; 2]; 2] {
+        let [gradient, weight, _] = lanes_of(self.left[0].simd, bin);
+        self.left = [self.left[0] + gradient, self.left[1] + weight];
+        let right = [self.whole[0] - self.left[0], self.whole[1] - self.left[1]];
+        [
+            [self.left[0].to_float(), self.left[1].to_float()],
+            [right[0].to_float(), right[1].to_float()],
+        ]
+    }
+}
+
+/// Adds what one leaf's two halves contribute to the cosine of every test. Their values come from
+/// `setting`, and are scored on `scoring` or else on the same rows.
 #[inline(always)]
-fn add_leaf(
-    cosines: &mut Cosines,
-    block: &Block,
-    setting: &Histogram<1>,
-    scoring: &Histogram<1>,
+fn add_leaf<S: Simd>(
+    cosines: &mut Cosines<S>,
+    setting: &[Bin<1>; 256],
+    scoring: Option<&[Bin<1>; 256]>,
     evidence: &Evidence,
 ) {
-    let (setting, scoring) = (&setting.0[..block.bins], &scoring.0[..block.bins]);
-    let total = |bins: &[super::histogram::Bin<1>]| {
-        unpack(bins.iter().fold(0, |sum: Packed, bin| sum.wrapping_add(bin[0][0])))
-    };
-    let totals = [total(setting), total(scoring)];
-    let (l2, units) = (evidence.l2.max(1.0), evidence.units);
-    let mut left = [([0_i32; LANES], [0_i32; LANES]); 2];
-    for ((cosine, setting), scoring) in cosines.iter_mut().zip(setting).zip(scoring) {
-        for lane in 0..LANES {
-            let mut halves = [[(0.0, 0.0); 2]; 2];
-            for (part, cell) in [setting[lane][0], scoring[lane][0]].into_iter().enumerate() {
-                let ((gradient, weight), (gradients, weights)) = (unpack(cell), &mut left[part]);
-                gradients[lane] = gradients[lane].wrapping_add(gradient);
-                weights[lane] = weights[lane].wrapping_add(weight);
-                halves[0][part] = (gradients[lane] as f32, weights[lane] as f32);
-                halves[1][part] = (
-                    totals[part].0.wrapping_sub(gradients[lane]) as f32,
-                    totals[part].1.wrapping_sub(weights[lane]) as f32,
-                );
-            }
-            let (mut numerator, mut denominator) = (0.0, 0.0);
-            for [set, scored] in halves {
-                let value = set.0 / (set.1 + l2);
-                numerator += value * scored.0;
-                denominator += value * value * scored.1;
-            }
-            cosine[0][lane] += numerator * units[0];
-            cosine[1][lane] += denominator * units[1];
-        }
+    let (simd, bins) = (cosines[0][0].simd, cosines.len());
+    let (l2, unit) = (evidence.l2.clamp(1.0, 1e18), evidence.unit);
+    let mut setting_sides = Sides::new(simd, &setting[..bins]);
+    let mut scoring_sides = Sides::new(simd, scoring.map_or(&[], |scoring| &scoring[..bins]));
+    for (bin, cosine) in cosines.iter_mut().take(256).enumerate() {
+        let set = setting_sides.pass(&setting[bin]);
+        let [left, right] = match scoring {
+            Some(scoring) => scoring_sides.pass(&scoring[bin]),
+            None => set,
+        };
+        // One division serves both sides.
+        let weights = [set[0][1] + l2, set[1][1] + l2];
+        let inverse = (weights[0] * weights[1]).recip();
+        let values = [set[0][0] * weights[1] * inverse, set[1][0] * weights[0] * inverse];
+        cosine[0] += (values[0] * left[0] + values[1] * right[0]) * unit;
+        cosine[1] += (values[0] * values[0] * left[1] + values[1] * values[1] * right[1]) * unit;
     }
 }
 
 #[inline(always)]
-fn best_bins(
-    cosines: &Cosines,
+fn best_bins<S: Simd>(
+    cosines: &Cosines<S>,
     block: &Block,
     matrix: &BinnedMatrix,
     noise: &[[f32; LANES]],
     noise_level: f32,
 ) -> [(u8, f32); LANES] {
-    let mut last_bins = [0; LANES];
-    for (last, &column) in last_bins.iter_mut().zip(&block.columns) {
-        *last = matrix.columns[column].count() as i32 - 1;
-    }
-    let (mut highest, mut scores) = ([f32::NEG_INFINITY; LANES], [f32::NEG_INFINITY; LANES]);
-    let mut bins = [0_i32; LANES];
-    for ((bin, cosine), noise) in (0..).zip(&cosines[..block.bins]).zip(noise) {
-        for lane in 0..LANES {
-            let score = cosine[0][lane] / (cosine[1][lane] + 1e-30).sqrt();
-            let noisy = score + noise_level * noise[lane];
-            let is_better = (noisy > highest[lane]) & (bin < last_bins[lane]);
-            highest[lane] = if is_better { noisy } else { highest[lane] };
-            scores[lane] = if is_better { score } else { scores[lane] };
-            bins[lane] = if is_better { bin } else { bins[lane] };
-        }
+    let simd = cosines[0][0].simd;
+    let last_bin =
+        |lane: usize| block.columns.get(lane).map_or(0, |&c| matrix.columns[c].count() as i32 - 1);
+    let last_bins = i32x16::from_fn(simd, last_bin);
+    let mut highest = f32x16::splat(simd, f32::NEG_INFINITY);
+    let (mut scores, mut bins) = (highest, i32x16::splat(simd, 0));
+    for ((bin, cosine), noise) in (0..).zip(cosines).zip(noise) {
+        let score = cosine[0] / (cosine[1] + 1e-30).sqrt();
+        let noisy = score + f32x16::from_slice(simd, noise) * noise_level;
+        let is_better = noisy.simd_gt(highest) & last_bins.simd_gt(bin);
+        highest = is_better.select(noisy, highest);
+        scores = is_better.select(score, scores);
+        bins = is_better.select(i32x16::splat(simd, bin), bins);
     }
     std::array::from_fn(|lane| (bins[lane] as u8, scores[lane]))
 }

@@ -1,5 +1,7 @@
 //! One round of boosting with an oblivious tree, plain or ordered (Prokhorenkova et al. 2018).
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x8};
 use rand::seq::SliceRandom;
 
 use super::booster::{Round, Task};
@@ -8,7 +10,7 @@ use super::oblivious::{BinTest, Evidence, LevelSearch};
 use super::rounds::BinnedMatrix;
 use super::sampling::Sample;
 use super::tree::{Test, Tree};
-use crate::kernels::{dot, exp, sums, vectorised};
+use crate::kernels::{dot, exp, vectorised};
 use crate::loss::Loss;
 use crate::{Matrix, Rng};
 
@@ -144,17 +146,17 @@ impl<'a> ObliviousRounds<'a> {
             };
             let (gradient, weight) =
                 (scales.signed / gradient_size / FULL_SCALE, scales.positive / FULL_SCALE);
-            ((self.l2 / weight) as f32, [(gradient * gradient / weight) as f32; 2])
+            ((self.l2 / weight) as f32, (gradient * gradient / weight) as f32)
         };
         let all: Vec<Evidence> = if self.supports.is_empty() {
-            let (l2, units) = evidence(first, &mut self.packed);
-            vec![Evidence { packed: &self.packed, body: sample.rows, tail: None, l2, units }]
+            let (l2, unit) = evidence(first, &mut self.packed);
+            vec![Evidence { packed: &self.packed, body: sample.rows, tail: None, l2, unit }]
         } else {
             let supports = self.supports.iter_mut().map(|support| {
                 support.differentiate(task, round.output);
-                let (l2, units) = evidence(&support.gradients.first, &mut support.packed);
+                let (l2, unit) = evidence(&support.gradients.first, &mut support.packed);
                 let (body, tail) = support.sampled(&sample);
-                Evidence { packed: &support.packed, body, tail: Some(tail), l2, units }
+                Evidence { packed: &support.packed, body, tail: Some(tail), l2, unit }
             });
             supports.collect()
         };
@@ -220,46 +222,44 @@ impl LeafFit<'_> {
 
     fn logistic_steps(&self, rows: &[u32], raw: &[f64], counts: &[u32]) -> Vec<f64> {
         let (truth, weights) = (self.task.truth.column(0), self.task.weights);
-        let mut ends: Vec<usize> = Vec::with_capacity(self.count);
-        counts.iter().fold(0, |start, &count| {
-            ends.push(start);
-            start + count as usize
-        });
-        // Rows laid out leaf by leaf. A step then multiplies a leaf's odds by one factor, so
-        // repeating it takes no further exponentials of rows.
-        let (mut odds, mut row_weights) = (vec![0.0; rows.len()], vec![0.0; rows.len()]);
+        // Rows are laid out leaf by leaf in whole vectors, padded with weightless ones. A step
+        // multiplies a leaf's odds by one factor, so it takes no further exponentials of rows.
+        let (mut spans, mut length) = (Vec::with_capacity(self.count), 0);
+        for &count in counts {
+            spans.push(length..length);
+            length += (count as usize).next_multiple_of(8);
+        }
+        let (mut odds, mut row_weights) = (vec![0.0; length], vec![0.0; length]);
         let mut positives = vec![0.0; self.count];
         for &row in rows {
             let (row, leaf) = (row as usize, usize::from(self.leaf_of[row as usize]));
-            (odds[ends[leaf]], row_weights[ends[leaf]]) = (raw[row], weights[row]);
+            (odds[spans[leaf].end], row_weights[spans[leaf].end]) = (raw[row], weights[row]);
             positives[leaf] += weights[row] * truth[row];
-            ends[leaf] += 1;
+            spans[leaf].end += 1;
         }
-        let mut steps = vec![0.0; self.count];
-        let used: Vec<usize> = (0..self.count).filter(|&leaf| counts[leaf] > 0).collect();
-        vectorised(
-            #[inline(always)]
-            || {
-                odds.iter_mut().for_each(|value| *value = exp(*value));
-                let mut factors = vec![1.0; self.count];
-                for _ in 0..NEWTON_STEPS {
-                    for &leaf in &used {
-                        let (range, factor) =
-                            (ends[leaf] - counts[leaf] as usize..ends[leaf], factors[leaf]);
-                        let [expected, hessian] =
-                            sums(&odds[range.clone()], &row_weights[range], |odds, weight| {
-                                let against = 1.0 / (1.0 + odds * factor);
-                                let chance = odds * factor * against;
-                                [weight * chance, weight * chance * against]
-                            });
-                        // Far from the optimum the hessian is small, and a whole step overshoots.
-                        let step = (positives[leaf] - expected) / (hessian + self.l2).max(1e-150);
-                        steps[leaf] += step.clamp(-2.0, 2.0);
+        let (mut steps, mut factors) = (vec![0.0; self.count], vec![1.0; self.count]);
+        dispatch!(Level::new(), simd => {
+            for value in &mut odds {
+                *value = exp(*value);
+            }
+            for _ in 0..NEWTON_STEPS {
+                for (leaf, span) in spans.iter().enumerate().filter(|(_, span)| !span.is_empty()) {
+                    let (mut expected, mut hessian) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+                    for start in span.clone().step_by(8) {
+                        let odds = f64x8::from_slice(simd, &odds[start..][..8]) * factors[leaf];
+                        let against = f64x8::splat(simd, 1.0) / (odds + 1.0);
+                        let chance = f64x8::from_slice(simd, &row_weights[start..][..8]) * odds * against;
+                        (expected, hessian) = (expected + chance, hessian + chance * against);
                     }
-                    factors.iter_mut().zip(&steps).for_each(|(factor, &step)| *factor = exp(step));
+                    let bend = (hessian.reduce_sum() + self.l2).max(1e-150);
+                    // Far from the optimum the hessian is small, and a whole step overshoots.
+                    steps[leaf] += ((positives[leaf] - expected.reduce_sum()) / bend).clamp(-2.0, 2.0);
                 }
-            },
-        );
+                for (factor, &step) in factors.iter_mut().zip(&steps) {
+                    *factor = exp(step);
+                }
+            }
+        });
         steps
     }
 }

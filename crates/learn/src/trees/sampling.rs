@@ -1,7 +1,6 @@
 //! Which rows and columns one tree is grown on.
 
 use rand::RngExt;
-use rand::seq::index;
 
 use crate::Rng;
 use crate::kernels::{sums, vectorised};
@@ -45,7 +44,9 @@ impl RowSampling {
         let count = |share: f64| ((share * eligible.len() as f64) as usize).max(1);
         match self {
             Self::Uniform(share) => {
-                let rows = choose(eligible.len(), count(share), rng).map(|place| eligible[place]);
+                let rows = choose(eligible.len(), count(share), rng)
+                    .into_iter()
+                    .map(|place| eligible[place]);
                 Sample { rows: rows.collect(), boosts: Vec::new() }
             }
             Self::OneSide { top, other } => {
@@ -63,15 +64,16 @@ impl RowSampling {
     }
 }
 
-/// `count` of the numbers under `total`, in rising order.
-pub(super) fn choose(
-    total: usize,
-    count: usize,
-    rng: &mut Rng,
-) -> impl Iterator<Item = usize> + use<> {
-    let mut chosen = vec![false; total];
-    index::sample(rng, total, count.min(total)).into_iter().for_each(|place| chosen[place] = true);
-    (0..total).filter(move |&place| chosen[place])
+/// `count` of the numbers under `total`, in rising order (Knuth's selection sampling).
+pub(super) fn choose(total: usize, count: usize, rng: &mut Rng) -> Vec<usize> {
+    let (mut chosen, mut taken) = (vec![0; count.min(total) + 1], 0);
+    for place in 0..total {
+        chosen[taken] = place;
+        let draw = (u64::from(rng.random::<u32>()) * (total - place) as u64) >> 32;
+        taken += usize::from((draw as usize) < count - taken);
+    }
+    chosen.truncate(taken);
+    chosen
 }
 
 fn one_side(eligible: &[u32], sizes: &[f64], top: usize, other: usize, rng: &mut Rng) -> Sample {

@@ -9,7 +9,7 @@ use crate::input::{Covariate, Manifest};
 use crate::leaks::label_leak;
 use crate::results::{Finding, FindingCode, NotInput};
 use crate::table::Numbers;
-use crate::wording::{listed, quoted};
+use crate::wording::{key, listed, quoted};
 
 pub(super) struct Choice {
     /// The table's own measures, which are averaged task by task.
@@ -52,6 +52,8 @@ impl Choice {
                 None => choice.measures.push(name),
             }
         }
+        // Trees draw inputs by their place, so the table's column order would change the result.
+        choice.measures.sort_by_cached_key(|name| key(name));
         Ok(choice)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Manifest, roles};
-use crate::wording::{key, words};
+use crate::wording::{folded, key, words};
 
 const CLINICAL_PARTS: &[&str] = &["updrs", "moca", "mmse", "hoehn", "yahr", "levodopa", "ldopa"];
 const CLINICAL_WORDS: &[&str] = &[
@@ -168,7 +168,7 @@ impl Covariate {
 
 /// One spelling for every way of writing a category.
 pub(crate) fn level_of(column_name: &str, cell: &str) -> String {
-    let level = cell.to_lowercase();
+    let level = folded(cell);
     match level.as_str() {
         _ if Covariate::of_name(column_name) != Some(Covariate::Sex) => level,
         "m" | "man" => "male".into(),

@@ -12,7 +12,7 @@ use crate::measuring::AudioFile;
 use crate::progress::Notes;
 use crate::settings::Columns;
 use crate::table::Table;
-use crate::wording::{quoted, words};
+use crate::wording::{folded, quoted, words};
 
 const SPEECH_TASK_WORDS: &[&str] = &[
     "q",
@@ -185,7 +185,7 @@ fn from_names<'a>(root: &Path, stems: &[&'a str], notes: &mut Notes) -> Result<V
 fn require_one_label_each(root: &Path, entries: &[Entry], subjects: &[&str]) -> Result<()> {
     let mut labels: HashMap<String, &str> = HashMap::new();
     for (entry, subject) in entries.iter().zip(subjects) {
-        let first = *labels.entry(subject.to_lowercase()).or_insert(&entry.label);
+        let first = *labels.entry(folded(subject)).or_insert(&entry.label);
         if first != entry.label {
             let problem = format!(
                 "{} is under both {} and {}",

@@ -8,7 +8,7 @@ use crate::error::{Result, StudyError};
 use crate::progress::Notes;
 use crate::settings::{LabelKind, Settings};
 use crate::table::Table;
-use crate::wording::{key, listed, quoted, words};
+use crate::wording::{folded, key, listed, quoted, words};
 
 const MOST_CLASSES: usize = 50;
 /// More whole values than this are a scale, whatever the column is called.
@@ -120,7 +120,7 @@ impl RowLabels {
             Some(numbers) => {
                 Some(numbers[row]).filter(|n| !n.is_nan()).map(|n| (n + 0.0).to_string())
             }
-            None => source.value(row).map(str::to_lowercase),
+            None => source.value(row).map(folded),
         };
         let mut spellings: IndexMap<String, String> = IndexMap::new();
         for (row, identity) in (0..table.rows()).filter_map(|row| Some((row, identity(row)?))) {
@@ -202,7 +202,7 @@ fn find_positive(
     if let Some(named) = named {
         let as_number = named.trim().parse::<f64>().map(|number| number.to_string());
         let place = classes
-            .get_index_of(&named.trim().to_lowercase())
+            .get_index_of(&folded(named.trim()))
             .or_else(|| classes.get_index_of(&as_number.ok()?));
         let problem = || {
             format!(

@@ -22,7 +22,7 @@ use crate::progress::Notes;
 use crate::results::Exclusion;
 use crate::settings::{CaseUnit, Columns};
 use crate::table::Table;
-use crate::wording::quoted;
+use crate::wording::{folded, quoted};
 
 /// One row: audio, ready-made measures, or both.
 pub(crate) struct Recording {
@@ -185,7 +185,7 @@ fn spellings(table: &Table, column: Option<usize>) -> Result<Vec<Option<String>>
     };
     let mut first = std::collections::HashMap::new();
     let spell = |row: usize| match column.value(row) {
-        Some(cell) => Ok(Some(first.entry(cell.to_lowercase()).or_insert(cell).to_owned())),
+        Some(cell) => Ok(Some(first.entry(folded(cell)).or_insert(cell).to_owned())),
         None => {
             let problem = format!("column {} has no value here", quoted(&column.name));
             Err(StudyError::at(

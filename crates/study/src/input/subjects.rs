@@ -11,7 +11,7 @@ use crate::error::{Result, StudyError};
 use crate::progress::Notes;
 use crate::settings::Columns;
 use crate::table::{Column, Table};
-use crate::wording::quoted;
+use crate::wording::{folded, quoted};
 
 /// Fewer groups than this are more likely classes or sites than people.
 const FEWEST_GROUPS: usize = 5;
@@ -48,7 +48,7 @@ pub(super) fn identify(
     let mut names: IndexMap<String, &str> = IndexMap::new();
     let mut subjects = Vec::with_capacity(ids.len());
     for id in ids {
-        let entry = names.entry(id.to_lowercase());
+        let entry = names.entry(folded(id));
         subjects.push(SubjectId(entry.index()));
         entry.or_insert(id);
     }
@@ -98,7 +98,7 @@ fn as_written<'a>(table: &Table, source: &'a Column, notes: &mut Notes) -> Resul
     }
     let mut distinct = HashSet::new();
     let repeats: Vec<usize> =
-        (0..ids.len()).filter(|&row| !distinct.insert(ids[row].to_lowercase())).collect();
+        (0..ids.len()).filter(|&row| !distinct.insert(folded(ids[row]))).collect();
     let Some(stems) = without_take(&ids).filter(|_| 10 * repeats.len() < ids.len()) else {
         return Ok(ids);
     };
@@ -117,7 +117,7 @@ fn as_written<'a>(table: &Table, source: &'a Column, notes: &mut Notes) -> Resul
 }
 
 pub(super) fn takes_note(ids: &[&str], stems: &[&str]) -> String {
-    let subjects = stems.iter().map(|stem| stem.to_lowercase()).collect::<HashSet<_>>().len();
+    let subjects = stems.iter().map(|stem| folded(stem)).collect::<HashSet<_>>().len();
     let (id, stem) = (quoted(ids[0]), quoted(stems[0]));
     format!(
         "The ids end in a take, so {id} is subject {stem}: {subjects} subjects in {} rows.",
@@ -136,7 +136,7 @@ pub(super) fn without_take<'a>(ids: &[&'a str]) -> Option<Vec<&'a str>> {
     let stems: Vec<&str> = ids.iter().map(stem).collect();
     let mut groups: HashMap<String, HashSet<&str>> = HashMap::new();
     for (stem, id) in stems.iter().zip(ids) {
-        groups.entry(stem.to_lowercase()).or_default().insert(id);
+        groups.entry(folded(stem)).or_default().insert(id);
     }
     let with_several = groups.values().filter(|takes| takes.len() > 1).count();
     (groups.len() >= FEWEST_GROUPS && 2 * with_several > groups.len()).then_some(stems)

@@ -76,7 +76,7 @@ impl Knowledge {
             "codec",
             codecs.into_iter().map(|codec| by_case(&|m| f64::from(m.codec == codec))),
         );
-        self.add("level", [by_case(&|m| m.measurement.quality.level_db)]);
+        self.add("recording level", [by_case(&|m| m.measurement.quality.level_db)]);
     }
 }
 

@@ -149,7 +149,9 @@ impl<'a> Procedure<'a> {
             1
         };
         let cells = (self.measures.rows() * (self.measures.width() + 8)) as f64 + OVERHEAD;
-        (folds * fits) as f64 * cells * self.recipes.iter().map(Recipe::cost).sum::<f64>()
+        let classes = self.design.class_shares().len();
+        let outputs = if classes > 2 { classes } else { 1 };
+        (folds * fits * outputs) as f64 * cells * self.recipes.iter().map(Recipe::cost).sum::<f64>()
     }
 }
 

@@ -44,7 +44,7 @@ pub(super) fn conclude(results: &mut Results) {
         }
         Some(rival) => format!("Do not take this as a sign of disease in the voice: {}, and the model is not shown to do better.", alone(results, rival)),
         None => match results.baselines.get("demographics") {
-            Some(baseline) => format!("For comparison, {}; only a new cohort can confirm the result.", alone(results, baseline)),
+            Some(baseline) => format!("For comparison, {}.", alone(results, baseline)),
             None => "No differing ages or sexes were given, so it is not known whether they explain the result.".into(),
         },
     };
@@ -110,7 +110,7 @@ fn against_chance(results: &Results) -> (bool, String) {
         return (
             beats,
             format!(
-                "That is {better} than the mean: always answering the training mean misses by {miss}."
+                "The model is {better} than the mean: always answering the training mean misses by {miss}."
             ),
         );
     }

@@ -15,8 +15,8 @@ use crate::wording::{listed, quoted};
 
 const MOST_BYTES: u64 = 2 << 30;
 const FORMATS: &str = "Phonara reads CSV, TSV, XLSX and Parquet tables, and folders of audio";
-/// The separator is told from this much of the text.
-const SNIFFED_BYTES: usize = 64 << 10;
+/// The separator is told from this many lines.
+const SNIFFED_LINES: usize = 60;
 
 type Rows<'a> = &'a mut dyn Iterator<Item = Result<RawRow>>;
 
@@ -85,8 +85,11 @@ fn unreadable<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> StudyError {
 }
 
 fn delimited_rows<'a>(path: &'a Path, text: &'a str) -> impl Iterator<Item = Result<RawRow>> + 'a {
-    let sample = &text.as_bytes()[..text.floor_char_boundary(SNIFFED_BYTES)];
-    let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample).map(|found| found.dialect.delimiter);
+    // Whole lines, since a cut one would look like a row of another width.
+    let lines = text.split_inclusive(['\n', '\r']).filter(|line| !line.trim().is_empty());
+    let sample = lines.take(SNIFFED_LINES).collect::<String>().into_bytes();
+    let sniffed =
+        csv_nose::Sniffer::new().sniff_bytes(&sample).map(|found| found.dialect.delimiter);
     let reader = csv::ReaderBuilder::new()
         .delimiter(sniffed.unwrap_or(b','))
         .has_headers(false)

@@ -110,7 +110,7 @@ fn parse_grouped(cell: &str) -> Option<Cell> {
     static GROUPED: LazyLock<[(Regex, char, Mark); 2]> = LazyLock::new(|| {
         [(',', '.', Mark::Point), ('.', ',', Mark::Comma)].map(|(group, decimal, mark)| {
             let pattern =
-                format!(r"^[+-]?[0-9]{{1,3}}([{group}'’\s][0-9]{{3}})+([{decimal}][0-9]+)?$");
+                format!(r"^[+-]?[0-9]{{1,3}}(([{group}][0-9]{{3}})+|(['’\s][0-9]{{3}})+)([{decimal}][0-9]+)?$");
             (Regex::new(&pattern).expect("a valid pattern"), decimal, mark)
         })
     });

@@ -1,0 +1,14 @@
+//! The command as its users meet it, on simulated data.
+
+mod audio;
+mod columns;
+mod docs;
+mod fixtures;
+mod honesty;
+mod outputs;
+mod recipes;
+mod screening;
+mod subjects;
+#[path = "../support/mod.rs"]
+mod support;
+mod tables;

@@ -1,0 +1,190 @@
+//! The command on real public data. Without the data, these show as ignored; with
+//! `PHONARA_REQUIRE_DATA` set, they run regardless and fail.
+
+mod support;
+
+use std::process::Command;
+
+use libtest_mimic::{Arguments, Trial};
+use phonara::audio::{SampleRate, Sound};
+use support::{Scratch, auc, data_folder, finding_codes, rows};
+
+const UCI: &str = "DATA/uci-parkinsons/parkinsons.data";
+
+fn main() -> std::process::ExitCode {
+    macro_rules! tests {
+        ($($test:ident),* $(,)?) => { [$((stringify!($test), $test as fn())),*] };
+    }
+    let tests = tests![
+        parkinsons_vowels_are_studied_beside_age_and_sex_and_screened,
+        uci_has_32_subjects_and_an_honest_auc,
+        sakar_runs_despite_its_title_row,
+        telemonitoring_is_no_better_than_the_mean,
+        emotions_are_three_classes_within_subjects,
+        vowels_agree_with_praat,
+        vowels_are_told_from_speech,
+        compressed_formats_give_the_same_pitch,
+        the_boosting_grid_gives_the_papers_six_tables,
+    ];
+    let is_skipped = !data_folder().is_dir() && std::env::var_os("PHONARA_REQUIRE_DATA").is_none();
+    let trial = |(name, test): (&str, fn())| {
+        let run = move || {
+            test();
+            Ok(())
+        };
+        Trial::test(name, run).with_ignored_flag(is_skipped)
+    };
+    libtest_mimic::run(&Arguments::from_args(), tests.map(trial).into()).exit_code()
+}
+
+#[track_caller]
+fn assert_within(value: f64, range: std::ops::Range<f64>) {
+    assert!(range.contains(&value), "{value} is not in {range:?}");
+}
+
+fn first_vowel() -> String {
+    let manifest = std::fs::read_to_string(data_folder().join("pd-vowels/study.csv")).unwrap();
+    format!("pd-vowels/{}", rows(&manifest)[0]["audio"])
+}
+
+fn parkinsons_vowels_are_studied_beside_age_and_sex_and_screened() {
+    let scratch = Scratch::new();
+    let results = scratch.study("DATA/pd-vowels/study.csv");
+    assert_eq!((&results["recordings"], finding_codes(&results)), (&81.into(), vec!["confounded"]));
+    assert_within(auc(&results), 0.68..0.85);
+    assert_within(
+        results["baselines"]["demographics"]["auc"]["value"].as_f64().unwrap(),
+        0.82..0.88,
+    );
+
+    scratch.write("silence.wav", Sound::new(vec![0.0; 24_000], SampleRate::of(8_000)).to_wav());
+    let inputs = format!("DATA/{} silence.wav DATA/emodb/03a01Nc.flac", first_vowel());
+    let lines = scratch
+        .run(&format!("screen o/model.phonara {inputs} --json"))
+        .expect(3, &["not a diagnosis"])
+        .json_lines();
+    assert_eq!(
+        [0, 1, 2].map(|line| lines[line]["result"].as_str().unwrap()),
+        ["control", "refused", "refused"]
+    );
+}
+
+fn uci_has_32_subjects_and_an_honest_auc() {
+    let scratch = Scratch::new();
+    let results = scratch.study(UCI);
+    assert_eq!((&results["subjects"], &results["recordings"]), (&32.into(), &195.into()));
+    assert_within(auc(&results), 0.79..0.91);
+    assert_within(
+        auc(&scratch.study(&format!("{UCI} --case recording --permutations 0"))),
+        0.75..0.85,
+    );
+    scratch
+        .run(&format!("screen o/model.phonara DATA/{}", first_vowel()))
+        .expect(1, &["table of measures"]);
+}
+
+fn sakar_runs_despite_its_title_row() {
+    let results = Scratch::new().study("DATA/uci-sakar2018/pd_speech_features.csv");
+    assert_eq!(
+        (&results["subjects"], results["inputs"].as_array().unwrap().len()),
+        (&252.into(), 752)
+    );
+    assert_within(auc(&results), 0.85..0.92);
+}
+
+fn telemonitoring_is_no_better_than_the_mean() {
+    let results = Scratch::new()
+        .study("DATA/uci-telemonitoring/parkinsons_updrs.data --label total_UPDRS --repeats 1");
+    assert_eq!(
+        (results["inputs"].as_array().unwrap().len(), finding_codes(&results)),
+        (16, vec!["at-chance"])
+    );
+}
+
+fn emotions_are_three_classes_within_subjects() {
+    let results =
+        Scratch::new().study("DATA/emodb/study.csv --case recording --repeats 1 --permutations 0");
+    assert_eq!((&results["subjects"], &results["cases"]), (&10.into(), &212.into()));
+    assert!(auc(&results) > 0.95);
+}
+
+/// Phonara measures the steady span and Praat the whole file, so only typical values must agree.
+fn vowels_agree_with_praat() {
+    let compared = [
+        ("f0_mean_hz", "f0_mean", 1.0, 0.005),
+        ("jitter_local_pct", "jitter_local", 100.0, 0.1),
+        ("shimmer_local_pct", "shimmer_local", 100.0, 0.04),
+        ("hnr_db", "hnr_db", 1.0, 0.03),
+    ];
+    for set in ["pd-vowels", "voiced"] {
+        let ours = rows(&Scratch::new().run(&format!("measure DATA/{set} --task vowel")).stdout);
+        let praat =
+            rows(&std::fs::read_to_string(data_folder().join(set).join("praat.csv")).unwrap());
+        for (name, theirs, scale, tolerance) in compared {
+            let error = |reference: &support::Row| {
+                let value: f64 =
+                    ours.iter().find(|row| row["input"].ends_with(&reference["file"]))?[name]
+                        .parse()
+                        .ok()?;
+                Some((value / scale / reference[theirs].parse::<f64>().ok()? - 1.0).abs())
+            };
+            let mut errors: Vec<f64> = praat.iter().filter_map(error).collect();
+            errors.sort_by(f64::total_cmp);
+            assert!(
+                errors.len() as f64 >= 0.97 * praat.len() as f64,
+                "{set}: {} have {name}",
+                errors.len()
+            );
+            assert!(
+                errors[errors.len() / 2] < tolerance,
+                "{set}: {name} is off by {}",
+                errors[errors.len() / 2]
+            );
+        }
+    }
+}
+
+fn vowels_are_told_from_speech() {
+    for (set, task) in [
+        ("pd-vowels", "vowel"),
+        ("voiced", "vowel"),
+        ("emodb", "speech"),
+        ("spontaneous", "speech"),
+    ] {
+        let table = rows(&Scratch::new().run(&format!("measure DATA/{set} --only pitch")).stdout);
+        let right = table.iter().filter(|row| row["task"] == task).count();
+        assert!(
+            right > 0 && right as f64 >= 0.99 * table.len() as f64,
+            "{set}: {right} of {}",
+            table.len()
+        );
+    }
+}
+
+fn compressed_formats_give_the_same_pitch() {
+    let scratch = Scratch::new();
+    let names = ["a.wav", "a.flac", "a.mp3", "a.ogg", "a.m4a"];
+    let mut ffmpeg = Command::new("ffmpeg");
+    ffmpeg.args(["-v", "error", "-i"]).arg(data_folder().join(first_vowel()));
+    for name in names {
+        ffmpeg.args(["-ar", "44100", "-ac", "2"]).arg(scratch.path(name));
+    }
+    assert!(ffmpeg.status().expect("this test needs ffmpeg on the PATH").success());
+    let table = rows(&scratch.run(&format!("measure {}", names.join(" "))).expect(0, &[]).stdout);
+    let pitches: Vec<f64> = table.iter().map(|row| row["f0_mean_hz"].parse().unwrap()).collect();
+    assert!(
+        pitches.len() == 5 && pitches.iter().all(|hz| (hz - pitches[0]).abs() < 0.1),
+        "{pitches:?}"
+    );
+}
+
+fn the_boosting_grid_gives_the_papers_six_tables() {
+    let scratch = Scratch::new();
+    let results = scratch.study(&format!("{UCI} --grid boosting --split recordings --repeats 10"));
+    assert_eq!(
+        (results["recipes"].as_array().unwrap().len(), &results["cases"]),
+        (30, &195.into())
+    );
+    assert_within(results["performance"]["accuracy"]["value"].as_f64().unwrap(), 0.86..0.94);
+    assert_eq!(scratch.text("o/report.html").matches("<caption>After ").count(), 6);
+}
