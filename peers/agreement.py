@@ -41,6 +41,12 @@ def simulated(kind: str, seed: int = 0) -> Split:
     return x[:1000], x[1000:], y[:1000], y[1000:]
 
 
+def ranked(table: Table) -> Table:
+    """scikit-learn's trees take values within 1e-7 as equal, which blanks Sakar's tiniest columns.
+    One different stump changes all of AdaBoost's later ones, so it is compared on ranks."""
+    return Table(pd.DataFrame(table.x).rank().to_numpy(), table.y, table.subjects)
+
+
 def correlation(a: Array, b: Array) -> float:
     return float(np.corrcoef(a.ravel(), b.ravel())[0, 1])
 
@@ -107,7 +113,9 @@ def boosters(checks: Checks) -> None:
     for name, table, count in [("UCI", uci(), 50), ("Sakar", sakar(), 10)]:
         for booster in (*BOOSTERS, "adaboost"):
             rows = []
-            for x, test, y, truth in splits(table, count):
+            for x, test, y, truth in splits(
+                ranked(table) if booster == "adaboost" else table, count
+            ):
                 found = ours.predict(booster, x, y, test)[:, 1]
                 expected = original(booster).fit(x, y).predict_proba(test)[:, 1]
                 aucs = [sk.roc_auc_score(truth, scores) for scores in (found, expected)]

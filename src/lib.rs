@@ -2,7 +2,7 @@
 //! tool, and does not diagnose.
 //!
 //! This crate gathers the others under one name, and adds [`run_study`], which writes a study's
-//! files and its report together.
+//! files and its report together, and [`Extras`], which draws measured recordings.
 //!
 //! ```no_run
 //! use phonara::study::{Settings, Silent};
@@ -13,8 +13,11 @@
 //! # Ok::<(), phonara::Error>(())
 //! ```
 
+mod extras;
+
 use std::path::Path;
 
+pub use extras::Extras;
 pub use phonara_acoustics as acoustics;
 pub use phonara_audio as audio;
 pub use phonara_evaluate as evaluate;
@@ -26,13 +29,13 @@ use study::{OutputFolder, Progress, Settings, Study};
 /// The report's name in a study's folder.
 pub const REPORT_FILE: &str = "report.html";
 
-/// Why a study was not written.
+/// Why a study or a picture was not written.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// It could not be run or saved.
     #[error(transparent)]
     Study(#[from] study::StudyError),
-    /// Its report could not be drawn.
+    /// A report or picture could not be drawn.
     #[error(transparent)]
     Report(#[from] report::ReportError),
 }
@@ -41,7 +44,7 @@ pub enum Error {
 pub fn run_study(settings: &Settings, out: &Path, progress: &dyn Progress) -> Result<Study, Error> {
     let names = [Study::FILES.as_slice(), &[REPORT_FILE]].concat();
     let folder = OutputFolder::open(out, &names, &settings.input)?;
-    let study = Study::run(settings, Some(&folder.scratch()), progress)?;
+    let study = Study::run(settings, Some(&folder.keep()), progress)?;
     let mut files = study.files()?;
     files.push((REPORT_FILE, report::render(&study)?.into_bytes()));
     folder.publish(&files)?;

@@ -21,7 +21,9 @@ fn main() -> std::process::ExitCode {
         sakar_runs_despite_its_title_row,
         telemonitoring_is_no_better_than_the_mean,
         emotions_are_three_classes_within_subjects,
-        vowels_agree_with_praat,
+        the_praat_preset_agrees_with_praat,
+        nearly_every_vowel_is_measured_and_few_jump_octaves,
+        every_sample_format_is_read_or_named,
         vowels_are_told_from_speech,
         compressed_formats_give_the_same_pitch,
         the_boosting_grid_gives_the_papers_six_tables,
@@ -108,39 +110,105 @@ fn emotions_are_three_classes_within_subjects() {
     assert!(auc(&results) > 0.95);
 }
 
-/// Phonara measures the steady span and Praat the whole file, so only typical values must agree.
-fn vowels_agree_with_praat() {
-    let compared = [
-        ("f0_mean_hz", "f0_mean", 1.0, 0.005),
-        ("jitter_local_pct", "jitter_local", 100.0, 0.1),
-        ("shimmer_local_pct", "shimmer_local", 100.0, 0.04),
-        ("hnr_db", "hnr_db", 1.0, 0.03),
+fn praat_values(set: &str) -> Vec<support::Row> {
+    rows(&std::fs::read_to_string(data_folder().join(set).join("praat.csv")).unwrap())
+}
+
+fn number(row: &support::Row, column: &str) -> f64 {
+    row[column].parse().unwrap_or(f64::NAN)
+}
+
+fn the_praat_preset_agrees_with_praat() {
+    // Phonara's name, Praat's, the factor between them, the tolerance, and the share to meet it.
+    let targets = [
+        ("f0_mean_hz", "f0_mean", 1.0, 0.005, 0.95),
+        ("hnr_db", "hnr_db", 1.0, 0.3, 0.95),
+        ("cpps_db", "cpps_db", 1.0, 0.3, 0.95),
+        ("jitter_local_pct", "jitter_local", 100.0, 0.05, 0.9),
+        ("shimmer_local_pct", "shimmer_local", 100.0, 0.05, 0.9),
     ];
     for set in ["pd-vowels", "voiced"] {
-        let ours = rows(&Scratch::new().run(&format!("measure DATA/{set} --task vowel")).stdout);
-        let praat =
-            rows(&std::fs::read_to_string(data_folder().join(set).join("praat.csv")).unwrap());
-        for (name, theirs, scale, tolerance) in compared {
-            let error = |reference: &support::Row| {
-                let value: f64 =
-                    ours.iter().find(|row| row["input"].ends_with(&reference["file"]))?[name]
-                        .parse()
-                        .ok()?;
-                Some((value / scale / reference[theirs].parse::<f64>().ok()? - 1.0).abs())
+        let flags = "--preset praat --only pitch,perturbation,noise,cepstrum";
+        let (ours, praat) = (
+            rows(&Scratch::new().run(&format!("measure DATA/{set} {flags}")).stdout),
+            praat_values(set),
+        );
+        for (name, theirs, factor, tolerance, share) in targets {
+            let agrees = |reference: &&support::Row| {
+                let row =
+                    ours.iter().find(|row| row["input"].ends_with(&reference["file"])).unwrap();
+                let expected = factor * number(reference, theirs);
+                (number(row, name) - expected).abs()
+                    <= tolerance * if name.ends_with("_db") { 1.0 } else { expected }
             };
-            let mut errors: Vec<f64> = praat.iter().filter_map(error).collect();
-            errors.sort_by(f64::total_cmp);
+            let agreeing = praat.iter().filter(agrees).count();
             assert!(
-                errors.len() as f64 >= 0.97 * praat.len() as f64,
-                "{set}: {} have {name}",
-                errors.len()
-            );
-            assert!(
-                errors[errors.len() / 2] < tolerance,
-                "{set}: {name} is off by {}",
-                errors[errors.len() / 2]
+                agreeing as f64 >= share * praat.len() as f64,
+                "{set}: {name} agrees in {agreeing}"
             );
         }
+    }
+}
+
+fn nearly_every_vowel_is_measured_and_few_jump_octaves() {
+    for set in ["pd-vowels", "voiced"] {
+        let ours = rows(
+            &Scratch::new()
+                .run(&format!("measure DATA/{set} --task vowel --only pitch,perturbation"))
+                .stdout,
+        );
+        let measured = ours.iter().filter(|row| row["problem"].is_empty()).count();
+        assert!(measured as f64 >= 0.97 * ours.len() as f64, "{set}: {measured}");
+        let jumps = |table: &[support::Row], unit: &str| {
+            table
+                .iter()
+                .filter(|row| {
+                    number(row, &format!("f0_max{unit}"))
+                        > 1.8 * number(row, &format!("f0_min{unit}"))
+                })
+                .count()
+        };
+        assert!(
+            4 * jumps(&ours, "_hz") <= jumps(&praat_values(set), ""),
+            "{set}: {}",
+            jumps(&ours, "_hz")
+        );
+    }
+}
+
+/// Each is decoded as ffmpeg decodes it, or refused by name.
+fn every_sample_format_is_read_or_named() {
+    let folder = data_folder().join("audio-formats");
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let outcome = phonara::audio::read(&path, Default::default());
+        if let Some(name) = [("amr", "AMR"), ("sph", "SPHERE")]
+            .iter()
+            .find(|(ending, _)| path.extension().unwrap() == *ending)
+        {
+            let message = outcome.unwrap_err().to_string();
+            assert!(message.contains(name.1) && message.contains("ffmpeg -i"), "{message}");
+            continue;
+        }
+        let sound = outcome.unwrap().sound;
+        let channel = |place: usize| -> Vec<f64> {
+            let pan = format!("pan=mono|c0=c{place}");
+            let output = Command::new("ffmpeg")
+                .arg("-i")
+                .arg(&path)
+                .args(["-af", &pan, "-f", "f64le", "-"])
+                .output()
+                .unwrap();
+            output.stdout.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect()
+        };
+        let power = |samples: &[f64]| samples.iter().map(|sample| sample * sample).sum::<f64>();
+        let (ours, theirs): (Vec<f64>, _) =
+            (sound.samples().iter().map(|&s| s.into()).collect(), [channel(0), channel(1)]);
+        // Decoders differ in how much of a codec's padding they drop.
+        assert!(ours.len().abs_diff(theirs[0].len()) < 3_200, "{path:?}: {} samples", ours.len());
+        assert!(
+            theirs.iter().any(|theirs| (power(&ours) - power(theirs)).abs() <= 0.1 * power(theirs)),
+            "{path:?}"
+        );
     }
 }
 
@@ -163,17 +231,17 @@ fn vowels_are_told_from_speech() {
 
 fn compressed_formats_give_the_same_pitch() {
     let scratch = Scratch::new();
-    let names = ["a.wav", "a.flac", "a.mp3", "a.ogg", "a.m4a"];
+    let names = ["a.wav", "a.flac", "a.mp3", "a.ogg", "a.m4a", "a.opus", "a.webm"];
     let mut ffmpeg = Command::new("ffmpeg");
     ffmpeg.args(["-v", "error", "-i"]).arg(data_folder().join(first_vowel()));
     for name in names {
-        ffmpeg.args(["-ar", "44100", "-ac", "2"]).arg(scratch.path(name));
+        ffmpeg.args(["-ar", "48000", "-ac", "2"]).arg(scratch.path(name));
     }
     assert!(ffmpeg.status().expect("this test needs ffmpeg on the PATH").success());
     let table = rows(&scratch.run(&format!("measure {}", names.join(" "))).expect(0, &[]).stdout);
     let pitches: Vec<f64> = table.iter().map(|row| row["f0_mean_hz"].parse().unwrap()).collect();
     assert!(
-        pitches.len() == 5 && pitches.iter().all(|hz| (hz - pitches[0]).abs() < 0.1),
+        pitches.len() == 7 && pitches.iter().all(|hz| (hz - pitches[0]).abs() < 0.1),
         "{pitches:?}"
     );
 }

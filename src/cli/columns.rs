@@ -1,4 +1,4 @@
-//! The flags that say how to read a table, which `study` and `screen` share.
+//! The flags that say how to read a table, which the commands share.
 
 use phonara::study::Columns;
 

@@ -52,12 +52,15 @@ pub struct Args {
     /// Decides every random choice [default: 0]
     #[arg(long, value_name = "N", help_heading = "Evaluation")]
     seed: Option<u32>,
+    /// The shortest silence that is a pause [default: 0.25]
+    #[arg(long, value_name = "SECONDS")]
+    min_pause: Option<f64>,
     #[command(flatten)]
     columns: ColumnArgs,
 }
 
 /// Reads a choice by the name that it has in `study.toml`.
-fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
 where
     T: DeserializeOwned + Clone + Send + Sync + 'static,
 {
@@ -92,6 +95,7 @@ impl Args {
             repeats: self.repeats.or(saved.repeats),
             permutations: self.permutations.or(saved.permutations),
             seed: self.seed.or(saved.seed),
+            min_pause: self.min_pause.or(saved.min_pause),
             columns: self.columns.over(saved.columns),
         };
         let study = run_and_summarise(&settings, &self.out, terminal)?;

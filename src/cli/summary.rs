@@ -8,7 +8,7 @@ use phonara::study::{Answer, Model, RecipeResult, Results, Screening, figure, li
 const WIDTH: usize = 96;
 const MOST_LISTED: usize = 10;
 
-fn paragraph(text: &str, indent: &str) -> String {
+pub fn paragraph(text: &str, indent: &str) -> String {
     let options = textwrap::Options::new(WIDTH).subsequent_indent(indent).break_words(false);
     textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
 }
@@ -20,7 +20,7 @@ fn estimate(performance: &Performance, metric: Metric) -> String {
 }
 
 /// Rows of cells, with each column as wide as its widest.
-fn aligned(rows: &[Vec<String>]) -> String {
+pub fn aligned(rows: &[Vec<String>]) -> String {
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let line = |row: &Vec<String>| {

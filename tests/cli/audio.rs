@@ -35,7 +35,7 @@ fn measure_writes_the_families_asked_for_and_never_over_a_recording() {
     let scratch = Scratch::new();
     scratch.write("a.wav", vowel(0, 0));
     scratch.run("measure a.wav --only noise -o m.csv").expect(0, &[]);
-    assert!(scratch.text("m.csv").starts_with("input,task,hnr_db,nhr,problem\na.wav,vowel,"));
+    assert!(scratch.text("m.csv").starts_with("input,task,hnr_db,nhr,span_start_s,"));
     scratch.run("measure a.wav --only jitter").expect(2, &["perturbation"]);
     scratch.run("measure -o a.wav b.wav").expect(2, &["over a recording"]);
     assert_eq!(std::fs::read(scratch.path("a.wav")).unwrap(), vowel(0, 0));

@@ -1,6 +1,6 @@
 //! The manual names everything that the code declares.
 
-use phonara::acoustics::FAMILIES;
+use phonara::acoustics::all_families;
 use phonara::learn::CATALOGUE;
 
 #[test]
@@ -23,10 +23,11 @@ fn the_list_of_measures_is_the_declared_one() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measures.md");
     let page = std::fs::read_to_string(path).unwrap();
     let mut expected = page.split_inclusive(MARK).next().unwrap().to_owned();
-    for family in FAMILIES {
+    for family in all_families() {
+        let task = family.only_for.map_or(String::new(), |task| format!(", for the task `{task}`"));
         let method = textwrap::fill(family.method, 100);
         expected += &format!(
-            "\n## `{}`\n\n{method}\n\n| Measure | Unit | Meaning |\n|---|---|---|\n",
+            "\n## `{}`{task}\n\n{method}\n\n| Measure | Unit | Meaning |\n|---|---|---|\n",
             family.name
         );
         expected.extend(

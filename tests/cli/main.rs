@@ -5,6 +5,7 @@ mod columns;
 mod docs;
 mod fixtures;
 mod honesty;
+mod measures;
 mod outputs;
 mod recipes;
 mod screening;

@@ -59,6 +59,15 @@ pub(crate) fn hann(length: usize) -> Vec<f32> {
     (1..=length).map(|i| weight(i) as f32).collect()
 }
 
+/// A Gaussian window, lowered to reach zero at its ends, whose useful length is half its own.
+pub(crate) fn gaussian(length: usize) -> Vec<f32> {
+    let edge = (-12.0_f64).exp();
+    let weight = |i: usize| {
+        ((-48.0 * (i as f64 / (length + 1) as f64 - 0.5).powi(2)).exp() - edge) / (1.0 - edge)
+    };
+    (1..=length).map(|i| weight(i) as f32).collect()
+}
+
 /// The stretches of consecutive `true` values.
 pub(crate) fn runs(flags: impl IntoIterator<Item = bool>) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();

@@ -3,6 +3,8 @@
 //! Sums run in a fixed number of lanes, so every instruction set gives the same result.
 
 pub(crate) const LANES: usize = 16;
+/// Turns the natural logarithm of a power into decibels.
+pub(crate) const DB_PER_NEPER: f32 = 10.0 / std::f32::consts::LN_10;
 
 /// Runs `work` with the widest vectors this processor has. Only inlined code benefits.
 #[inline(always)]
@@ -52,4 +54,33 @@ pub(crate) fn sum(values: &[f32]) -> f32 {
 pub(crate) fn peak_about(values: &[f32], centre: f32) -> f32 {
     // Non-negative floats order as their bits do, and an integer maximum vectorises.
     f32::from_bits(values.iter().map(|value| (value - centre).abs().to_bits()).fold(0, u32::max))
+}
+
+/// The natural logarithm of a positive, normal number, to about 1e-6, in operations that vectorise.
+#[inline(always)]
+pub(crate) fn ln(x: f32) -> f32 {
+    // The exponent is split off so that the rest lies between 1/√2 and √2.
+    let shifted = x.to_bits().wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits()).cast_signed();
+    let exponent = shifted >> 23;
+    let rest = f32::from_bits(x.to_bits().wrapping_sub((exponent << 23).cast_unsigned()));
+    let s = (rest - 1.0) / (rest + 1.0);
+    let series = s * (2.0 + s * s * (2.0 / 3.0 + s * s * (0.4 + s * s * (2.0 / 7.0))));
+    exponent as f32 * std::f32::consts::LN_2 + series
+}
+
+/// The median, to within a 65,000th of the values' range. Halving an interval by counting takes
+/// more comparisons than selection does, but they vectorise and have no branches.
+#[inline(always)]
+pub(crate) fn median(values: &[f32]) -> f32 {
+    let centre = sum(values) / values.len() as f32;
+    let (mut guess, mut step) = (centre, peak_about(values, centre));
+    for _ in 0..16 {
+        step *= 0.5;
+        let mut below = 0_u32;
+        for &value in values {
+            below += u32::from(value < guess);
+        }
+        guess += if 2 * below as usize >= values.len() { -step } else { step };
+    }
+    guess
 }

@@ -15,24 +15,34 @@
 //! ```
 
 mod analysis;
+mod combined;
 mod correlation;
 mod cycles;
+mod dynamics;
 mod families;
 mod filter;
 mod frames;
 mod kernels;
+mod levels;
 mod measurement;
 mod mel;
 mod peaks;
 mod pitch;
+mod prediction;
 mod spectrum;
 mod stats;
 mod synthesis;
 mod task;
+mod trace;
 mod voice_check;
 
-pub use families::{FAMILIES, Family, Measure};
-pub use measurement::{Measurement, Request, measure};
+pub use combined::{FAMILY as COMBINED, avqi, vowel_space};
+pub use families::{FAMILIES, Family, Measure, all_families};
+pub use measurement::{Measurement, Preset, Request, measure};
 pub use synthesis::Voice;
 pub use task::TaskKind;
+pub use trace::{Overview, Trace};
 pub use voice_check::Refusal;
+
+/// Raised whenever a change gives any measure another value, so that stored ones are not reused.
+pub const METHOD_VERSION: u32 = 1;

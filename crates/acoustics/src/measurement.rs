@@ -1,43 +1,71 @@
 //! From a sound to its measures.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use phonara_audio::{Quality, SampleRate, Sound};
+use indexmap::{IndexMap, IndexSet};
+use phonara_audio::{Quality, SampleRate, Sound, usable_rate};
+use serde::{Deserialize, Serialize};
 
 use crate::analysis::Analysis;
-use crate::families::{FAMILIES, Family, Measure, Outcome};
+use crate::families::{FAMILIES, Family};
 use crate::filter::high_passed;
 use crate::task::TaskKind;
-use crate::voice_check::{Refusal, Survey};
+use crate::voice_check::{Refusal, Survey, require_sound};
 
 /// Breath on a microphone and handling noise lie below this, and every voice above it.
 const RUMBLE_HZ: f64 = 25.0;
+
+/// How a sound is treated before it is measured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    /// Find the voice, remove offset and rumble, and fit each analysis to the speaker and the band.
+    #[default]
+    Safe,
+    /// The whole sound as it is, with Praat's usual settings, to compare with published norms.
+    /// A vowel's measures are taken whatever the task.
+    Praat,
+}
 
 /// What to measure, and how.
 #[derive(Clone, Debug)]
 pub struct Request {
     /// The kind of task. Default: told from the sound.
     pub task: Option<TaskKind>,
-    /// The rate to measure at, so that recordings made at different rates compare. A sound
-    /// recorded at a lower one is refused. Default: the sound's own, up to [`Request::TOP_RATE`].
+    /// The rate to measure at, so that recordings made at different rates compare. A sound whose
+    /// band is narrower is refused. Default: the lowest that holds the sound's band, up to
+    /// [`Request::TOP_RATE`]. [`Preset::Praat`] keeps the sound's own.
     pub rate: Option<SampleRate>,
     /// The families to run. Default: all.
     pub families: Vec<&'static Family>,
+    /// Default: [`Preset::Safe`].
+    pub preset: Preset,
+    /// The shortest silence that is a pause, in seconds. Default: [`Request::USUAL_MIN_PAUSE`].
+    pub min_pause: f64,
 }
 
 impl Request {
     /// Higher rates add only what lies above hearing.
     pub const TOP_RATE: SampleRate = SampleRate::of(48_000);
+    /// The convention in studies of pausing.
+    pub const USUAL_MIN_PAUSE: f64 = 0.25;
 }
 
 impl Default for Request {
     fn default() -> Self {
-        Self { task: None, rate: None, families: FAMILIES.to_vec() }
+        Self {
+            task: None,
+            rate: None,
+            families: FAMILIES.to_vec(),
+            preset: Preset::Safe,
+            min_pause: Self::USUAL_MIN_PAUSE,
+        }
     }
 }
 
 /// The measures of one sound.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
     /// The kind of task, as requested or as heard.
     pub task: TaskKind,
@@ -45,53 +73,96 @@ pub struct Measurement {
     pub span: Range<f64>,
     /// How the sound was recorded.
     pub quality: Quality,
+    /// The lowest usual sample rate that holds the sound's band.
+    pub usable_rate: SampleRate,
     /// Whether it is a test tone. Its measures are right, but they describe no person.
     pub is_pure_tone: bool,
-    /// Each measure requested, with its value or the reason that it has none.
-    pub values: Vec<(&'static Measure, Result<f64, &'static str>)>,
+    /// Each requested measure that applies to the task, with its value or why it has none.
+    pub values: IndexMap<Cow<'static, str>, Result<f64, Cow<'static, str>>>,
 }
 
 impl Measurement {
     /// The value of the measure with this name, if it has one.
     pub fn value(&self, name: &str) -> Option<f64> {
-        self.values.iter().find(|(measure, _)| measure.name == name)?.1.ok()
+        self.values.get(name)?.as_ref().ok().copied()
     }
 
-    /// Why any measure is missing, with each reason given once; empty where none is.
-    pub fn problem(&self) -> String {
-        let mut reasons: Vec<&str> = self.values.iter().filter_map(|(_, v)| v.err()).collect();
-        reasons.dedup();
-        reasons.join("; ")
+    /// Why measures that apply to the task are missing, with each reason given once.
+    pub fn problems(&self) -> IndexSet<&str> {
+        self.values.values().filter_map(|value| value.as_ref().err().map(Cow::as_ref)).collect()
     }
 }
 
 /// Measures a sound: the steady part of a vowel, or speech from its first voicing to its last.
 pub fn measure(sound: Sound, request: &Request) -> Result<Measurement, Refusal> {
-    let rate = request.rate.unwrap_or(sound.rate().min(Request::TOP_RATE));
-    if sound.rate() < rate {
-        // Silence is the more useful thing to be told about.
-        Survey::of(&sound)?;
-        return Err(Refusal::RateTooLow { found: sound.rate(), needed: rate });
+    let (analysis, mut measurement) = prepare(sound, request)?;
+    let applies = |family: &&&Family| {
+        family.applies_to(analysis.task)
+            || !analysis.is_conditioned() && family.applies_to(TaskKind::Vowel)
+    };
+    for family in request.families.iter().filter(applies) {
+        let names = family.measures.iter().map(|measure| Cow::Borrowed(measure.name));
+        let outcomes =
+            (family.compute)(&analysis).into_iter().map(|outcome| outcome.map_err(Cow::Borrowed));
+        measurement.values.extend(names.zip(outcomes));
     }
-    let quality = Quality::of(&sound);
-    let sound = high_passed(sound.centred().resampled(rate), RUMBLE_HZ);
-    let survey = Survey::of(&sound)?;
+    Ok(measurement)
+}
 
-    let heard = || TaskKind::heard_in(&survey.voiced_spectra());
+/// The part to be measured, and a measurement that has no values yet.
+pub(crate) fn prepare(sound: Sound, request: &Request) -> Result<(Analysis, Measurement), Refusal> {
+    require_sound(&sound)?;
+    let mut measurement = Measurement {
+        task: TaskKind::Vowel,
+        span: 0.0..sound.seconds(),
+        quality: Quality::of(&sound),
+        usable_rate: usable_rate(&sound),
+        is_pure_tone: false,
+        values: IndexMap::new(),
+    };
+    let mut analysis = match request.preset {
+        Preset::Safe => condition(sound, request, &mut measurement)?,
+        Preset::Praat => {
+            let mut analysis = Analysis::plain(sound);
+            analysis.task =
+                request.task.unwrap_or_else(|| TaskKind::heard_in(&analysis.spectra().frames));
+            analysis
+        }
+    };
+    (analysis.min_pause_seconds, measurement.task) = (request.min_pause, analysis.task);
+    Ok((analysis, measurement))
+}
+
+fn condition(
+    sound: Sound,
+    request: &Request,
+    measurement: &mut Measurement,
+) -> Result<Analysis, Refusal> {
+    let found = measurement.usable_rate;
+    let rate = request.rate.unwrap_or(found.min(Request::TOP_RATE));
+    let mut sound = sound.centred();
+    if rate < sound.rate() {
+        sound = sound.resampled(rate);
+    }
+    let sound = high_passed(sound, RUMBLE_HZ);
+    let survey = Survey::of(&sound, request.task)?;
+    if found < rate {
+        return Err(Refusal::RateTooLow { found, needed: rate });
+    }
     let task = match request.task {
-        Some(TaskKind::Vowel) if heard() != TaskKind::Vowel => return Err(Refusal::NotAVowel),
+        Some(TaskKind::Vowel) if survey.is_plainly_speech() => return Err(Refusal::NotAVowel),
         Some(task) => task,
-        None => heard(),
+        None => TaskKind::heard_in(&survey.voiced_spectra()),
     };
-    let span = if task == TaskKind::Vowel { survey.steady_span() } else { survey.voiced_extent() };
-    let is_pure_tone = survey.check_for_tone(&span)?;
-    let search = survey.pitch_search(&span, task);
-    let analysis = Analysis::new(sound.part(span.clone()), search, quality.clipped);
+    let held = (task == TaskKind::Vowel).then(|| survey.held_span());
+    measurement.span = held.as_ref().map_or_else(|| survey.voiced_extent(), Survey::steady_part);
+    measurement.is_pure_tone = survey.check_for_tone(&measurement.span)?;
 
-    let run = |family: &&'static Family| {
-        let outcomes: Vec<Outcome> = family.run(&analysis, task);
-        family.measures.iter().zip(outcomes)
-    };
-    let values = request.families.iter().flat_map(run).collect();
-    Ok(Measurement { task, span, quality, is_pure_tone, values })
+    let mut analysis = Analysis::plain(sound.into_part(measurement.span.clone()));
+    (analysis.preset, analysis.task, analysis.clipped) =
+        (Preset::Safe, task, measurement.quality.clipped);
+    analysis.search = survey.pitch_search(&measurement.span, task);
+    analysis.held_seconds = held.map(|span| span.end - span.start);
+    analysis.first_pass_hz = Some(survey.voiced_hz_in(&measurement.span));
+    Ok(analysis)
 }

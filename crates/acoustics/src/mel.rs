@@ -1,11 +1,12 @@
 //! Mel-frequency cepstral coefficients per frame (Davis and Mermelstein 1980).
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
 use phonara_audio::Sound;
 
 use crate::frames::{Frames, around, hann};
-use crate::kernels::{dot, sum, vectorised};
+use crate::kernels::{DB_PER_NEPER, dot, ln, sum, vectorised};
 use crate::spectrum::Transform;
 
 pub(crate) const COEFFICIENTS: usize = 13;
@@ -19,6 +20,7 @@ const USABLE_SHARE_OF_RATE: f64 = 0.45;
 /// Bands are floored 80 dB under a frame's power, so that an empty band does not set the shape.
 const BAND_FLOOR: f32 = 1e-8;
 
+#[derive(Clone)]
 pub(crate) struct MelFrame {
     /// The frame's centre, in seconds.
     pub time: f64,
@@ -26,17 +28,54 @@ pub(crate) struct MelFrame {
     pub level_db: f64,
     /// The orthonormal cosine transform of the band powers in decibels.
     pub cepstrum: [f32; COEFFICIENTS],
+    /// Its change per frame, by a line through the two frames on each side.
+    pub delta: [f32; COEFFICIENTS],
+}
+
+/// What one pass of short spectra gives.
+pub(crate) struct Spectra {
+    pub frames: Vec<MelFrame>,
+    /// The power in each bin, summed over all frames.
+    power: Vec<f32>,
+    bin_hz: f64,
+}
+
+impl Spectra {
+    pub fn of(sound: &Sound) -> Self {
+        let mut spectra = analyse(sound);
+        let frames = &mut spectra.frames;
+        for frame in 0..frames.len() {
+            let near = [-2, -1, 1, 2].map(|step| {
+                frames[frame.saturating_add_signed(step).min(frames.len() - 1)].cepstrum
+            });
+            frames[frame].delta = std::array::from_fn(|c| {
+                0.2 * (near[3][c] - near[0][c]) + 0.1 * (near[2][c] - near[1][c])
+            });
+        }
+        spectra
+    }
+
+    /// The frequency and summed power of each bin in a band.
+    pub fn long_term(&self, hz: Range<f64>) -> impl Iterator<Item = (f64, f64)> + Clone {
+        let bins = self
+            .power
+            .iter()
+            .enumerate()
+            .map(|(bin, &power)| (bin as f64 * self.bin_hz, f64::from(power)));
+        bins.filter(move |(frequency, _)| hz.contains(frequency))
+    }
 }
 
 /// A triangular filter: its first bin and its weights.
 type Band = (usize, Vec<f32>);
 
-pub(crate) fn mel_frames(sound: &Sound) -> Vec<MelFrame> {
+fn analyse(sound: &Sound) -> Spectra {
     let rate = sound.rate();
     let window = hann(rate.samples_in(WINDOW_SECONDS));
     let mut transform = Transform::holding(window.len());
     let top_hz = HIGHEST_HZ.min(USABLE_SHARE_OF_RATE * rate.hz());
-    let bands = bands(top_hz, rate.hz() / transform.size() as f64);
+    let bin_hz = rate.hz() / transform.size() as f64;
+    let (bands, mut long_term) = (bands(top_hz, bin_hz), vec![0.0; transform.bins.len()]);
     let cosines = cosines();
     let (mut frame, mut power) = (vec![0.0; window.len()], vec![0.0; transform.bins.len()]);
     let frames = Frames::within(sound, WINDOW_SECONDS, STEP_SECONDS);
@@ -50,19 +89,35 @@ pub(crate) fn mel_frames(sound: &Sound) -> Vec<MelFrame> {
                     *out = sample * weight;
                 }
                 transform.forward(&frame[..samples.len()]);
-                power.iter_mut().zip(&transform.bins).for_each(|(out, bin)| *out = bin.norm_sqr());
+                for ((out, total), bin) in power.iter_mut().zip(&mut long_term).zip(&transform.bins)
+                {
+                    *out = bin.norm_sqr();
+                    *total += *out;
+                }
                 let mut energies = [0.0; BANDS];
                 for (energy, (first, weights)) in energies.iter_mut().zip(&bands) {
                     *energy = dot(&power[*first..], weights);
                 }
                 let level = sum(&energies).max(1e-20);
-                let decibels = energies.map(|e| 10.0 * e.max(level * BAND_FLOOR).log10());
-                let cepstrum = cosines.each_ref().map(|row| dot(row, &decibels));
-                all.push(MelFrame { time, level_db: 10.0 * f64::from(level).log10(), cepstrum });
+                let mut cepstrum = [0.0; COEFFICIENTS];
+                for energy in &mut energies {
+                    *energy = DB_PER_NEPER * ln(energy.max(level * BAND_FLOOR));
+                }
+                for (decibels, cosines) in energies.iter().zip(&cosines) {
+                    for (coefficient, cosine) in cepstrum.iter_mut().zip(cosines) {
+                        *coefficient += decibels * cosine;
+                    }
+                }
+                all.push(MelFrame {
+                    time,
+                    level_db: (DB_PER_NEPER * ln(level)).into(),
+                    cepstrum,
+                    delta: [0.0; COEFFICIENTS],
+                });
             }
         },
     );
-    all
+    Spectra { frames: all, power: long_term, bin_hz }
 }
 
 fn bands(top_hz: f64, bin_hz: f64) -> Vec<Band> {
@@ -78,10 +133,11 @@ fn bands(top_hz: f64, bin_hz: f64) -> Vec<Band> {
     (0..BANDS).map(band).collect()
 }
 
-fn cosines() -> [[f32; BANDS]; COEFFICIENTS] {
-    std::array::from_fn(|order| {
-        let scale = (if order == 0 { 1.0 } else { 2.0 } / BANDS as f64).sqrt();
-        let angle = PI * order as f64 / BANDS as f64;
-        std::array::from_fn(|band| (scale * (angle * (band as f64 + 0.5)).cos()) as f32)
+/// For each band, its weight in each coefficient.
+fn cosines() -> [[f32; COEFFICIENTS]; BANDS] {
+    std::array::from_fn(|band| {
+        let angle = PI * (band as f64 + 0.5) / BANDS as f64;
+        let scale = |order: usize| (if order == 0 { 1.0 } else { 2.0 } / BANDS as f64).sqrt();
+        std::array::from_fn(|order| (scale(order) * (angle * order as f64).cos()) as f32)
     })
 }

@@ -74,6 +74,14 @@ impl Curve {
         if depth == 1 || fraction > 1.0 - 1e-6 {
             return self.sample(below) * (1.0 - fraction) + self.sample(below + 1) * fraction;
         }
+        if depth == 2 {
+            // Four taps of a sinc overshoot, and a Catmull-Rom cubic does not.
+            let [a, b, c, d] =
+                [below.abs_diff(1), below, below + 1, below + 2].map(|lag| self.sample(lag));
+            let terms =
+                [0.5 * (d - a) + 1.5 * (b - c), a - 2.5 * b + 2.0 * c - 0.5 * d, 0.5 * (c - a), b];
+            return terms.iter().fold(0.0, |sum, term| sum * fraction + term);
+        }
         let fraction = fraction as f32;
         let reach = [1.0 / (depth as f32 + fraction), 1.0 / (depth as f32 + 1.0 - fraction)];
         let first = self.last + below + 1 - depth;
@@ -96,7 +104,7 @@ impl Curve {
 
 /// cos²(πx/2) for |x| ≤ 1, by its Taylor series, which vectorises where `cos` does not.
 #[inline(always)]
-fn raised_cosine(x: f32) -> f32 {
+pub(crate) fn raised_cosine(x: f32) -> f32 {
     let y = x * x;
     let cosine = 1.0
         + y * (-1.233_700_6

@@ -78,6 +78,17 @@ impl PitchTrack {
         self.hz.iter().flatten().copied().collect()
     }
 
+    /// From the first voiced frame to the last, with straight lines across the gaps.
+    pub fn bridged_hz(&self) -> Vec<f64> {
+        let voiced: Vec<(usize, f64)> =
+            self.hz.iter().enumerate().filter_map(|(frame, hz)| Some((frame, (*hz)?))).collect();
+        let bridge = |pair: &[(usize, f64)]| {
+            let (steps, from, to) = (pair[1].0 - pair[0].0, pair[0].1, pair[1].1);
+            (0..steps).map(move |step| from + (to - from) * step as f64 / steps as f64)
+        };
+        voiced.windows(2).flat_map(bridge).collect()
+    }
+
     pub fn voiced_spans(&self) -> Vec<Range<f64>> {
         let voiced = runs(self.hz.iter().map(Option::is_some));
         voiced.iter().map(|run| self.frames.span(run)).collect()
@@ -102,8 +113,7 @@ pub(crate) fn unvoiced_strength(relative_peak: f64, silence: f64, voicing: f64) 
 
 /// The sound's largest distance from its mean, never zero.
 pub(crate) fn global_peak(sound: &Sound) -> f32 {
-    let mean = crate::stats::mean(sound.samples().iter().map(|&sample| f64::from(sample)));
-    peak_about(sound.samples(), mean as f32).max(f32::MIN_POSITIVE)
+    peak_about(sound.samples(), sound.offset()).max(f32::MIN_POSITIVE)
 }
 
 #[inline(always)]

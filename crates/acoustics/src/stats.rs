@@ -29,3 +29,19 @@ pub(crate) fn vertex(before: f64, at: f64, after: f64) -> (f64, f64) {
     let (slope, bend) = (0.5 * (after - before), 2.0 * at - before - after);
     if bend == 0.0 { (0.0, at) } else { (slope / bend, at + 0.5 * slope * slope / bend) }
 }
+
+/// The intercept and slope of the least-squares line through points.
+pub(crate) fn line(points: impl Iterator<Item = (f64, f64)> + Clone) -> (f64, f64) {
+    let (x0, y0) = (mean(points.clone().map(|(x, _)| x)), mean(points.clone().map(|(_, y)| y)));
+    let slope = mean(points.clone().map(|(x, y)| (x - x0) * (y - y0)))
+        / mean(points.map(|(x, _)| (x - x0).powi(2)));
+    (y0 - slope * x0, slope)
+}
+
+/// The entropy of a histogram, as a share of the most that its bins could have.
+pub(crate) fn entropy(counts: &[f64]) -> f64 {
+    let total: f64 = counts.iter().sum();
+    let terms =
+        counts.iter().filter(|&&count| count > 0.0).map(|count| count * (total / count).ln());
+    terms.sum::<f64>() / total / (counts.len() as f64).ln()
+}

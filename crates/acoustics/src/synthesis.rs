@@ -30,6 +30,8 @@ pub struct Voice {
     pub tremor_hz: f64,
     /// How far it swings each way, as a percentage of `f0_hz`. Default 0.
     pub tremor_pct: f64,
+    /// How far the amplitude swings each way at the same rate, as a percentage. Default 0.
+    pub amplitude_tremor_pct: f64,
     /// The centre and bandwidth of each resonance, in hertz.
     pub formants: Vec<(f64, f64)>,
     /// The length. Default 2.
@@ -47,6 +49,7 @@ impl Default for Voice {
             hnr_db: 50.0,
             tremor_hz: 5.0,
             tremor_pct: 0.0,
+            amplitude_tremor_pct: 0.0,
             formants: vec![(730.0, 160.0), (1150.0, 180.0), (2500.0, 220.0), (3400.0, 280.0)],
             seconds: 2.0,
             rate: SampleRate::of(16_000),
@@ -82,7 +85,9 @@ impl Voice {
         let mut signal = vec![0.0; self.rate.samples_in(self.seconds)];
         let mut time = 0.0;
         while time < self.seconds {
-            let amplitude = 1.0 + deviation(self.shimmer_pct) * normal();
+            let swing = (TAU * self.tremor_hz * time).sin() / 100.0;
+            let amplitude =
+                1.0 + self.amplitude_tremor_pct * swing + deviation(self.shimmer_pct) * normal();
             let centre = time * self.rate.hz();
             for index in centre as isize + 1 - PULSE_REACH..=centre as isize + PULSE_REACH {
                 let x = PI * (index as f64 - centre);
@@ -91,8 +96,7 @@ impl Voice {
                     *sample += amplitude * sinc * (0.5 + 0.5 * (x / PULSE_REACH as f64).cos());
                 }
             }
-            let hz =
-                self.f0_hz * (1.0 + self.tremor_pct / 100.0 * (TAU * self.tremor_hz * time).sin());
+            let hz = self.f0_hz * (1.0 + self.tremor_pct * swing);
             time += (1.0 + deviation(self.jitter_pct) * normal()).max(0.5) / hz;
         }
         signal

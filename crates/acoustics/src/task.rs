@@ -12,7 +12,7 @@ const AUDIBLE_RANGE_DB: f64 = 25.0;
 /// Spectra are averaged over this many frames, which smooths roughness but not syllables.
 const SMOOTHING_FRAMES: usize = 6;
 /// The spectral movement that separates a held vowel from speech.
-const SPEECH_MOVEMENT_DB: f64 = 4.0;
+pub(crate) const SPEECH_MOVEMENT_DB: f64 = 4.0;
 
 /// The kind of task, which decides the measures that apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -34,14 +34,23 @@ impl TaskKind {
             name.split(|c: char| !c.is_alphabetic()).map(str::to_lowercase).collect();
         let joined = words.concat();
         let has = |parts: &[&str]| parts.iter().any(|part| joined.contains(part));
-        let is_a_vowel = ["a", "e", "i", "o", "u", "aa", "aaa", "ah", "aah"].contains(&&*joined);
-        if has(&["vowel", "sustained", "phonation"]) || is_a_vowel {
+        if has(&["vowel", "sustained", "phonation"]) || Self::vowel_of_name(&joined).is_some() {
             Self::Vowel
         } else if has(&["ddk", "pataka", "diadochokine"]) {
             Self::Ddk
         } else {
             Self::Speech
         }
+    }
+
+    /// The vowel that a task's name says, such as `i` for `vowel_i`, in lower case.
+    pub fn vowel_of_name(name: &str) -> Option<char> {
+        let mut words = name.split(|c: char| !c.is_alphabetic()).map(str::to_lowercase);
+        words.find_map(|word| match word.trim_start_matches("vowel") {
+            "a" | "aa" | "aaa" | "ah" | "aah" => Some('a'),
+            letter @ ("e" | "i" | "o" | "u") => letter.chars().next(),
+            _ => None,
+        })
     }
 
     /// Tells a held vowel from speech by how far the spectrum's shape moves. Voicing is no guide,
@@ -69,7 +78,7 @@ pub(crate) fn audible(frames: &[MelFrame]) -> Vec<&MelFrame> {
 }
 
 /// The median change per band between smoothed spectra about a syllable apart.
-fn spectral_movement_db(frames: &[MelFrame]) -> f64 {
+pub(crate) fn spectral_movement_db(frames: &[MelFrame]) -> f64 {
     let shape = |group: &[&MelFrame]| -> [f64; COEFFICIENTS] {
         std::array::from_fn(|order| mean(group.iter().map(|frame| frame.cepstrum[order].into())))
     };

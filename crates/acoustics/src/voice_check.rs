@@ -4,14 +4,15 @@ use std::ops::Range;
 
 use phonara_audio::{SampleRate, Sound};
 
-use crate::filter::low_passed;
-use crate::frames::{Frames, around, hann, runs};
-use crate::kernels::dot;
-use crate::mel::{MelFrame, mel_frames};
+use crate::analysis::LEVEL_WINDOW_SECONDS;
+use crate::filter::{high_passed, low_passed};
+use crate::frames::{hann, runs};
+use crate::levels::Levels;
+use crate::mel::{MelFrame, Spectra};
 use crate::pitch::{PitchSearch, PitchTrack};
 use crate::spectrum::Transform;
-use crate::stats::{mean, nth_largest, quantile};
-use crate::task::TaskKind;
+use crate::stats::{deviation, mean, nth_largest, quantile};
+use crate::task::{SPEECH_MOVEMENT_DB, TaskKind, spectral_movement_db};
 
 /// Wide enough for any voice, and for mains hum to show as itself. A rough voice also repeats
 /// every two or three cycles, so the octave cost is higher than usual.
@@ -27,10 +28,10 @@ const SURVEY: PitchSearch = PitchSearch {
 const SURVEY_RATE: SampleRate = SampleRate::of(8_000);
 /// In a breathy voice only the harmonics below this stand clear of the noise.
 const CLEAR_HARMONICS_HZ: f64 = 900.0;
-/// Where cycles differ greatly in length, only the harmonics below this stay in step.
-const LOWEST_HARMONICS_HZ: f64 = 250.0;
+/// Where cycles differ greatly in length, the waveform does not repeat, but its envelope does.
+const ENVELOPE_HZ: Range<f64> = 40.0..350.0;
 /// So narrow a band is periodic by chance now and then, so this share of it must be voiced.
-const LEAST_SHARE_IN_LOWEST: f64 = 0.4;
+const LEAST_SHARE_IN_ENVELOPE: f64 = 0.4;
 /// Longer than a knock or a click, and shorter than any usable voice.
 const LOUDEST_SECONDS: f64 = 0.2;
 /// Within a held vowel and a narrow range, weak periodicity can be trusted to be the voice.
@@ -46,20 +47,24 @@ const LONGEST_BREAK_SECONDS: f64 = 0.3;
 /// The start and end of a vowel are unsteady in every voice.
 const ONSET_SECONDS: f64 = 0.1;
 
+/// Syllables spread the level by more than this, as a standard deviation.
+const SYLLABIC_LEVEL_DB: f64 = 4.0;
+
 struct Hum {
     hz: u32,
     /// How far, as a share, the measured pitch may lie from `hz`.
     tolerance: f64,
-    /// The least share of the power under 330 Hz.
+    /// At least `low_share` of its power lies under `low_hz`, which no vowel's F1 does.
+    low_hz: f64,
     low_share: f64,
 }
 
 /// Rectified mains hums at twice its frequency, where voices are common, so the test is stricter.
 const HUMS: [Hum; 4] = [
-    Hum { hz: 50, tolerance: 0.015, low_share: 0.6 },
-    Hum { hz: 60, tolerance: 0.015, low_share: 0.6 },
-    Hum { hz: 100, tolerance: 0.003, low_share: 0.9 },
-    Hum { hz: 120, tolerance: 0.003, low_share: 0.9 },
+    Hum { hz: 50, tolerance: 0.015, low_hz: 175.0, low_share: 0.6 },
+    Hum { hz: 60, tolerance: 0.015, low_hz: 210.0, low_share: 0.6 },
+    Hum { hz: 100, tolerance: 0.003, low_hz: 150.0, low_share: 0.8 },
+    Hum { hz: 120, tolerance: 0.003, low_hz: 180.0, low_share: 0.8 },
 ];
 
 /// Why a sound was not measured.
@@ -81,9 +86,7 @@ pub enum Refusal {
     #[error("this is connected speech, and the task is a held vowel")]
     NotAVowel,
     /// Recorded too coarsely to compare with the other recordings.
-    #[error(
-        "recorded at {found}, and these measures are taken at {needed}; record at that or more"
-    )]
+    #[error("it holds only the band of a {found} recording, and the study measured at {needed}")]
     RateTooLow {
         /// The recording's rate.
         found: SampleRate,
@@ -99,21 +102,23 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    pub fn of(sound: &Sound) -> Result<Self, Refusal> {
-        if sound.seconds() < MIN_VOICED_SECONDS {
-            return Err(Refusal::TooShort(sound.seconds()));
-        }
-        if crate::pitch::global_peak(sound) < SILENT_PEAK {
-            return Err(Refusal::Silent);
-        }
-        let sound = sound.clone().resampled(SURVEY_RATE);
-        let below = |hz| PitchTrack::of(&low_passed(sound.clone(), hz), SURVEY);
-        let mut pitch = below(CLEAR_HARMONICS_HZ);
-        let seconds = steadily_voiced_seconds(&pitch);
+    pub fn of(sound: &Sound, task: Option<TaskKind>) -> Result<Self, Refusal> {
+        let sound = sound.resampled(SURVEY_RATE);
+        let below = |sound: &Sound, hz| {
+            PitchTrack::of(&low_passed(sound.resampled(SampleRate::MIN), hz), SURVEY)
+        };
+        // Rapid syllables are voiced only for moments.
+        let shortest_run = if task == Some(TaskKind::Ddk) { 2 } else { 4 };
+        let mut pitch = below(&sound, CLEAR_HARMONICS_HZ);
+        let seconds = steadily_voiced_seconds(&pitch, shortest_run);
         if seconds < MIN_VOICED_SECONDS {
-            pitch = below(LOWEST_HARMONICS_HZ);
-            let needed = MIN_VOICED_SECONDS.max(LEAST_SHARE_IN_LOWEST * sound.seconds());
-            if steadily_voiced_seconds(&pitch) < needed {
+            let rectified = Sound::new(
+                sound.samples().iter().map(|sample| sample.abs()).collect(),
+                SURVEY_RATE,
+            );
+            pitch = below(&high_passed(rectified.centred(), ENVELOPE_HZ.start), ENVELOPE_HZ.end);
+            let needed = MIN_VOICED_SECONDS.max(LEAST_SHARE_IN_ENVELOPE * sound.seconds());
+            if steadily_voiced_seconds(&pitch, 4) < needed {
                 return Err(Refusal::NoVoice(seconds));
             }
         }
@@ -122,8 +127,21 @@ impl Survey {
 
     /// The spectra of the voiced frames alone, since the noise in pauses is as steady as a vowel.
     pub fn voiced_spectra(&self) -> Vec<MelFrame> {
-        let frames = mel_frames(&self.sound).into_iter();
+        let frames = Spectra::of(&self.sound).frames.into_iter();
         frames.filter(|frame| self.pitch.at(frame.time).is_some()).collect()
+    }
+
+    /// Whether a sound said to be a vowel cannot be one. It takes more than a guess would, since
+    /// an unsteady vowel is a symptom.
+    pub fn is_plainly_speech(&self) -> bool {
+        let levels = Levels::of(&self.sound, LEVEL_WINDOW_SECONDS, SURVEY.step);
+        let extent = self.voiced_extent();
+        let within =
+            levels.frames.times().zip(&levels.db).filter(|(time, _)| extent.contains(time));
+        let has_syllables =
+            deviation(&within.map(|(_, &db)| db).collect::<Vec<_>>()) > SYLLABIC_LEVEL_DB;
+        spectral_movement_db(&self.voiced_spectra())
+            > SPEECH_MOVEMENT_DB * if has_syllables { 1.0 } else { 1.3 }
     }
 
     /// From the first voicing to the last.
@@ -132,22 +150,16 @@ impl Survey {
         spans.first().map_or(0.0, |span| span.start)..spans.last().map_or(0.0, |span| span.end)
     }
 
-    /// The held vowel without its onset and decay, or the quiet around it.
-    pub fn steady_span(&self) -> Range<f64> {
-        let frames = Frames::within(&self.sound, 0.04, 0.01);
-        let window = SURVEY_RATE.samples_in(0.04);
-        let power = |time| {
-            let samples = around(&self.sound, time, window);
-            f64::from(dot(samples, samples))
-        };
-        let powers: Vec<f64> = frames.times().map(power).collect();
+    /// The held vowel, without the quiet around it.
+    pub fn held_span(&self) -> Range<f64> {
+        let Levels { frames, db, .. } = Levels::of(&self.sound, LEVEL_WINDOW_SECONDS, 0.01);
         let voiced = |&frame: &usize| self.pitch.at(frames.time(frame)).is_some();
-        let voiced_powers: Vec<f64> = (0..frames.count).filter(voiced).map(|f| powers[f]).collect();
-        let loud = nth_largest(&voiced_powers, (LOUDEST_SECONDS / frames.step) as usize);
-        let threshold = loud * 10_f64.powf(-VOWEL_RANGE_DB / 10.0);
+        let voiced_db: Vec<f64> = (0..frames.count).filter(voiced).map(|frame| db[frame]).collect();
+        let threshold =
+            nth_largest(&voiced_db, (LOUDEST_SECONDS / frames.step) as usize) - VOWEL_RANGE_DB;
 
         let mut stretches: Vec<Range<usize>> = Vec::new();
-        let loud = runs(powers.iter().map(|&power| power >= threshold));
+        let loud = runs(db.iter().map(|&level| level >= threshold));
         // A knock or a breath beside the vowel is loud too, but has no voicing.
         for run in loud.into_iter().filter(|run| run.clone().any(|frame| voiced(&frame))) {
             match stretches.last_mut() {
@@ -161,13 +173,17 @@ impl Survey {
         }
         let most_voiced =
             stretches.into_iter().max_by_key(|run| run.clone().filter(voiced).count());
-        let span = most_voiced.map_or_else(|| self.voiced_extent(), |run| frames.span(&run));
+        most_voiced.map_or_else(|| self.voiced_extent(), |run| frames.span(&run))
+    }
+
+    /// A held vowel without its onset and decay.
+    pub fn steady_part(span: &Range<f64>) -> Range<f64> {
         let spare = 0.5 * (span.end - span.start - 2.0 * MIN_VOICED_SECONDS);
         let trim = spare.clamp(0.0, ONSET_SECONDS);
         span.start + trim..span.end - trim
     }
 
-    fn voiced_hz_in(&self, span: &Range<f64>) -> Vec<f64> {
+    pub fn voiced_hz_in(&self, span: &Range<f64>) -> Vec<f64> {
         let timed = self.pitch.frames.times().zip(&self.pitch.hz);
         timed.filter(|(time, _)| span.contains(time)).filter_map(|(_, hz)| *hz).collect()
     }
@@ -204,7 +220,7 @@ impl Survey {
         let share_below = |hz: f64| power_share_below(&self.sound.part(span.clone()), hz);
         for hum in HUMS {
             let is_near = (median / f64::from(hum.hz) - 1.0).abs() < hum.tolerance;
-            if is_near && spread < 3.0 * hum.tolerance && share_below(330.0) > hum.low_share {
+            if is_near && spread < 3.0 * hum.tolerance && share_below(hum.low_hz) > hum.low_share {
                 return Err(Refusal::Hum(hum.hz));
             }
         }
@@ -212,11 +228,20 @@ impl Survey {
     }
 }
 
-fn steadily_voiced_seconds(pitch: &PitchTrack) -> f64 {
+/// Refuses what is too short or too quiet for any analysis.
+pub(crate) fn require_sound(sound: &Sound) -> Result<(), Refusal> {
+    if sound.seconds() < MIN_VOICED_SECONDS {
+        return Err(Refusal::TooShort(sound.seconds()));
+    }
+    if crate::pitch::global_peak(sound) < SILENT_PEAK { Err(Refusal::Silent) } else { Ok(()) }
+}
+
+fn steadily_voiced_seconds(pitch: &PitchTrack, shortest_run: usize) -> f64 {
     // Coloured noise correlates with itself by chance, but not at one period for long.
     let glides =
         |a: &Option<f64>, b: &Option<f64>| a.zip(*b).is_some_and(|(a, b)| (a / b).ln().abs() < 0.1);
-    let frames: usize = pitch.hz.chunk_by(glides).map(<[_]>::len).filter(|&run| run > 3).sum();
+    let frames: usize =
+        pitch.hz.chunk_by(glides).map(<[_]>::len).filter(|&run| run >= shortest_run).sum();
     frames as f64 * pitch.frames.step
 }
 

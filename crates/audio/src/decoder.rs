@@ -1,16 +1,10 @@
-use std::fs::File;
-use std::io::ErrorKind;
 use std::path::Path;
 
-use symphonia::core::codecs::audio::AudioDecoder;
-use symphonia::core::errors::Error;
-use symphonia::core::formats::probe::Hint;
-use symphonia::core::formats::{FormatReader, TrackType};
-use symphonia::core::io::MediaSourceStream;
-
-use crate::sound::variance;
+use crate::stream::Stream;
 use crate::{AudioError, SampleRate, Sound};
 
+/// More samples than this are not held while the channel is being chosen; the file is read again.
+const MOST_SAMPLES_HELD: usize = 1 << 24;
 pub(crate) const MAX_CHANNELS: usize = 32;
 pub(crate) const MAX_HOURS: f64 = 4.0;
 /// Times typed into a table are rounded, so a cut may end this far past the recording.
@@ -48,133 +42,85 @@ pub struct Decoded {
 
 /// Decodes a file, whatever its name ends in, and keeps the channel with the most power.
 pub fn read(path: &Path, cut: Cut) -> Result<Decoded, AudioError> {
+    let (mut channels, mut length): (Vec<Channel>, usize) = (Vec::new(), 0);
+    let (rate, codec) = for_each_block(path, cut, |blocks| {
+        channels.resize_with(blocks.len(), Channel::default);
+        length += blocks[0].len();
+        let is_held = length * blocks.len() <= MOST_SAMPLES_HELD;
+        for (channel, block) in channels.iter_mut().zip(blocks) {
+            if blocks.len() > 1 {
+                channel.tally(block);
+            }
+            if is_held {
+                channel.samples.extend_from_slice(block)
+            } else {
+                channel.samples = Vec::new()
+            }
+        }
+    })?;
+    // Averaging would cancel the voice where one channel is inverted, so one channel is chosen.
+    let power =
+        |place: &usize| channels[*place].squares - channels[*place].sum.powi(2) / length as f64;
+    let chosen = (0..channels.len())
+        .min_by(|a, b| power(b).total_cmp(&power(a)))
+        .ok_or(AudioError::Empty)?;
+    let mut samples = channels.swap_remove(chosen).samples;
+    if samples.len() < length {
+        samples.reserve_exact(length);
+        for_each_block(path, cut, |blocks| {
+            samples.extend_from_slice(blocks.get(chosen).unwrap_or(&&[][..]))
+        })?;
+    }
+    Ok(Decoded { sound: Sound::new(samples, rate), codec })
+}
+
+#[derive(Default)]
+struct Channel {
+    samples: Vec<f32>,
+    sum: f64,
+    squares: f64,
+}
+
+impl Channel {
+    fn tally(&mut self, block: &[f32]) {
+        for sample in block.iter().copied().map(f64::from) {
+            (self.sum, self.squares) = (self.sum + sample, self.squares + sample * sample);
+        }
+    }
+}
+
+/// Shows `visit` each block's channels, as far as they lie in the cut. Gives the rate and codec.
+fn for_each_block(
+    path: &Path,
+    cut: Cut,
+    mut visit: impl FnMut(&[&[f32]]),
+) -> Result<(SampleRate, &'static str), AudioError> {
     let mut stream = Stream::open(path)?;
-    let mut channels: Vec<Vec<f32>> = Vec::new();
     while let Some(rate) = stream.advance()? {
         let first = stream.position - stream.block[0].len();
         let within = |time: f64| rate.samples_in(time).clamp(first, stream.position) - first;
         let end = within(cut.end.unwrap_or(f64::INFINITY));
-        channels.resize(stream.block.len(), Vec::new());
-        for (channel, block) in channels.iter_mut().zip(&stream.block) {
-            channel.extend_from_slice(&block[within(cut.start).min(end)..end]);
-        }
-        if channels[0].len() as f64 > MAX_HOURS * 3600.0 * rate.hz() {
-            return Err(AudioError::TooLong);
-        }
+        let start = within(cut.start).min(end);
+        visit(&stream.block.iter().map(|channel| &channel[start..end]).collect::<Vec<_>>());
         if cut.end.is_some_and(|end| stream.seconds() >= end) {
             break;
+        }
+        if stream.seconds() - cut.start > MAX_HOURS * 3600.0 {
+            return Err(AudioError::TooLong);
         }
     }
     let (rate, _) = stream.layout.ok_or(AudioError::Empty)?;
     let available = stream.seconds();
     let late_end = cut.end.filter(|&end| end > available + CUT_SLACK_SECONDS);
-    if let Some(asked) = late_end.or((cut.start >= available).then_some(cut.start)) {
-        return Err(AudioError::CutOutside { asked, available });
+    match late_end.or((cut.start >= available).then_some(cut.start)) {
+        Some(asked) => Err(AudioError::CutOutside { asked, available }),
+        None => Ok((rate, stream.codec.name())),
     }
-    let sound = Sound::new(strongest(channels), rate);
-    Ok(Decoded { sound, codec: stream.decoder.codec_info().short_name })
 }
 
 /// A file's sample rate, from its first block alone.
 pub fn sample_rate_of(path: &Path) -> Result<SampleRate, AudioError> {
     Stream::open(path)?.advance()?.ok_or(AudioError::Empty)
-}
-
-/// Averaging would cancel the voice where one channel is inverted, so one channel is chosen.
-fn strongest(mut channels: Vec<Vec<f32>>) -> Vec<f32> {
-    if channels.len() == 1 {
-        return channels.swap_remove(0);
-    }
-    let by_power = channels.into_iter().map(|channel| (variance(&channel), channel));
-    by_power.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, channel)| channel).unwrap_or_default()
-}
-
-struct Stream {
-    container: Box<dyn FormatReader>,
-    decoder: Box<dyn AudioDecoder>,
-    track: u32,
-    /// The rate and channel count of the first block, which later ones must share.
-    layout: Option<(SampleRate, usize)>,
-    block: Vec<Vec<f32>>,
-    /// Samples per channel decoded so far, the current block included.
-    position: usize,
-}
-
-impl Stream {
-    fn open(path: &Path) -> Result<Self, AudioError> {
-        let file = File::open(path)?;
-        if file.metadata()?.len() == 0 {
-            return Err(AudioError::Empty);
-        }
-        let source = MediaSourceStream::new(Box::new(file), Default::default());
-        let container = symphonia::default::get_probe()
-            .probe(&Hint::new(), source, Default::default(), Default::default())
-            .map_err(|error| explain(error, 0.0))?;
-        let (track, parameters) = container
-            .default_track(TrackType::Audio)
-            .and_then(|track| Some((track.id, track.codec_params.as_ref()?.audio()?)))
-            .ok_or_else(|| AudioError::Unsupported("no audio track".into()))?;
-        let decoder = symphonia::default::get_codecs()
-            .make_audio_decoder(parameters, &Default::default())
-            .map_err(|error| explain(error, 0.0))?;
-        Ok(Self { container, decoder, track, layout: None, block: Vec::new(), position: 0 })
-    }
-
-    fn seconds(&self) -> f64 {
-        self.layout.map_or(0.0, |(rate, _)| self.position as f64 / rate.hz())
-    }
-
-    /// Decodes the next block and gives its rate, or `None` at the end.
-    fn advance(&mut self) -> Result<Option<SampleRate>, AudioError> {
-        let seconds = self.seconds();
-        let malformed = |detail: &str| AudioError::Malformed { seconds, detail: detail.into() };
-        let mut skipped = None;
-        loop {
-            let packet = match self.container.next_packet() {
-                Ok(Some(packet)) if packet.track_id != self.track => continue,
-                Ok(Some(packet)) => packet,
-                Ok(None) => return Ok(None),
-                // Recorders that write to a pipe leave a length in the header that is too long.
-                Err(Error::IoError(e)) if e.kind() == ErrorKind::UnexpectedEof => return Ok(None),
-                Err(error) => return Err(explain(error, seconds)),
-            };
-            let block = match self.decoder.decode(&packet) {
-                Ok(block) if block.is_empty() => continue,
-                Ok(block) => block,
-                Err(error @ (Error::DecodeError(_) | Error::IoError(_))) => {
-                    skipped = Some(error);
-                    continue;
-                }
-                Err(error) => return Err(explain(error, seconds)),
-            };
-            // A bad packet at either end loses nothing that is measured. One in the middle
-            // would splice two cycles together, which reads as jitter.
-            if let Some(error) = skipped.filter(|_| self.position > 0) {
-                return Err(malformed(&error.to_string()));
-            }
-            let layout = (SampleRate::try_from(block.spec().rate())?, block.num_planes());
-            if !(1..=MAX_CHANNELS).contains(&layout.1) {
-                return Err(AudioError::TooManyChannels(layout.1));
-            }
-            if *self.layout.get_or_insert(layout) != layout {
-                return Err(malformed("the sample rate or channel count changes"));
-            }
-            block.copy_to_vecs_planar(&mut self.block);
-            if !self.block.iter().flatten().fold(true, |finite, s| finite & s.is_finite()) {
-                return Err(malformed("a sample is not a number"));
-            }
-            self.position += block.frames();
-            return Ok(Some(layout.0));
-        }
-    }
-}
-
-fn explain(error: Error, seconds: f64) -> AudioError {
-    match error {
-        Error::IoError(error) if error.kind() != ErrorKind::UnexpectedEof => AudioError::Io(error),
-        Error::Unsupported(what) => AudioError::Unsupported(what.into()),
-        other => AudioError::Malformed { seconds, detail: other.to_string() },
-    }
 }
 
 #[cfg(test)]

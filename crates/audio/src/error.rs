@@ -9,7 +9,7 @@ pub enum AudioError {
     Io(#[from] std::io::Error),
     /// The container or codec is not one that Phonara reads.
     #[error(
-        "not audio that Phonara reads ({0}); use WAV, FLAC, MP3, Ogg Vorbis or M4A, \
+        "not audio that Phonara reads ({0}); use WAV, FLAC, MP3, Ogg, M4A or WebM, \
          or convert it with: ffmpeg -i INPUT OUTPUT.flac"
     )]
     Unsupported(String),

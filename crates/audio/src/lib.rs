@@ -3,11 +3,15 @@
 //! [`read`] decodes a file and picks one channel. Channels are never averaged, and nothing is
 //! resampled unless the caller asks with [`Sound::resampled`].
 
+mod bandwidth;
+mod codec;
 mod decoder;
 mod error;
 mod quality;
 mod sound;
+mod stream;
 
+pub use bandwidth::usable_rate;
 pub use decoder::{Cut, Decoded, EXTENSIONS, is_audio_path, read, sample_rate_of};
 pub use error::AudioError;
 pub use quality::Quality;

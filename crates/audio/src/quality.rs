@@ -1,3 +1,5 @@
+use serde::{Deserialize, Serialize};
+
 use crate::sound::{Sound, variance};
 
 /// A share of samples at the extremes above which the waveform's peaks count as cut off. An
@@ -7,7 +9,7 @@ const CLIPPED_SHARE: f64 = 0.002;
 const QUIETEST_DB: f64 = -120.0;
 
 /// How a sound was recorded, as far as its samples tell.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Quality {
     /// Mean power, in decibels relative to full scale.
     pub level_db: f64,
@@ -20,18 +22,30 @@ impl Quality {
     pub fn of(sound: &Sound) -> Self {
         let samples = sound.samples();
         let level_db = (10.0 * variance(samples).log10()).max(QUIETEST_DB);
-        let (low, high) = samples
-            .iter()
-            .fold((f32::MAX, f32::MIN), |(low, high), &sample| (low.min(sample), high.max(sample)));
+        let (low, high) = extremes(samples);
         let margin = (high - low) * 1e-5;
         // Three in a row, since two samples can straddle a smooth peak at the same height.
         let flat_at = |extreme: f32| {
-            let is_flat = |run: &&[f32]| run.iter().all(|s| (s - extreme).abs() <= margin);
-            samples.windows(3).filter(is_flat).count()
+            let is_near = |sample: &f32| (sample - extreme).abs() <= margin;
+            let threes = samples.iter().zip(samples.iter().skip(1)).zip(samples.iter().skip(2));
+            threes
+                .map(|((a, b), c)| usize::from(is_near(a) & is_near(b) & is_near(c)))
+                .sum::<usize>()
         };
         let flat = (flat_at(low) + flat_at(high)) as f64;
         Self { level_db, clipped: high > low && flat > CLIPPED_SHARE * samples.len() as f64 }
     }
+}
+
+fn extremes(samples: &[f32]) -> (f32, f32) {
+    let (mut lows, mut highs) = ([f32::MAX; 16], [f32::MIN; 16]);
+    for chunk in samples.chunks(16) {
+        for ((low, high), &sample) in lows.iter_mut().zip(&mut highs).zip(chunk) {
+            *low = if sample < *low { sample } else { *low };
+            *high = if sample > *high { sample } else { *high };
+        }
+    }
+    (lows.into_iter().fold(f32::MAX, f32::min), highs.into_iter().fold(f32::MIN, f32::max))
 }
 
 #[cfg(test)]

@@ -1,3 +1,5 @@
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fmt;
 use std::io::Cursor;
 use std::ops::Range;
@@ -7,6 +9,13 @@ use rubato::{Fft, FixedSync, Resampler, WindowFunction};
 use serde::{Deserialize, Serialize};
 
 use crate::AudioError;
+
+const MOST_RESAMPLERS: usize = 32;
+
+thread_local! {
+    // Designing a filter costs more than running it over a vowel, and a study needs only a few.
+    static RESAMPLERS: RefCell<HashMap<(SampleRate, SampleRate), Fft<f32>>> = RefCell::default();
+}
 
 /// Samples per second, within the range that speech is recorded at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -87,35 +96,61 @@ impl Sound {
         self.samples.len() as f64 / self.rate.hz()
     }
 
-    /// The part between two times, clamped to the sound.
-    pub fn part(&self, seconds: Range<f64>) -> Self {
+    /// The samples between two times, clamped to the sound.
+    fn indices(&self, seconds: Range<f64>) -> Range<usize> {
         let index = |time: f64| self.rate.samples_in(time).min(self.samples.len());
-        let end = index(seconds.end);
-        Self::new(self.samples[index(seconds.start).min(end)..end].to_vec(), self.rate)
+        index(seconds.start).min(index(seconds.end))..index(seconds.end)
+    }
+
+    /// A copy of the part between two times.
+    pub fn part(&self, seconds: Range<f64>) -> Self {
+        Self::new(self.samples[self.indices(seconds)].to_vec(), self.rate)
+    }
+
+    /// The part between two times, in the same memory.
+    pub fn into_part(mut self, seconds: Range<f64>) -> Self {
+        let kept = self.indices(seconds);
+        self.samples.truncate(kept.end);
+        self.samples.drain(..kept.start);
+        self
+    }
+
+    /// The mean of the samples.
+    pub fn offset(&self) -> f32 {
+        mean_of(&self.samples, |sample| sample) as f32
     }
 
     /// The sound with its constant offset removed.
     pub fn centred(mut self) -> Self {
-        let offset = mean(&self.samples) as f32;
+        let offset = self.offset();
         self.samples.iter_mut().for_each(|sample| *sample -= offset);
         self
     }
 
     /// The sound at another rate, low-pass filtered so that nothing aliases.
-    pub fn resampled(self, rate: SampleRate) -> Self {
+    pub fn resampled(&self, rate: SampleRate) -> Self {
         if rate == self.rate || self.samples.is_empty() {
-            return Self::new(self.samples, rate);
+            return Self::new(self.samples.clone(), rate);
         }
-        // The filter is as long as a chunk, and 64 ms keeps its roll-off within about 100 Hz.
-        let chunk = self.rate.samples_in(0.064);
-        let (from, to) = (self.rate.0 as usize, rate.0 as usize);
-        let window = WindowFunction::BlackmanHarris2;
-        let mut resampler = Fft::<f32>::new_custom(from, to, chunk, 1, 1, window, FixedSync::Both)
-            .expect("sample rates are positive");
+        let design = || {
+            // The filter is as long as a chunk, and this keeps its roll-off within about 30 Hz.
+            let chunk = self.rate.samples_in(0.24);
+            let (from, to) = (self.rate.0 as usize, rate.0 as usize);
+            Fft::new_custom(from, to, chunk, 1, 1, WindowFunction::BlackmanHarris2, FixedSync::Both)
+                .expect("sample rates are positive")
+        };
         let length = self.samples.len();
         let input = InterleavedSlice::new(&self.samples, 1, length).expect("one whole channel");
-        let output = resampler.process_all(&input, length, None).expect("sized by the resampler");
-        Self::new(output.take_data(), rate)
+        let output = RESAMPLERS.with_borrow_mut(|resamplers| {
+            if resamplers.len() > MOST_RESAMPLERS {
+                resamplers.clear();
+            }
+            resamplers
+                .entry((self.rate, rate))
+                .or_insert_with(design)
+                .process_all(&input, length, None)
+        });
+        Self::new(output.expect("sized by the resampler").take_data(), rate)
     }
 
     /// The bytes of a 16-bit WAV file of this sound.
@@ -138,15 +173,21 @@ impl Sound {
     }
 }
 
-fn mean(samples: &[f32]) -> f64 {
-    samples.iter().map(|&sample| f64::from(sample)).sum::<f64>() / samples.len().max(1) as f64
+/// The mean of a function of the samples, summed in lanes so that it vectorises.
+fn mean_of(samples: &[f32], term: impl Fn(f64) -> f64) -> f64 {
+    let (chunks, rest) = samples.as_chunks::<8>();
+    let mut sums = [0.0; 8];
+    for chunk in chunks {
+        sums.iter_mut().zip(chunk).for_each(|(sum, &sample)| *sum += term(sample.into()));
+    }
+    let total: f64 = sums.into_iter().chain(rest.iter().map(|&sample| term(sample.into()))).sum();
+    total / samples.len().max(1) as f64
 }
 
 /// Mean power about the mean, so that a constant offset does not count as sound.
 pub(crate) fn variance(samples: &[f32]) -> f64 {
-    let centre = mean(samples);
-    let squares = samples.iter().map(|&sample| (f64::from(sample) - centre).powi(2));
-    squares.sum::<f64>() / samples.len().max(1) as f64
+    let centre = mean_of(samples, |sample| sample);
+    mean_of(samples, |sample| (sample - centre) * (sample - centre))
 }
 
 #[cfg(test)]

@@ -5,9 +5,11 @@
 mod comparison;
 mod page;
 mod plots;
+mod recording;
 mod tables;
 
 pub use page::render;
+pub use recording::draw_recording;
 
 /// Why a report could not be drawn.
 #[derive(Debug, thiserror::Error)]
@@ -15,6 +17,9 @@ pub enum ReportError {
     /// A plot failed.
     #[error("cannot draw a plot: {0}")]
     Plot(#[from] plotters::drawing::DrawingAreaErrorKind<std::io::Error>),
+    /// A picture could not be encoded.
+    #[error("cannot draw a spectrogram: {0}")]
+    Picture(#[from] png::EncodingError),
     /// The page failed.
     #[error("cannot fill in the report: {0}")]
     Page(#[from] askama::Error),

@@ -19,8 +19,8 @@ const COLOURS: [RGBColor; 7] = [
     RGBColor(86, 180, 233),
     RGBColor(0, 0, 0),
 ];
-const GUIDE: RGBColor = RGBColor(150, 150, 150);
-const FONT: (&str, u32) = ("sans-serif", 17);
+pub(crate) const GUIDE: RGBColor = RGBColor(150, 150, 150);
+pub(crate) const FONT: (&str, u32) = ("sans-serif", 17);
 const SQUARE: (u32, u32) = (420, 400);
 /// More points than this only make the page heavy.
 const MOST_POINTS: usize = 3_000;
@@ -44,7 +44,7 @@ struct Axes<'a> {
     rows: Vec<String>,
 }
 
-fn colour(index: usize) -> RGBColor {
+pub(crate) fn colour(index: usize) -> RGBColor {
     COLOURS[index % COLOURS.len()]
 }
 
@@ -93,7 +93,7 @@ fn guide(chart: &mut Chart, from: (f64, f64), to: (f64, f64)) -> Drawn {
     chart.draw_series(DashedLineSeries::new([from, to], 5, 5, GUIDE.into())).map(drop)
 }
 
-fn padded(values: impl Iterator<Item = f64>) -> Range<f64> {
+pub(crate) fn padded(values: impl Iterator<Item = f64>) -> Range<f64> {
     let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), v| (low.min(v), high.max(v)));
     let margin = if high > low { 0.05 * (high - low) } else { 0.5 };
     if low <= high { low - margin..high + margin } else { 0.0..1.0 }

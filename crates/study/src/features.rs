@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use phonara_acoustics::{FAMILIES, TaskKind};
+use phonara_acoustics::{TaskKind, all_families};
 use phonara_learn::Matrix;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -89,10 +89,13 @@ impl Feature {
         Self { task: None, source }
     }
 
-    /// Every measure that applies to a task.
+    /// Every measure of a task that a model may be given.
     pub fn measures_of(task: &str) -> impl Iterator<Item = Self> {
-        let families = FAMILIES.iter().filter(|family| family.applies_to(TaskKind::of_name(task)));
-        let names = families.flat_map(|family| family.measures).map(|measure| measure.name);
+        let families = all_families().filter(|family| family.applies_to(TaskKind::of_name(task)));
+        let names = families
+            .flat_map(|family| family.measures)
+            .filter(|measure| measure.is_input)
+            .map(|measure| measure.name);
         names.map(|name| Self { task: Some(task.into()), source: Source::Measure(name.into()) })
     }
 

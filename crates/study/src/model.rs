@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Write};
 use std::path::Path;
 
-use phonara_acoustics::FAMILIES;
-use phonara_audio::SampleRate;
+use phonara_acoustics::{METHOD_VERSION, all_families};
 use phonara_evaluate::{Performance, Split};
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +12,7 @@ use crate::cohort::Cohort;
 use crate::error::{Result, StudyError};
 use crate::features::{Feature, Source};
 use crate::input::Labels;
+use crate::measuring::Method;
 use crate::recipe::FittedRecipe;
 use crate::results::{Finding, Results};
 use crate::settings::CaseUnit;
@@ -50,8 +50,8 @@ pub struct Model {
     /// The study's reasons for doubt.
     pub findings: Vec<Finding>,
     pub(crate) case: CaseUnit,
-    /// The rate that audio is measured at; `None` for a model of another program's measures.
-    pub(crate) sample_rate: Option<SampleRate>,
+    /// How audio is measured; `None` for a model of another program's measures.
+    pub(crate) method: Option<Method>,
     pub(crate) features: Vec<Feature>,
     /// Each feature's lowest and highest training value.
     pub(crate) ranges: Vec<(f64, f64)>,
@@ -77,7 +77,7 @@ impl Model {
             validation: (!results.leaking).then_some(validation),
             findings: results.findings.clone(),
             case: cohort.unit,
-            sample_rate: cohort.rate,
+            method: cohort.method,
             features: cohort.features.clone(),
             ranges: cohort.measures.columns().map(range).collect(),
             fitted,
@@ -134,6 +134,13 @@ impl Model {
         if !model.is_coherent() {
             return Err(damaged(&"its parts do not fit together"));
         }
+        if model.method.is_some_and(|method| method.version != METHOD_VERSION) {
+            return Err(StudyError::at(
+                path.display(),
+                "the model's audio was measured by a newer method than this Phonara has",
+                "update Phonara",
+            ));
+        }
         if let Some(unknown) = model.unknown_measure() {
             let problem =
                 format!("the model uses the measure {unknown}, which this Phonara does not have");
@@ -155,7 +162,7 @@ impl Model {
 
     fn unknown_measure(&self) -> Option<&str> {
         let is_known = |name: &str| {
-            FAMILIES.iter().flat_map(|family| family.measures).any(|measure| measure.name == name)
+            all_families().flat_map(|family| family.measures).any(|measure| measure.name == name)
         };
         self.features.iter().find_map(|feature| match &feature.source {
             Source::Measure(name) if !is_known(name) => Some(name.as_str()),

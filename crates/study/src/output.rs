@@ -9,6 +9,15 @@ use tempfile::TempPath;
 use crate::error::{Result, StudyError};
 
 const SCRATCH: &str = ".unfinished";
+const CACHE: &str = "cache";
+
+/// Where a study keeps work that need not be done twice. Both hold patient data.
+pub struct Keep {
+    /// Each recording's measures.
+    pub measures: PathBuf,
+    /// A long run's finished folds.
+    pub folds: PathBuf,
+}
 
 /// Replaces one file.
 pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
@@ -73,8 +82,13 @@ impl OutputFolder {
         Ok(Self { path: path.into(), was_created, _lock: lock })
     }
 
-    /// Where unfinished work is kept until [`publish`](Self::publish).
-    pub fn scratch(&self) -> PathBuf {
+    /// The folders in it where work is kept.
+    pub fn keep(&self) -> Keep {
+        Keep { measures: self.path.join(CACHE), folds: self.scratch() }
+    }
+
+    /// Removed by [`publish`](Self::publish).
+    fn scratch(&self) -> PathBuf {
         self.path.join(SCRATCH)
     }
 

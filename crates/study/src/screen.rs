@@ -1,6 +1,6 @@
 //! A saved model applied to the next person. It is a research result, and never a diagnosis.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use phonara_acoustics::TaskKind;
 use phonara_evaluate::HeldOut;
@@ -8,21 +8,18 @@ use serde::Serialize;
 
 use crate::error::{Result, StudyError};
 use crate::features::{self, names_of, tasks_of};
-use crate::input::{Manifest, Recording, expand_folders};
-use crate::measuring::measure_recordings;
+use crate::input::{Manifest, Recording};
+use crate::measuring::Measurer;
 use crate::model::Model;
 use crate::progress::{Notes, Progress};
 use crate::settings::{CaseUnit, Columns};
+use crate::table::Table;
 use crate::wording::{folded, listed, quoted};
 
 /// A value counts as unfamiliar this share of the training range beyond either end of it.
 const RANGE_MARGIN: f64 = 0.25;
 /// With a greater share of its values unfamiliar, a case is unlike anyone in the study.
 const MOST_UNFAMILIAR: f64 = 0.2;
-const TABLE_ENDINGS: &[&str] = &[
-    "csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet",
-    "pq",
-];
 
 /// How to screen.
 #[derive(Clone, Debug, Default)]
@@ -78,31 +75,24 @@ impl Model {
         progress: &dyn Progress,
     ) -> Result<Vec<Screening>> {
         self.check(options)?;
-        let is_table = |path: &Path| {
-            let has_table_ending = path
-                .extension()
-                .is_some_and(|e| TABLE_ENDINGS.iter().any(|t| e.eq_ignore_ascii_case(t)));
-            has_table_ending && !path.is_dir()
-        };
         let mut screenings = Vec::new();
-        for group in inputs.chunk_by(|a, b| !is_table(a) && !is_table(b)) {
-            let manifest = if is_table(&group[0]) {
-                self.read_table(&group[0], options, progress)?
-            } else {
-                let manifest =
-                    Manifest::of_files(expand_folders(group)?, options.columns.task.as_deref())?;
-                if let Some(reason) = self.why_audio_is_not_enough() {
+        for manifest in Manifest::unlabelled(
+            inputs,
+            &options.columns,
+            self.method.is_some(),
+            &mut Notes::new(progress),
+        )? {
+            match self.why_audio_is_not_enough().filter(|_| manifest.table.columns.is_empty()) {
+                Some(reason) => {
                     screenings.extend(
                         manifest
                             .subject_names
                             .into_iter()
                             .map(|input| self.refusal(input, vec![reason.clone()])),
                     );
-                    continue;
                 }
-                manifest
-            };
-            screenings.extend(self.screen_manifest(manifest, options, progress)?);
+                None => screenings.extend(self.screen_manifest(manifest, options, progress)?),
+            }
         }
         Ok(screenings)
     }
@@ -127,7 +117,7 @@ impl Model {
 
     fn why_audio_is_not_enough(&self) -> Option<String> {
         let columns = listed(self.columns().into_iter().map(quoted), 3);
-        match self.sample_rate {
+        match self.method {
             None => Some(format!(
                 "this model learned from a table of measures, and Phonara's measures of audio are not interchangeable with those; screen table rows with the columns {columns}"
             )),
@@ -138,25 +128,7 @@ impl Model {
         }
     }
 
-    fn read_table(
-        &self,
-        path: &Path,
-        options: &ScreenOptions,
-        progress: &dyn Progress,
-    ) -> Result<Manifest> {
-        let manifest = Manifest::for_screening(
-            path,
-            &options.columns,
-            self.sample_rate.is_some(),
-            &mut Notes::new(progress),
-        )?;
-        let table = &manifest.table;
-        if self.sample_rate.is_some() && manifest.roles.audio.is_none() {
-            return Err(table.error(
-                "this model measures audio, and the table has no audio column",
-                "name it with --audio, or give the audio files themselves",
-            ));
-        }
+    fn require_columns(&self, table: &Table) -> Result<()> {
         let absent: Vec<&str> = self
             .columns()
             .into_iter()
@@ -169,7 +141,7 @@ impl Model {
             );
             return Err(table.error(problem, "screen a table laid out as the study's was"));
         }
-        Ok(manifest)
+        Ok(())
     }
 
     fn screen_manifest(
@@ -178,6 +150,7 @@ impl Model {
         options: &ScreenOptions,
         progress: &dyn Progress,
     ) -> Result<Vec<Screening>> {
+        self.require_columns(&manifest.table)?;
         let refusals = self.prepare(&mut manifest.recordings, progress);
         let cases = manifest.cases(self.case);
         let usable = |case: &Vec<usize>| {
@@ -226,13 +199,13 @@ impl Model {
                 recording.task.as_ref().map_or(tasks.first().filter(|_| tasks.len() == 1), own);
             recording.task = known.map(|task| task.to_string()).or(recording.task.take());
         }
-        let mut outcomes =
-            self.sample_rate.map(|rate| measure_recordings(recordings, rate, progress).into_iter());
+        let refusals = self.method.map(|method| {
+            Measurer { request: method.request(), cache: None, progress }.measure_people(recordings)
+        });
+        let mut refusals = refusals.into_iter().flatten();
         let prepare = |recording: &mut Recording| {
-            match outcomes.as_mut().and_then(Iterator::next) {
-                Some(Ok(measured)) => recording.measured = Some(measured),
-                Some(Err(reason)) => return Some(reason),
-                None => {}
+            if let Some(refusal) = refusals.next().flatten() {
+                return Some(refusal.reason);
             }
             if let Some(measured) = recording.measured.as_ref().filter(|_| recording.task.is_none())
             {

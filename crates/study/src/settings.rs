@@ -87,6 +87,8 @@ pub struct Settings {
     pub permutations: Option<usize>,
     /// Default 0.
     pub seed: Option<u32>,
+    /// The shortest silence that is a pause, from 0.05 to 5 seconds. Default 0.25.
+    pub min_pause: Option<f64>,
     /// Where to find the other roles.
     pub columns: Columns,
 }
@@ -95,8 +97,19 @@ pub struct Settings {
 pub(crate) struct Checked {
     pub recipes: Vec<Recipe>,
     pub plan: Plan,
+    pub min_pause: f64,
     /// `None` leaves the choice to the labels.
     pub case: Option<CaseUnit>,
+}
+
+/// The shortest pause asked for, or the usual one.
+pub fn checked_min_pause(seconds: Option<f64>) -> Result<f64> {
+    match seconds.unwrap_or(phonara_acoustics::Request::USUAL_MIN_PAUSE) {
+        seconds @ 0.05..=5.0 => Ok(seconds),
+        seconds => Err(StudyError::Usage(format!(
+            "--min-pause must be from 0.05 to 5 seconds, not {seconds}"
+        ))),
+    }
 }
 
 impl Settings {
@@ -167,7 +180,12 @@ impl Settings {
         } else {
             let (recipes, scores_rows) = Recipe::all_of(&self.recipes, &self.grids)?;
             let implied = (scores_rows || split.leaks()).then_some(CaseUnit::Recording);
-            return Ok(Checked { recipes, plan, case: self.case.or(implied) });
+            return Ok(Checked {
+                recipes,
+                plan,
+                min_pause: checked_min_pause(self.min_pause)?,
+                case: self.case.or(implied),
+            });
         };
         Err(StudyError::Usage(problem))
     }

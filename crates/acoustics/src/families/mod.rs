@@ -1,16 +1,37 @@
 //! The measures, declared once each. To add a family, write its file and list it in [`FAMILIES`].
 
+pub(crate) mod cepstrum;
+mod formants;
+mod intensity;
 mod mfcc;
-mod noise;
-mod perturbation;
+pub(crate) mod noise;
+mod nonlinear;
+pub(crate) mod perturbation;
 mod pitch;
+pub(crate) mod spectrum;
+mod timing;
+mod tremor;
 
 use crate::analysis::Analysis;
 use crate::task::TaskKind;
 
-/// Every family, in the order of their columns.
-pub static FAMILIES: &[&Family] =
-    &[&pitch::FAMILY, &perturbation::FAMILY, &noise::FAMILY, &mfcc::FAMILY];
+/// Every family that is measured on one recording, in the order of their columns. Families for
+/// different tasks can share a name.
+pub static FAMILIES: &[&Family] = &[
+    &pitch::FAMILY,
+    &perturbation::FAMILY,
+    &noise::FAMILY,
+    &cepstrum::FAMILY,
+    &formants::FAMILY,
+    &intensity::FAMILY,
+    &spectrum::FAMILY,
+    &tremor::FAMILY,
+    &nonlinear::FAMILY,
+    &timing::OF_VOWELS,
+    &timing::OF_SPEECH,
+    &timing::OF_SYLLABLES,
+    &mfcc::FAMILY,
+];
 
 /// A value, or why there is none.
 pub(crate) type Outcome = Result<f64, &'static str>;
@@ -24,10 +45,21 @@ pub struct Measure {
     pub unit: &'static str,
     /// What the number is.
     pub meaning: &'static str,
+    /// Whether models are given it. They are not given what follows the recorder's gain, or
+    /// only restates another measure.
+    pub is_input: bool,
 }
 
-const fn declare(name: &'static str, unit: &'static str, meaning: &'static str) -> Measure {
-    Measure { name, unit, meaning }
+pub(crate) const fn declare(
+    name: &'static str,
+    unit: &'static str,
+    meaning: &'static str,
+) -> Measure {
+    Measure { name, unit, meaning, is_input: true }
+}
+
+const fn for_readers_only(measure: Measure) -> Measure {
+    Measure { is_input: false, ..measure }
 }
 
 /// Measures that come from one analysis.
@@ -39,27 +71,28 @@ pub struct Family {
     pub method: &'static str,
     /// Its measures, in column order.
     pub measures: &'static [Measure],
-    /// For a family that needs a held vowel, the reason given for other tasks.
-    vowels_only: Option<&'static str>,
+    /// The one kind of task that it needs, if any.
+    pub only_for: Option<TaskKind>,
     /// Gives one outcome for each of `measures`.
-    compute: fn(&Analysis) -> Vec<Outcome>,
+    pub(crate) compute: fn(&Analysis) -> Vec<Outcome>,
 }
 
 impl Family {
     /// Whether the family is measured on this kind of task.
     pub fn applies_to(&self, task: TaskKind) -> bool {
-        task == TaskKind::Vowel || self.vowels_only.is_none()
+        self.only_for.is_none_or(|needed| needed == task)
     }
+}
 
-    pub(crate) fn run(&self, analysis: &Analysis, task: TaskKind) -> Vec<Outcome> {
-        match self.vowels_only.filter(|_| !self.applies_to(task)) {
-            Some(reason) => vec![Err(reason); self.measures.len()],
-            None => (self.compute)(analysis),
-        }
-    }
+/// Every family, those that need several recordings included.
+pub fn all_families() -> impl Iterator<Item = &'static Family> {
+    FAMILIES.iter().copied().chain([&crate::combined::FAMILY])
 }
 
 /// Summaries of too few values come out as NaN, which becomes a reason here.
-fn finite_or(value: f64, reason: &'static str) -> Outcome {
+pub(crate) fn finite_or(value: f64, reason: &'static str) -> Outcome {
     if value.is_finite() { Ok(value) } else { Err(reason) }
 }
+
+pub(crate) const CLIPPED: &str =
+    "the recording is clipped, which distorts its amplitudes and spectrum";

@@ -14,6 +14,8 @@ const SILENCE_THRESHOLD: f64 = 0.1;
 const SINC_DEPTH: usize = 700;
 /// The floor that published norms use. A deeper voice gets a lower one.
 const USUAL_FLOOR_HZ: f64 = 75.0;
+/// This near to the longest lag, too few samples follow a peak to interpolate its height well.
+const DOUBTFUL_LAGS: usize = 6;
 /// A rough peak this far under the best refined one cannot overtake it.
 const REFINEMENT_MARGIN: f64 = 0.1;
 /// 60 dB. Closer to 1 than this, a correlation in single precision is rounding error.
@@ -28,23 +30,24 @@ pub(super) static FAMILY: Family = Family {
         declare("hnr_db", "dB", "Harmonics-to-noise ratio, the mean of 10 log10(r / (1 - r))"),
         declare("nhr", "", "Noise-to-harmonics ratio, the mean of (1 - r) / r"),
     ],
-    vowels_only: None,
-    compute,
+    only_for: None,
+    compute: |analysis| ratios(analysis).to_vec(),
 };
 
-fn compute(analysis: &Analysis) -> Vec<Outcome> {
+pub(crate) fn ratios(analysis: &Analysis) -> [Outcome; 2] {
     let floor_hz = analysis.search.floor_hz.min(USUAL_FLOOR_HZ);
+    let unused_lags = if analysis.is_conditioned() { DOUBTFUL_LAGS } else { 0 };
     let shares = vectorised(
         #[inline(always)]
-        || periodic_shares(&analysis.sound, floor_hz),
+        || periodic_shares(&analysis.sound, floor_hz, unused_lags),
     );
     let hnr = mean(shares.iter().map(|r| 10.0 * (r / (1.0 - r)).log10()));
     let nhr = mean(shares.iter().map(|r| (1.0 - r) / r));
-    [hnr, nhr].map(|value| finite_or(value, "noise: no periodic frames")).to_vec()
+    [hnr, nhr].map(|value| finite_or(value, "noise: no periodic frames"))
 }
 
 #[inline(always)]
-fn periodic_shares(sound: &Sound, floor_hz: f64) -> Vec<f64> {
+fn periodic_shares(sound: &Sound, floor_hz: f64, unused_lags: usize) -> Vec<f64> {
     let loudest = global_peak(sound);
     let mut correlation = ForwardCorrelation::new(sound, floor_hz);
     let lags = correlation.by_lag.len();
@@ -53,7 +56,7 @@ fn periodic_shares(sound: &Sound, floor_hz: f64) -> Vec<f64> {
     let frames = Frames::within(sound, ForwardCorrelation::window_seconds(floor_hz), STEP_SECONDS);
     for time in frames.times() {
         let relative_peak = f64::from(correlation.analyse(time) / loudest);
-        rough_peaks(&correlation.by_lag, 2..lags, 0.0, &mut peaks);
+        rough_peaks(&correlation.by_lag, 2..lags - unused_lags, 0.0, &mut peaks);
         peaks.sort_unstable_by(|a, b| b.height.total_cmp(&a.height));
         curve.load(&correlation.by_lag);
         let mut best = 0.0_f64;

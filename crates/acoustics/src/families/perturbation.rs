@@ -1,13 +1,13 @@
-use std::f64::consts::PI;
 use std::ops::RangeInclusive;
 
 use phonara_audio::Sound;
 
-use super::{Family, Outcome, declare, finite_or};
+use super::{CLIPPED, Family, Outcome, declare, finite_or};
 use crate::analysis::Analysis;
-use crate::cycles::pulse_times;
 use crate::frames::{clamped, position};
+use crate::peaks::raised_cosine;
 use crate::stats::mean;
+use crate::task::TaskKind;
 
 /// Neighbours that differ by more than these factors are a break or a missed cycle.
 const MAX_PERIOD_FACTOR: f64 = 1.3;
@@ -39,19 +39,22 @@ pub(super) static FAMILY: Family = Family {
         ),
         declare("shimmer_dda_pct", "%", "Mean change in the change of amplitude"),
     ],
-    vowels_only: Some("jitter and shimmer need a held vowel"),
+    only_for: Some(TaskKind::Vowel),
     compute,
 };
 
 fn compute(analysis: &Analysis) -> Vec<Outcome> {
-    let pulses = pulse_times(&analysis.sound, &analysis.pitch);
-    let jitter = jitter(&pulses).map(|value| finite_or(value, "jitter: too few regular cycles"));
-    let shimmer = if analysis.clipped {
-        [Err("shimmer: the recording is clipped"); 6]
-    } else {
-        shimmer(&analysis.sound, &pulses).map(|v| finite_or(v, "shimmer: too few regular cycles"))
-    };
-    [jitter.as_slice(), &shimmer].concat()
+    let jitter =
+        jitter(analysis.pulses()).map(|value| finite_or(value, "jitter: too few regular cycles"));
+    [jitter.as_slice(), &shimmers(analysis)].concat()
+}
+
+pub(crate) fn shimmers(analysis: &Analysis) -> [Outcome; 6] {
+    if analysis.clipped {
+        return [Err(CLIPPED); 6];
+    }
+    shimmer(&analysis.sound, analysis.pulses())
+        .map(|value| finite_or(value, "shimmer: too few regular cycles"))
 }
 
 fn within_factor(a: f64, b: f64, factor: f64) -> bool {
@@ -119,7 +122,8 @@ fn amplitude(sound: &Sound, pulses: &[f64]) -> f64 {
     let (mut power, mut weights) = (0.0, 0.0);
     for (index, &sample) in samples.iter().enumerate() {
         let offset = start + index as f64 - centre;
-        let weight = 0.5 + 0.5 * (PI * offset / if offset < 0.0 { left } else { right }).cos();
+        let weight =
+            f64::from(raised_cosine((offset / if offset < 0.0 { left } else { right }) as f32));
         power += (f64::from(sample) * weight).powi(2);
         weights += weight * weight;
     }

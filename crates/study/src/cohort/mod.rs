@@ -3,17 +3,18 @@
 mod inputs;
 mod membership;
 
-use phonara_audio::SampleRate;
-use phonara_evaluate::{Design, Plan};
+use std::path::Path;
+
+use phonara_evaluate::Design;
 use phonara_learn::Matrix;
 
 use crate::error::Result;
 use crate::features::{self, Feature};
 use crate::input::{Manifest, RowLabels, exclude};
-use crate::measuring::measure_study;
+use crate::measuring::{Method, measure_study};
 use crate::progress::Notes;
 use crate::results::{Exclusion, Finding, NotInput};
-use crate::settings::{CaseUnit, Settings};
+use crate::settings::{CaseUnit, Checked, Settings};
 
 /// The cases that a recipe learns from or scores. It sees them only through this.
 #[derive(Clone, Copy)]
@@ -46,8 +47,8 @@ pub(crate) struct Cohort {
     pub features: Vec<Feature>,
     /// A row for each case, and a column for each feature.
     pub measures: Matrix,
-    /// The rate that audio was measured at; `None` for a table of measures.
-    pub rate: Option<SampleRate>,
+    /// How audio was measured; `None` for a table of measures.
+    pub method: Option<Method>,
     pub not_inputs: Vec<NotInput>,
     pub excluded: Vec<Exclusion>,
     pub findings: Vec<Finding>,
@@ -56,10 +57,11 @@ pub(crate) struct Cohort {
 impl Cohort {
     pub fn gather(
         settings: &Settings,
-        case: Option<CaseUnit>,
-        plan: Plan,
+        checked: &Checked,
+        cache: Option<&Path>,
         notes: &mut Notes,
     ) -> Result<Self> {
+        let Checked { case, plan, min_pause, .. } = *checked;
         let mut manifest = Manifest::for_study(
             &settings.input,
             &settings.columns,
@@ -78,10 +80,9 @@ impl Cohort {
         manifest.require_audio_files()?;
         let mut choice = inputs::Choice::new(&manifest, &settings.used)?;
 
-        let rate = manifest
-            .roles
-            .audio
-            .map(|_| measure_study(&mut manifest.recordings, &mut excluded, notes));
+        let method = manifest.roles.audio.map(|_| {
+            measure_study(&mut manifest.recordings, &mut excluded, min_pause, cache, notes)
+        });
         findings.extend(membership::drop_empty_rows_and_copies(
             &mut manifest,
             &choice.voice_sources(),
@@ -107,7 +108,7 @@ impl Cohort {
             design,
             features,
             measures,
-            rate,
+            method,
             not_inputs,
             excluded,
             findings,

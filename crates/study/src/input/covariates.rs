@@ -123,7 +123,9 @@ impl Covariate {
                 Self::Sex
             }
             _ if has(&["site", "device", "microphone", "hospital", "clinic"]) => Self::Setting,
-            _ if ["centre", "center", "samplerate", "sampleratehz"].contains(&&*key) => {
+            _ if ["centre", "center", "samplerate", "sampleratehz", "bandwidthhz", "codec"]
+                .contains(&&*key) =>
+            {
                 Self::Setting
             }
             _ if has(PERSONAL_WORDS) => Self::Personal,
@@ -134,7 +136,12 @@ impl Covariate {
             {
                 Self::Counter
             }
-            _ if has(&["id"]) || roles::is_role_name(name) => Self::Bookkeeping,
+            _ if has(&["id"])
+                || ["spanstarts", "spanends"].contains(&&*key)
+                || roles::is_role_name(name) =>
+            {
+                Self::Bookkeeping
+            }
             _ => return None,
         })
     }
@@ -161,7 +168,7 @@ impl Covariate {
             Self::Clinical => "a clinical score, dose or history",
             Self::Counter => "a counter or index",
             Self::Date => "a date or time",
-            Self::Bookkeeping => "an id or a second label",
+            Self::Bookkeeping => "an id, a second label or other bookkeeping",
         }
     }
 }

@@ -37,7 +37,7 @@ const SPEECH_TASK_WORDS: &[&str] = &[
 ];
 
 /// The files named, with each folder replaced by the audio files under it.
-pub fn expand_folders(paths: &[PathBuf]) -> Result<Vec<AudioFile>> {
+pub(super) fn expand_folders(paths: &[PathBuf]) -> Result<Vec<AudioFile>> {
     let expand =
         |path: &PathBuf| if path.is_dir() { audio_files(path) } else { Ok(vec![path.clone()]) };
     let groups: Vec<_> = paths.iter().map(expand).collect::<Result<_>>()?;
@@ -67,7 +67,7 @@ fn audio_files(folder: &Path) -> Result<Vec<PathBuf>> {
         return Err(StudyError::at(
             folder.display(),
             "the folder holds no audio",
-            "Phonara reads WAV, FLAC, MP3, Ogg and M4A files",
+            "Phonara reads WAV, FLAC, MP3, Ogg, M4A and WebM files",
         ));
     }
     Ok(files)

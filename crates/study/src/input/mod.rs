@@ -7,10 +7,9 @@ mod paths;
 mod roles;
 mod subjects;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) use covariates::{Covariate, level_of};
-pub use folder::expand_folders;
 pub use labels::Labels;
 pub(crate) use labels::RowLabels;
 use phonara_evaluate::SubjectId;
@@ -23,6 +22,11 @@ use crate::results::Exclusion;
 use crate::settings::{CaseUnit, Columns};
 use crate::table::Table;
 use crate::wording::{folded, quoted};
+
+const TABLE_ENDINGS: &[&str] = &[
+    "csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet",
+    "pq",
+];
 
 /// One row: audio, ready-made measures, or both.
 pub(crate) struct Recording {
@@ -80,9 +84,29 @@ impl Manifest {
         Self::new(table, roles, columns, path.parent().unwrap_or(path), notes)
     }
 
-    /// Reads a table to be screened. Nothing is learned from it, so rows with no subject can
-    /// safely stand alone. `has_audio` says whether the model reads audio.
-    pub fn for_screening(
+    /// Reads audio files, folders and tables that nothing will be learned from: a manifest for each
+    /// table, and one for each run of other inputs. `has_audio` says whether audio will be read.
+    pub fn unlabelled(
+        inputs: &[PathBuf],
+        columns: &Columns,
+        has_audio: bool,
+        notes: &mut Notes,
+    ) -> Result<Vec<Self>> {
+        let is_table = |path: &Path| {
+            let has_table_ending = path
+                .extension()
+                .is_some_and(|e| TABLE_ENDINGS.iter().any(|t| e.eq_ignore_ascii_case(t)));
+            has_table_ending && !path.is_dir()
+        };
+        let read = |group: &[PathBuf]| match is_table(&group[0]) {
+            true => Self::unlabelled_table(&group[0], columns, has_audio, notes),
+            false => Self::of_files(folder::expand_folders(group)?, columns.task.as_deref()),
+        };
+        inputs.chunk_by(|a, b| !is_table(a) && !is_table(b)).map(read).collect()
+    }
+
+    /// Rows with no subject can safely stand alone here.
+    fn unlabelled_table(
         path: &Path,
         columns: &Columns,
         has_audio: bool,
@@ -91,14 +115,20 @@ impl Manifest {
         let table = read_table(path, columns, None, notes)?;
         let mut roles = Roles::find_unlabelled(&table, columns)?;
         roles.audio = roles.audio.filter(|_| has_audio);
+        if has_audio && roles.audio.is_none() {
+            return Err(table.error(
+                "the table has no audio column",
+                "name it with --audio, or give the audio files themselves",
+            ));
+        }
         let stands_alone = roles.subject.is_none() && columns.subject_pattern.is_none();
         let columns =
             Columns { one_per_subject: columns.one_per_subject || stands_alone, ..columns.clone() };
         Self::new(table, roles, &columns, path.parent().unwrap_or(path), notes)
     }
 
-    /// Loose audio files to be screened, each a person of its own.
-    pub fn of_files(files: Vec<AudioFile>, task: Option<&str>) -> Result<Self> {
+    /// Loose audio files, each a person of its own.
+    fn of_files(files: Vec<AudioFile>, task: Option<&str>) -> Result<Self> {
         let mut table = Table::with_columns(Path::new(""), [])?;
         files.iter().for_each(|_| table.push(None, []));
         let subject_names: Vec<String> =

@@ -69,9 +69,15 @@ impl Knowledge {
                 .map(|case| mean(case.iter().filter_map(|&r| measured(r)).map(value)))
                 .collect()
         };
-        let codecs: std::collections::BTreeSet<&str> =
-            (0..cohort.manifest.recordings.len()).filter_map(measured).map(|m| m.codec).collect();
+        let codecs: std::collections::BTreeSet<&str> = (0..cohort.manifest.recordings.len())
+            .filter_map(measured)
+            .map(|m| m.codec.as_str())
+            .collect();
         self.add("sample rate", [by_case(&|m| m.recorded_at.hz().log2())]);
+        self.add(
+            "bandwidth",
+            [by_case(&|m| (m.measurement.usable_rate.hz() / m.recorded_at.hz()).log2())],
+        );
         self.add(
             "codec",
             codecs.into_iter().map(|codec| by_case(&|m| f64::from(m.codec == codec))),

@@ -16,8 +16,10 @@ use self::checkpoints::Checkpoints;
 use self::procedure::{Failure, FoldOutcome, Procedure};
 use crate::cohort::Cohort;
 use crate::error::Result;
+use crate::export::Format;
 use crate::features::{mean, names_of};
 use crate::model::Model;
+use crate::output::Keep;
 use crate::progress::{Notes, Progress};
 use crate::results::{Baseline, Results};
 use crate::settings::{Checked, Settings};
@@ -55,16 +57,17 @@ pub struct Study {
 }
 
 impl Study {
-    /// Runs a study. A long one keeps its finished folds in `scratch`, and takes up any that an
-    /// earlier run with the same data and settings left there.
-    pub fn run(
-        settings: &Settings,
-        scratch: Option<&Path>,
-        progress: &dyn Progress,
-    ) -> Result<Self> {
-        let Checked { recipes, plan, case } = settings.check()?;
-        let mut notes = Notes::new(progress);
-        let cohort = Cohort::gather(settings, case, plan, &mut notes)?;
+    /// Runs a study, taking up whatever work an earlier run left in the folders of `keep`.
+    pub fn run(settings: &Settings, keep: Option<&Keep>, progress: &dyn Progress) -> Result<Self> {
+        let (checked, mut notes) = (settings.check()?, Notes::new(progress));
+        let cohort = Cohort::gather(
+            settings,
+            &checked,
+            keep.map(|keep| keep.measures.as_path()),
+            &mut notes,
+        )?;
+        let (Checked { recipes, plan, .. }, scratch) =
+            (checked, keep.map(|keep| keep.folds.as_path()));
         let (design, table) = (&cohort.design, &cohort.manifest.table);
         let folds = plan.folds(design).map_err(|shortage| table.error(shortage, "add subjects"))?;
         let baselines = baselines::run_all(&cohort, plan, &folds)?;
@@ -120,7 +123,7 @@ impl Study {
             folds: folds.len() / plan.repeats,
             repeats: plan.repeats,
             seed: plan.seed,
-            sample_rate_hz: cohort.rate.map(|rate| rate.hz()),
+            sample_rate_hz: cohort.method.map(|method| method.rate.hz()),
             performance: scorer.performance(plan.seed),
             confusion: scorer.confusion(),
             permutation_p,
@@ -148,8 +151,9 @@ impl Study {
         let results =
             serde_json::to_string_pretty(&self.results).expect("results are plain data") + "\n";
         let (model, settings) = (self.model.to_bytes(), self.settings_toml.clone().into_bytes());
-        let contents =
-            [results.into_bytes(), self.predictions_csv(), self.measures_csv()?, model, settings];
+        let [predictions, measures] =
+            [self.predictions(), self.measures()?].map(|sheet| sheet.to_bytes(Format::Csv));
+        let contents = [results.into_bytes(), predictions, measures, model, settings];
         Ok(Self::FILES.into_iter().zip(contents).collect())
     }
 

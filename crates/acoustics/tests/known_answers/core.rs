@@ -1,48 +1,13 @@
-//! Synthesised vowels give back what was put into them, and what is no voice is refused.
+//! Pitch, perturbation, noise, and finding the voice.
 
 use std::f64::consts::TAU;
 
-use phonara_acoustics::{FAMILIES, Measurement, Refusal, Request, TaskKind, Voice, measure};
+use phonara_acoustics::{FAMILIES, Preset, Refusal, Request, TaskKind, Voice, measure};
 use phonara_audio::{SampleRate, Sound};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-const PITCHES: [f64; 5] = [65.0, 110.0, 180.0, 260.0, 400.0];
-
-fn measured(sound: Sound) -> Measurement {
-    measure(sound, &Request::default()).unwrap()
-}
-
-fn value(voice: &Voice, name: &str) -> f64 {
-    measured(voice.synthesise(1)).value(name).unwrap()
-}
-
-/// Broad resonances die away within a cycle, so that one cycle's perturbation is not blurred
-/// into the next, and the value put in is the value in the waveform.
-fn damped(f0_hz: f64) -> Voice {
-    let formants = vec![(900.0, 2.5 * f0_hz.max(200.0)), (2200.0, 2.5 * f0_hz.max(200.0))];
-    Voice { f0_hz, formants, seconds: 8.0, rate: SampleRate::of(44_100), ..Voice::default() }
-}
-
-#[track_caller]
-fn assert_near(found: f64, expected: f64, tolerance: f64, what: &str) {
-    assert!(
-        (found - expected).abs() <= tolerance,
-        "{what}: {found} is not {expected} ± {tolerance}"
-    );
-}
-
-fn signal(seconds: f64, mut sample: impl FnMut(f64) -> f64) -> Sound {
-    let rate = SampleRate::of(16_000);
-    Sound::new(
-        (0..rate.samples_in(seconds)).map(|i| sample(i as f64 / rate.hz()) as f32).collect(),
-        rate,
-    )
-}
-
-fn changed(sound: &Sound, change: impl Fn(f32) -> f32) -> Sound {
-    Sound::new(sound.samples().iter().copied().map(change).collect(), sound.rate())
-}
+use crate::{PITCHES, assert_near, changed, damped, measured, signal, value};
 
 #[test]
 fn pitch_is_found_for_deep_and_high_voices_at_any_rate() {
@@ -144,27 +109,35 @@ fn quiet_around_the_vowel_and_an_offset_change_little() {
         Sound::new([&[0.0; 32_000], sound.samples(), &[0.0; 16_000]].concat(), sound.rate());
     let (clean, shifted) = (measured(sound), measured(changed(&padded, |sample| sample + 0.2)));
     assert_near(shifted.span.start, 2.1, 0.05, "start of the span");
-    for name in ["f0_mean_hz", "jitter_local_pct", "shimmer_local_pct", "hnr_db", "mfcc1_mean"] {
+    for name in [
+        "f0_mean_hz",
+        "jitter_local_pct",
+        "shimmer_local_pct",
+        "hnr_db",
+        "cpps_db",
+        "f1_hz",
+        "mfcc1_mean",
+    ] {
         assert_near(shifted.value(name).unwrap() / clean.value(name).unwrap(), 1.0, 0.03, name);
     }
 }
 
 #[test]
-fn a_clipped_vowel_has_no_shimmer_and_says_why() {
+fn a_clipped_vowel_has_no_amplitude_measures_and_says_why() {
     let sound = Voice { shimmer_pct: 4.0, hnr_db: 25.0, ..Voice::default() }.synthesise(1);
     let found = measured(changed(&sound, |sample| (6.0 * sample).clamp(-1.0, 1.0)));
     assert_eq!(
-        (found.value("shimmer_local_pct"), found.problem()),
-        (None, "shimmer: the recording is clipped".into())
+        ["shimmer_local_pct", "cpps_db", "intensity_db"].map(|name| found.value(name)),
+        [None; 3]
     );
-    assert!(found.value("jitter_local_pct").is_some());
+    assert!(found.problems()[0].contains("clipped") && found.value("jitter_local_pct").is_some());
 }
 
 #[test]
 fn a_very_rough_voice_is_measured() {
     let rough = Voice { jitter_pct: 5.0, shimmer_pct: 20.0, hnr_db: 3.0, ..Voice::default() };
     let found = measured(rough.synthesise(1));
-    assert_eq!((found.task, found.problem()), (TaskKind::Vowel, String::new()));
+    assert_eq!((found.task, found.problems().len()), (TaskKind::Vowel, 0));
 }
 
 #[test]
@@ -207,14 +180,19 @@ fn changing_vowels_are_speech_and_are_refused_as_a_held_vowel() {
 }
 
 #[test]
-fn every_declared_measure_gets_a_value_under_its_own_name() {
-    let found = measured(Voice { jitter_pct: 1.0, ..Voice::default() }.synthesise(1));
-    let mut names: Vec<&str> =
-        FAMILIES.iter().flat_map(|family| family.measures).map(|m| m.name).collect();
-    assert_eq!(found.values.iter().map(|(measure, _)| measure.name).collect::<Vec<_>>(), names);
-    names.sort_unstable();
-    names.dedup();
-    assert_eq!(names.len(), found.values.len());
+fn every_measure_of_a_task_is_given_under_a_name_of_its_own() {
+    for task in [TaskKind::Vowel, TaskKind::Speech, TaskKind::Ddk] {
+        let found = measure(
+            Voice::default().synthesise(1),
+            &Request { task: Some(task), ..Request::default() },
+        )
+        .unwrap();
+        let declared = FAMILIES
+            .iter()
+            .filter(|family| family.applies_to(task))
+            .flat_map(|family| family.measures);
+        assert!(found.values.keys().eq(declared.map(|measure| measure.name)), "{task}");
+    }
 }
 
 #[test]
@@ -235,14 +213,13 @@ fn no_sound_panics_or_gives_a_value_that_is_not_finite() {
             (voice.synthesise(seed as u64).into_samples(), [1.0, 32_768.0, 1e30][seed % 3]);
         let (gap, length) = (rng.random_range(0..=samples.len()), rng.random_range(0..2_000));
         samples.iter_mut().skip(gap).take(length).for_each(|sample| *sample = 0.0);
-        if let Ok(found) = measure(
-            changed(&Sound::new(samples, rate), |sample| gain * sample),
-            &Request::default(),
-        ) {
-            assert!(
-                found.values.iter().all(|(_, value)| value.map_or(true, f64::is_finite)),
-                "{voice:?}"
-            );
+        let task = [None, Some(TaskKind::Speech), Some(TaskKind::Ddk), None][seed / 2 % 4];
+        let request =
+            Request { task, preset: [Preset::Safe, Preset::Praat][seed % 2], ..Request::default() };
+        if let Ok(found) =
+            measure(changed(&Sound::new(samples, rate), |sample| gain * sample), &request)
+        {
+            assert!(found.values.values().flatten().all(|value| value.is_finite()), "{voice:?}");
         }
     }
 }

@@ -1,0 +1,188 @@
+use std::collections::VecDeque;
+
+use phonara_audio::{SampleRate, Sound};
+use realfft::num_complex::Complex32;
+
+use super::{CLIPPED, Family, Outcome, declare, finite_or};
+use crate::analysis::Analysis;
+use crate::filter::pre_emphasised;
+use crate::frames::{Frames, around, gaussian};
+use crate::kernels::{DB_PER_NEPER, ln, median, sum, vectorised};
+use crate::spectrum::Transform;
+use crate::stats::{mean, vertex};
+
+const RATE: SampleRate = SampleRate::of(10_000);
+const WINDOW_SECONDS: f64 = 0.1;
+const STEP_SECONDS: f64 = 0.002;
+/// Cepstra are averaged over 10 ms of time and 1 ms of quefrency.
+const SMOOTHED_FRAMES: usize = 5;
+const SMOOTHED_SECONDS: f64 = 0.001;
+/// Where published norms seek the peak. A voice outside it gets a range that holds it.
+const PEAK_HZ: (f64, f64) = (60.0, 330.0);
+
+pub(super) static FAMILY: Family = Family {
+    name: "cepstrum",
+    method: "Power cepstra of the band up to 5 kHz, from 100 ms Gaussian frames every 2 ms, are \
+        smoothed over 10 ms and 1 ms of quefrency (Hillenbrand and Houde 1996). The prominence is \
+        the height of the peak between 60 and 330 Hz, or around a voice outside that range, over \
+        Theil's robust line. These are the settings of the AVQI. In speech only voiced frames count.",
+    measures: &[declare("cpps_db", "dB", "Smoothed cepstral peak prominence")],
+    only_for: None,
+    compute: |analysis| vec![cpps(analysis)],
+};
+
+pub(crate) fn cpps(analysis: &Analysis) -> Outcome {
+    if analysis.clipped {
+        return Err(CLIPPED);
+    }
+    let (mut low_hz, mut high_hz) = PEAK_HZ;
+    if analysis.is_conditioned() {
+        let hz = analysis.typical_hz();
+        (low_hz, high_hz) = (low_hz.min(0.85 * hz), high_hz.max(1.2 * hz));
+    }
+    let sound = pre_emphasised(analysis.at_rate(RATE));
+    let frames = Frames::within(&analysis.sound, WINDOW_SECONDS, STEP_SECONDS);
+    let counts: Vec<bool> = frames.times().map(|time| analysis.counts(time)).collect();
+    let rate = sound.rate().hz();
+    let peak_bins = (rate / high_hz).ceil() as usize..(rate / low_hz) as usize + 1;
+    let prominences = vectorised(
+        #[inline(always)]
+        || {
+            let (mut cepstra, mut prominences) = (Cepstra::new(&sound, frames), Vec::new());
+            let mut profile =
+                Profile::new(cepstra.bins(), sound.rate().samples_in(SMOOTHED_SECONDS));
+            for frame in (0..frames.count).filter(|&frame| counts[frame]) {
+                cepstra.sum_around(frame, profile.input());
+                prominences.push(profile.prominence(peak_bins.clone()));
+            }
+            prominences
+        },
+    );
+    finite_or(mean(prominences), "cepstrum: too little voice")
+}
+
+/// The power cepstra of a few neighbouring frames, so that memory does not grow with the sound.
+struct Cepstra<'a> {
+    sound: &'a Sound,
+    frames: Frames,
+    window: Vec<f32>,
+    frame: Vec<f32>,
+    transform: Transform,
+    /// Consecutive frames' numbers and cepstra.
+    held: VecDeque<(usize, Vec<f32>)>,
+}
+
+impl<'a> Cepstra<'a> {
+    fn new(sound: &'a Sound, frames: Frames) -> Self {
+        let window = gaussian(sound.rate().samples_in(WINDOW_SECONDS));
+        let transform = Transform::holding(window.len().next_power_of_two());
+        Self {
+            sound,
+            frames,
+            frame: vec![0.0; window.len()],
+            window,
+            transform,
+            held: VecDeque::new(),
+        }
+    }
+
+    fn bins(&self) -> usize {
+        self.transform.bins.len()
+    }
+
+    #[inline(always)]
+    fn sum_around(&mut self, centre: usize, out: &mut [f32]) {
+        let reach = SMOOTHED_FRAMES / 2;
+        let wanted = centre.saturating_sub(reach)..self.frames.count.min(centre + reach + 1);
+        let mut spare = Vec::new();
+        while let Some((_, cepstrum)) = self.held.pop_front_if(|(frame, _)| *frame < wanted.start) {
+            spare = cepstrum;
+        }
+        for frame in wanted.start + self.held.len()..wanted.end {
+            let mut cepstrum = std::mem::take(&mut spare);
+            cepstrum.resize(self.bins(), 0.0);
+            self.analyse(self.frames.time(frame), &mut cepstrum);
+            self.held.push_back((frame, cepstrum));
+        }
+        out.fill(0.0);
+        for (_, cepstrum) in &self.held {
+            for (sum, power) in out.iter_mut().zip(cepstrum) {
+                *sum += power;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn analyse(&mut self, time: f64, out: &mut [f32]) {
+        let samples = around(self.sound, time, self.window.len());
+        let offset = sum(samples) / samples.len() as f32;
+        for ((out, sample), weight) in self.frame.iter_mut().zip(samples).zip(&self.window) {
+            *out = (sample - offset) * weight;
+        }
+        self.transform.forward(&self.frame[..samples.len()]);
+        for bin in &mut self.transform.bins {
+            *bin = Complex32::new(ln(bin.norm_sqr() + 1e-36), 0.0);
+        }
+        for (out, value) in out.iter_mut().zip(self.transform.inverse()) {
+            *out = value * value;
+        }
+    }
+}
+
+/// One frame's smoothed cepstrum, and the room to fit a line to it.
+struct Profile {
+    /// The power cepstrum, with `width / 2` zeros on each side.
+    padded: Vec<f32>,
+    width: usize,
+    decibels: Vec<f32>,
+    scratch: Vec<f32>,
+}
+
+impl Profile {
+    fn new(bins: usize, width: usize) -> Self {
+        Self {
+            padded: vec![0.0; bins + width],
+            width,
+            decibels: vec![0.0; bins],
+            scratch: vec![0.0; bins],
+        }
+    }
+
+    fn input(&mut self) -> &mut [f32] {
+        &mut self.padded[self.width / 2..][..self.decibels.len()]
+    }
+
+    #[inline(always)]
+    fn prominence(&mut self, peak_bins: std::ops::Range<usize>) -> f64 {
+        self.decibels.fill(0.0);
+        for shift in 0..=self.width {
+            // The average is over a continuous stretch, so its end bins count half.
+            let weight = if shift == 0 || shift == self.width { 0.5 } else { 1.0 };
+            for (sum, power) in self.decibels.iter_mut().zip(&self.padded[shift..]) {
+                *sum += weight * power;
+            }
+        }
+        for value in &mut self.decibels {
+            *value = DB_PER_NEPER * ln(*value + 1e-30);
+        }
+        // Theil's incomplete method: the median slope between points half the length apart.
+        let (early, late) = self.decibels.split_at(self.decibels.len().div_ceil(2));
+        for ((rise, early), late) in self.scratch.iter_mut().zip(early).zip(late) {
+            *rise = late - early;
+        }
+        let slope = median(&self.scratch[..late.len()]) / early.len() as f32;
+        for ((level, value), bin) in self.scratch.iter_mut().zip(&self.decibels).zip(0_i32..) {
+            *level = value - slope * bin as f32;
+        }
+        let intercept = median(&self.scratch);
+
+        let mut top = peak_bins.start;
+        for bin in peak_bins {
+            top = if self.decibels[bin] > self.decibels[top] { bin } else { top };
+        }
+        let [before, at, after] = [top - 1, top, top + 1].map(|bin| f64::from(self.decibels[bin]));
+        let (offset, height) =
+            if at >= before.max(after) { vertex(before, at, after) } else { (0.0, at) };
+        height - f64::from(intercept) - f64::from(slope) * (top as f64 + offset)
+    }
+}

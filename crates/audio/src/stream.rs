@@ -1,0 +1,111 @@
+//! A file's audio track, decoded block by block.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
+use symphonia::core::errors::Error;
+use symphonia::core::formats::probe::Hint;
+use symphonia::core::formats::{FormatReader, TrackType};
+use symphonia::core::io::MediaSourceStream;
+
+use crate::codec::Codec;
+use crate::decoder::MAX_CHANNELS;
+use crate::{AudioError, SampleRate};
+
+/// Formats met in this field that no kept library reads, by their first bytes.
+const UNREAD_FORMATS: &[(&[u8], &str)] = &[
+    (b"#!AMR", "it is AMR"),
+    (b"NIST_1A", "it is NIST SPHERE"),
+    (b"\x30\x26\xb2\x75", "it is Windows Media"),
+];
+
+pub(crate) struct Stream {
+    container: Box<dyn FormatReader>,
+    pub codec: Codec,
+    track: u32,
+    /// The rate and channel count of the first block, which later ones must share.
+    pub layout: Option<(SampleRate, usize)>,
+    pub block: Vec<Vec<f32>>,
+    /// Samples per channel decoded so far, the current block included.
+    pub position: usize,
+}
+
+impl Stream {
+    pub fn open(path: &Path) -> Result<Self, AudioError> {
+        let mut start = Vec::new();
+        File::open(path)?.take(8).read_to_end(&mut start)?;
+        if start.is_empty() {
+            return Err(AudioError::Empty);
+        }
+        if let Some((_, name)) = UNREAD_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
+            return Err(AudioError::Unsupported((*name).into()));
+        }
+        let file = File::open(path)?;
+        let source = MediaSourceStream::new(Box::new(file), Default::default());
+        let container = symphonia::default::get_probe()
+            .probe(&Hint::new(), source, Default::default(), Default::default())
+            .map_err(|error| explain(error, 0.0))?;
+        let (track, parameters) = container
+            .default_track(TrackType::Audio)
+            .and_then(|track| Some((track.id, track.codec_params.as_ref()?.audio()?)))
+            .ok_or_else(|| AudioError::Unsupported("no audio track".into()))?;
+        let codec = Codec::new(parameters).map_err(|error| explain(error, 0.0))?;
+        Ok(Self { container, codec, track, layout: None, block: Vec::new(), position: 0 })
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.layout.map_or(0.0, |(rate, _)| self.position as f64 / rate.hz())
+    }
+
+    /// Decodes the next block and gives its rate, or `None` at the end.
+    pub fn advance(&mut self) -> Result<Option<SampleRate>, AudioError> {
+        let seconds = self.seconds();
+        let malformed = |detail: &str| AudioError::Malformed { seconds, detail: detail.into() };
+        let mut skipped = None;
+        loop {
+            let packet = match self.container.next_packet() {
+                Ok(Some(packet)) if packet.track_id != self.track => continue,
+                Ok(Some(packet)) => packet,
+                Ok(None) => return Ok(None),
+                // Recorders that write to a pipe leave a length in the header that is too long.
+                Err(Error::IoError(e)) if e.kind() == ErrorKind::UnexpectedEof => return Ok(None),
+                Err(error) => return Err(explain(error, seconds)),
+            };
+            let hz = match self.codec.decode(&packet, &mut self.block) {
+                Ok(_) if self.block.first().is_none_or(Vec::is_empty) => continue,
+                Ok(hz) => hz,
+                Err(error @ (Error::DecodeError(_) | Error::IoError(_))) => {
+                    skipped = Some(error);
+                    continue;
+                }
+                Err(error) => return Err(explain(error, seconds)),
+            };
+            // A bad packet at either end loses nothing that is measured. One in the middle
+            // would splice two cycles together, which reads as jitter.
+            if let Some(error) = skipped.filter(|_| self.position > 0) {
+                return Err(malformed(&error.to_string()));
+            }
+            let layout = (SampleRate::try_from(hz)?, self.block.len());
+            if !(1..=MAX_CHANNELS).contains(&layout.1) {
+                return Err(AudioError::TooManyChannels(layout.1));
+            }
+            if *self.layout.get_or_insert(layout) != layout {
+                return Err(malformed("the sample rate or channel count changes"));
+            }
+            if !self.block.iter().flatten().fold(true, |finite, s| finite & s.is_finite()) {
+                return Err(malformed("a sample is not a number"));
+            }
+            self.position += self.block[0].len();
+            return Ok(Some(layout.0));
+        }
+    }
+}
+
+fn explain(error: Error, seconds: f64) -> AudioError {
+    match error {
+        Error::IoError(error) if error.kind() != ErrorKind::UnexpectedEof => AudioError::Io(error),
+        Error::Unsupported(what) => AudioError::Unsupported(what.into()),
+        other => AudioError::Malformed { seconds, detail: other.to_string() },
+    }
+}

@@ -1,0 +1,90 @@
+//! Measures of a whole visit, which are listed with its first /a/.
+
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
+use phonara_acoustics::{COMBINED, Preset, Request, TaskKind, avqi, vowel_space};
+use phonara_audio::AudioError;
+use rayon::prelude::*;
+
+use super::cache::Cache;
+use crate::features::mean;
+use crate::input::Recording;
+
+type Value = Result<f64, Cow<'static, str>>;
+
+pub(super) fn combine(recordings: &mut [Recording], request: &Request, cache: &Cache) {
+    let has_every_family = request.families.len() == Request::default().families.len();
+    if !has_every_family || request.preset != Preset::Safe {
+        return;
+    }
+    let mut visits: IndexMap<_, Vec<usize>> = IndexMap::new();
+    for (index, recording) in recordings.iter().enumerate().filter(|(_, r)| r.measured.is_some()) {
+        visits.entry((recording.subject, recording.visit.clone())).or_default().push(index);
+    }
+    let of_visit = |members: Vec<usize>| {
+        let visit: Vec<&Recording> = members.iter().map(|&index| &recordings[index]).collect();
+        let place = visit.iter().position(|recording| vowel_of(recording) == Some('a'))?;
+        let [area, centralisation] = space(&visit).map_or([None, None], |values| values.map(Some));
+        Some((
+            members[place],
+            [quality_index(&visit, visit[place], request, cache), area, centralisation],
+        ))
+    };
+    let found: Vec<_> =
+        visits.into_values().collect::<Vec<_>>().into_par_iter().filter_map(of_visit).collect();
+    for (index, values) in found {
+        let named = COMBINED
+            .measures
+            .iter()
+            .zip(values)
+            .filter_map(|(measure, value)| Some((measure.name.into(), value?)));
+        if let Some(measured) = &mut recordings[index].measured {
+            measured.measurement.values.extend(named);
+        }
+    }
+}
+
+fn task_of(recording: &Recording) -> Option<TaskKind> {
+    Some(recording.measured.as_ref()?.measurement.task)
+}
+
+/// A held vowel is /a/ unless its task says otherwise.
+fn vowel_of(recording: &Recording) -> Option<char> {
+    let named = recording.task.as_deref().and_then(TaskKind::vowel_of_name);
+    (task_of(recording) == Some(TaskKind::Vowel)).then_some(named.unwrap_or('a'))
+}
+
+fn space(visit: &[&Recording]) -> Option<[Value; 2]> {
+    let takes =
+        |vowel: char| visit.iter().filter(move |recording| vowel_of(recording) == Some(vowel));
+    takes('i').next().and(takes('u').next())?;
+    let formant = |vowel, name| {
+        mean(takes(vowel).filter_map(|r| r.measured.as_ref()?.measurement.value(name)))
+    };
+    let values = vowel_space(
+        ['a', 'i', 'u'].map(|vowel| [formant(vowel, "f1_hz"), formant(vowel, "f2_hz")]),
+    );
+    Some(values.map(|value| {
+        if value.is_finite() { Ok(value) } else { Err("vowel space: a formant is missing".into()) }
+    }))
+}
+
+fn quality_index(
+    visit: &[&Recording],
+    vowel: &Recording,
+    request: &Request,
+    cache: &Cache,
+) -> Option<Value> {
+    let speech = visit.iter().find(|recording| task_of(recording) == Some(TaskKind::Speech))?;
+    let files = [speech.audio.as_ref()?, vowel.audio.as_ref()?];
+    let compute = || -> Result<Value, AudioError> {
+        let [speech, vowel] = files.map(|file| phonara_audio::read(&file.path, file.cut));
+        Ok(avqi(speech?.sound, vowel?.sound, request).map_err(Cow::Owned))
+    };
+    Some(
+        cache
+            .get_or(&files, request, compute)
+            .unwrap_or_else(|error| Err(error.to_string().into())),
+    )
+}

@@ -1,0 +1,83 @@
+//! Files written for each recording of a batch, besides the table of measures.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use crate::Error;
+use crate::acoustics::{Overview, Request, TaskKind, Trace};
+use crate::study::{Format, MeasuredInput, Progress, StudyError, mfcc_sheet, write_atomically};
+
+/// Where to write each recording's own files. They are named for it, with a number added where
+/// two names are the same.
+#[derive(Clone, Debug, Default)]
+pub struct Extras {
+    /// The folder for `NAME.svg`: waveform, spectrogram, pitch and the span measured.
+    pub plots: Option<PathBuf>,
+    /// The folder for `NAME.mfcc.csv`: MFCCs and deltas, frame by frame.
+    pub frames: Option<PathBuf>,
+}
+
+impl Extras {
+    /// Writes the files of every input that can be decoded. One that was refused is still drawn.
+    pub fn write(
+        &self,
+        inputs: &[MeasuredInput],
+        request: &Request,
+        progress: &dyn Progress,
+    ) -> Result<(), Error> {
+        if self.plots.is_none() && self.frames.is_none() {
+            return Ok(());
+        }
+        for folder in self.plots.iter().chain(&self.frames) {
+            std::fs::create_dir_all(folder).map_err(|source| StudyError::Io {
+                path: folder.clone(),
+                action: "write there",
+                source,
+            })?;
+        }
+        let mut taken = HashSet::new();
+        let unique_name = |input: &MeasuredInput| {
+            let path = input.file.as_ref().map_or(Path::new(""), |file| &file.path);
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let numbered = (2_usize..).map(|number| format!("{stem}-{number}"));
+            std::iter::once(stem.clone())
+                .chain(numbered)
+                .find(|name| taken.insert(name.to_lowercase()))
+                .unwrap_or_default()
+        };
+        let names: Vec<String> = inputs.iter().map(unique_name).collect();
+        progress.begin("Drawing", inputs.len());
+        inputs.par_iter().zip(names).try_for_each(|(input, name)| {
+            self.write_one(input, &name, request).inspect(|()| progress.advance())
+        })
+    }
+
+    fn write_one(&self, input: &MeasuredInput, name: &str, request: &Request) -> Result<(), Error> {
+        let Some(decoded) =
+            input.file.as_ref().and_then(|file| crate::audio::read(&file.path, file.cut).ok())
+        else {
+            return Ok(());
+        };
+        let overview = self.plots.as_ref().map(|folder| (folder, Overview::of(&decoded.sound)));
+        let request =
+            Request { task: input.task.as_deref().map(TaskKind::of_name), ..request.clone() };
+        let trace = Trace::of(decoded.sound, &request).map_err(|refusal| refusal.to_string());
+        if let Some((folder, overview)) = overview {
+            let svg = crate::report::draw_recording(
+                name,
+                &overview,
+                trace.as_ref().map_err(String::as_str),
+            )?;
+            write_atomically(&folder.join(format!("{name}.svg")), svg.as_bytes())?;
+        }
+        if let (Some(folder), Ok(trace)) = (&self.frames, &trace) {
+            write_atomically(
+                &folder.join(format!("{name}.mfcc.csv")),
+                &mfcc_sheet(trace).to_bytes(Format::Csv),
+            )?;
+        }
+        Ok(())
+    }
+}
