@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import BOOSTERS, UCI, Array, Checks, Learners, Table, original, sakar, study, uci
 from sklearn import metrics as sk
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.decomposition import PCA
@@ -17,6 +16,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
+
+from common import BOOSTERS, UCI, Array, Checks, Learners, Table, original, sakar, study, uci
 
 Split = tuple[Array, Array, Array, Array]
 

@@ -1,4 +1,4 @@
-"""What the comparisons share: the data, Phonara's learners, and the libraries they are named for."""
+"""What the comparisons share: the data, Phonara's learners, and their originals."""
 
 import json
 import os

@@ -21,6 +21,7 @@ import numpy as np
 import pandas as pd
 import parselmouth
 import soundfile
+
 from common import DATA, PHONARA, Array, Checks, study
 
 sys.path.append(str(DATA.parent / "tools"))
@@ -185,7 +186,7 @@ def fold_aucs(predictions: pd.DataFrame, subjects: Array) -> float:
 
 
 def inputs(checks: Checks) -> None:
-    """The default recipe on each set of inputs, with the same subjects, seed and therefore folds."""
+    """The default recipe on each set of inputs, with the same subjects, seed and folds."""
     import opensmile
 
     smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
@@ -279,7 +280,7 @@ def speed(checks: Checks) -> None:
                 f"{peer * per_second:.1f}",
                 f"{peer / own:.1f}",
             )
-        # Faint hiss fills the band, which would otherwise be measured as the 8 kHz that it came from.
+        # Faint hiss fills the band, which would otherwise be measured as its original 8 kHz.
         filled = copies(
             files, None, lambda x, _: x + 2e-3 * np.random.default_rng(0).standard_normal(len(x))
         )

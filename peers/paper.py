@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from common import UCI, Checks, study
 
 STEPS = [s + r for s in ("minmax", "standard") for r in ("", ",pca:20", ",mrmr:20")]

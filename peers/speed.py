@@ -16,6 +16,7 @@ from statistics import median
 from typing import Any
 
 import numpy as np
+
 from common import BOOSTERS, UCI, Array, Checks, Learners, original, sakar, study, uci
 
 THREADS = 2
@@ -23,7 +24,7 @@ THREADS = 2
 EQUAL_WORK: dict[str, tuple[str, dict[str, Any]]] = {
     "histgb": ("histgb:patience=0", {"early_stopping": False})
 }
-# Exact splits take the original several minutes on the tall shape, so both grow a tenth of the trees.
+# Exact splits take the original minutes on the tall shape, so both grow a tenth of the trees.
 FEWER_TREES = ("gb:trees=10", {"n_estimators": 10})
 SHAPES = ("117 x 22", "756 x 752", "100,000 x 100")
 

@@ -13,11 +13,17 @@ fn a_batch_goes_on_past_files_that_cannot_be_measured() {
     scratch.write("in/silent.wav", silence());
     scratch.write("in/text.wav", "not audio");
     scratch.write("in/empty.mp3", "");
-    let run = scratch.run("measure in absent.wav").expect(3, &[]);
+    scratch.write("notes.txt", "Recorded in the clinic");
+    let run = scratch.run("measure in absent.wav notes.txt --only pitch").expect(3, &[]);
     let table = rows(&run.stdout);
-    for (row, problem) in
-        table.iter().zip(["no audio samples", "", "silent", "not audio", "cannot read"])
-    {
+    for (row, problem) in table.iter().zip([
+        "no audio samples",
+        "",
+        "silent",
+        "not audio",
+        "cannot read",
+        "no rows of data",
+    ]) {
         assert!(
             row["problem"].contains(problem) && row["problem"].is_empty() == problem.is_empty(),
             "{row:?}"
@@ -25,7 +31,7 @@ fn a_batch_goes_on_past_files_that_cannot_be_measured() {
         assert_eq!(row["f0_mean_hz"].is_empty(), !problem.is_empty());
     }
     assert!(
-        table.len() == 5 && (table[1]["f0_mean_hz"].parse::<f64>().unwrap() - 110.0).abs() < 0.5
+        table.len() == 6 && (table[1]["f0_mean_hz"].parse::<f64>().unwrap() - 110.0).abs() < 0.5
     );
     scratch.run("measure in/silent.wav").expect(1, &["silent"]);
 }

@@ -21,6 +21,9 @@ pub struct Cohort {
     pub seed: u64,
 }
 
+/// A name, and the value for a subject and a take.
+type Column<'a, T> = (&'a str, &'a dyn Fn(usize, usize) -> T);
+
 pub const COHORT: Cohort = Cohort { subjects: 30, takes: 3, effect: 1.5, seed: 0 };
 
 impl Cohort {
@@ -49,8 +52,8 @@ impl Cohort {
         joined(&self.cells(), ",")
     }
 
-    /// The table with a column replaced or added. `value` is given the subject and the take.
-    pub fn with<T: ToString>(self, columns: &[(&str, &dyn Fn(usize, usize) -> T)]) -> String {
+    /// The table with a column replaced or added.
+    pub fn with<T: ToString>(self, columns: &[Column<T>]) -> String {
         let mut cells = self.cells();
         for (name, value) in columns {
             let place = cells[0].iter().position(|other| other == name).unwrap_or(cells[0].len());

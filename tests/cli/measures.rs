@@ -150,3 +150,27 @@ fn a_visits_vowels_give_its_vowel_space_and_reach_the_model() {
     scratch.run("screen o/model.phonara 0a.wav").expect(1, &["--task"]);
     scratch.run("screen o/model.phonara 0a.wav --task VOWEL_A").expect(0, &["most like"]);
 }
+
+#[test]
+fn a_visits_speech_and_vowel_give_its_quality_index() {
+    let scratch = with_table(
+        "subject,task,audio\nA,vowel,0.wav\nA,reading,0.wav\nB,vowel,1.wav\nB,reading,1.wav\n",
+    );
+    for subject in 0..2 {
+        let wide = Voice { rate: SampleRate::of(44_100), seconds: 3.0, ..voice(subject) };
+        scratch.write(&format!("{subject}.wav"), wide.synthesise(0).to_wav());
+    }
+    let measured = rows(&scratch.run("measure t.csv").expect(0, &[]).stdout);
+    let [clear, rough] = [0, 2].map(|row| measured[row]["avqi"].parse::<f64>().unwrap());
+    assert!(rough > clear + 1.0 && measured[1]["avqi"].is_empty(), "{clear} and {rough}");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_that_is_a_link_stays_one() {
+    let scratch = with_a_vowel_and_silence();
+    scratch.write("kept/m.csv", "old");
+    std::os::unix::fs::symlink("kept/m.csv", scratch.path("m.csv")).unwrap();
+    scratch.run("measure one -o m.csv").expect(0, &[]);
+    assert!(scratch.path("m.csv").is_symlink() && scratch.text("kept/m.csv").starts_with("input,"));
+}

@@ -107,11 +107,11 @@ fn folder(path: impl Fn(&str, usize, usize) -> String) -> Scratch {
 
 #[test]
 fn a_folder_names_its_subjects_by_sub_folder_or_by_take() {
-    let layouts: [&dyn Fn(&str, usize, usize) -> String; 4] = [
-        &|label, s, take| format!("{label}/person-{s}/{take}"),
-        &|label, s, take| format!("{label}/p{s}_{take}"),
-        &|label, s, take| format!("{label}/vowel/p{s}_{take}"),
-        &|label, s, take| format!("{label}/{}/p{s}", ["a", "i"][take]),
+    let layouts: [fn(&str, usize, usize) -> String; 4] = [
+        |label, s, take| format!("{label}/person-{s}/{take}"),
+        |label, s, take| format!("{label}/p{s}_{take}"),
+        |label, s, take| format!("{label}/vowel/p{s}_{take}"),
+        |label, s, take| format!("{label}/{}/p{s}", ["a", "i"][take]),
     ];
     for layout in layouts {
         let results = folder(layout).study(&format!("in {QUICK}"));

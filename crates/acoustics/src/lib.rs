@@ -29,20 +29,22 @@ mod mel;
 mod peaks;
 mod pitch;
 mod prediction;
+mod refusal;
 mod spectrum;
 mod stats;
+mod survey;
 mod synthesis;
 mod task;
+mod tones;
 mod trace;
-mod voice_check;
 
 pub use combined::{FAMILY as COMBINED, avqi, vowel_space};
 pub use families::{FAMILIES, Family, Measure, all_families};
 pub use measurement::{Measurement, Preset, Request, measure};
+pub use refusal::Refusal;
 pub use synthesis::Voice;
 pub use task::TaskKind;
 pub use trace::{Overview, Trace};
-pub use voice_check::Refusal;
 
 /// Raised whenever a change gives any measure another value, so that stored ones are not reused.
 pub const METHOD_VERSION: u32 = 1;

@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::Analysis;
 use crate::families::{FAMILIES, Family};
 use crate::filter::high_passed;
+use crate::refusal::{Refusal, require_sound};
+use crate::survey::Survey;
 use crate::task::TaskKind;
-use crate::voice_check::{Refusal, Survey, require_sound};
 
 /// Breath on a microphone and handling noise lie below this, and every voice above it.
 const RUMBLE_HZ: f64 = 25.0;

@@ -7,8 +7,8 @@ use phonara_audio::Sound;
 use crate::frames::{around, hann};
 use crate::measurement::{Request, prepare};
 use crate::mel::COEFFICIENTS;
+use crate::refusal::Refusal;
 use crate::spectrum::Transform;
-use crate::voice_check::Refusal;
 
 const COLUMNS: usize = 900;
 const SPECTROGRAM_SECONDS: f64 = 0.03;

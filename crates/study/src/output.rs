@@ -21,6 +21,11 @@ pub struct Keep {
 
 /// Replaces one file.
 pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
+    // A device or a pipe is written to, and a link is followed: neither may be replaced.
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        return fs::write(path, content).map_err(StudyError::writing(path));
+    }
+    let path = &path.canonicalize().unwrap_or_else(|_| path.into());
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     commit(stage(folder, path, content)?, path)

@@ -12,6 +12,7 @@ use crate::input::{Manifest, Recording};
 use crate::measuring::Measurer;
 use crate::model::Model;
 use crate::progress::{Notes, Progress};
+use crate::results::Exclusion;
 use crate::settings::{CaseUnit, Columns};
 use crate::table::Table;
 use crate::wording::{folded, listed, quoted};
@@ -82,16 +83,17 @@ impl Model {
             self.method.is_some(),
             &mut Notes::new(progress),
         )? {
-            match self.why_audio_is_not_enough().filter(|_| manifest.table.columns.is_empty()) {
-                Some(reason) => {
-                    screenings.extend(
-                        manifest
-                            .subject_names
-                            .into_iter()
-                            .map(|input| self.refusal(input, vec![reason.clone()])),
-                    );
+            match (manifest, self.why_audio_is_not_enough()) {
+                (Err(Exclusion { input, reason }), _) => {
+                    screenings.push(self.refusal(input, vec![reason]))
                 }
-                None => screenings.extend(self.screen_manifest(manifest, options, progress)?),
+                (Ok(files), Some(reason)) if files.table.columns.is_empty() => {
+                    let refuse = |input| self.refusal(input, vec![reason.clone()]);
+                    screenings.extend(files.subject_names.into_iter().map(refuse));
+                }
+                (Ok(manifest), _) => {
+                    screenings.extend(self.screen_manifest(manifest, options, progress)?)
+                }
             }
         }
         Ok(screenings)

@@ -85,24 +85,38 @@ impl Manifest {
     }
 
     /// Reads audio files, folders and tables that nothing will be learned from: a manifest for each
-    /// table, and one for each run of other inputs. `has_audio` says whether audio will be read.
+    /// table or folder, and one for each run of files. `has_audio` says whether audio will be read.
+    /// Among several inputs, one that cannot be read is refused and the others go on.
     pub fn unlabelled(
         inputs: &[PathBuf],
         columns: &Columns,
         has_audio: bool,
         notes: &mut Notes,
-    ) -> Result<Vec<Self>> {
+    ) -> Result<Vec<std::result::Result<Self, Exclusion>>> {
         let is_table = |path: &Path| {
             let has_table_ending = path
                 .extension()
                 .is_some_and(|e| TABLE_ENDINGS.iter().any(|t| e.eq_ignore_ascii_case(t)));
             has_table_ending && !path.is_dir()
         };
-        let read = |group: &[PathBuf]| match is_table(&group[0]) {
-            true => Self::unlabelled_table(&group[0], columns, has_audio, notes),
-            false => Self::of_files(folder::expand_folders(group)?, columns.task.as_deref()),
+        let read = |group: &[PathBuf]| {
+            let manifest = match is_table(&group[0]) {
+                true => Self::unlabelled_table(&group[0], columns, has_audio, notes),
+                false => folder::expand_folders(group)
+                    .and_then(|files| Self::of_files(files, columns.task.as_deref())),
+            };
+            match manifest {
+                Err(error) if inputs.len() > 1 && !matches!(error, StudyError::Usage(_)) => {
+                    Ok(Err(Exclusion {
+                        input: group[0].display().to_string(),
+                        reason: error.to_string().replace("\n  ", "; "),
+                    }))
+                }
+                manifest => manifest.map(Ok),
+            }
         };
-        inputs.chunk_by(|a, b| !is_table(a) && !is_table(b)).map(read).collect()
+        let is_file = |path: &Path| !is_table(path) && !path.is_dir();
+        inputs.chunk_by(|a, b| is_file(a) && is_file(b)).map(read).collect()
     }
 
     /// Rows with no subject can safely stand alone here.

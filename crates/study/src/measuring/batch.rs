@@ -8,6 +8,7 @@ use super::{AudioFile, Measured, Measurer};
 use crate::error::Result;
 use crate::input::Manifest;
 use crate::progress::{Notes, Progress};
+use crate::results::Exclusion;
 use crate::settings::Columns;
 
 /// One recording of a batch.
@@ -33,7 +34,20 @@ pub fn measure_inputs(
     progress: &dyn Progress,
 ) -> Result<Vec<MeasuredInput>> {
     let (measurer, mut rows) = (Measurer { request, cache, progress }, Vec::new());
-    for mut manifest in Manifest::unlabelled(inputs, columns, true, &mut Notes::new(progress))? {
+    for manifest in Manifest::unlabelled(inputs, columns, true, &mut Notes::new(progress))? {
+        let mut manifest = match manifest {
+            Ok(manifest) => manifest,
+            Err(Exclusion { input: name, reason }) => {
+                rows.push(MeasuredInput {
+                    name,
+                    subject: None,
+                    task: None,
+                    file: None,
+                    outcome: Err(reason),
+                });
+                continue;
+            }
+        };
         let refusals = measurer.measure(&mut manifest.recordings);
         for (recording, refusal) in manifest.recordings.into_iter().zip(refusals) {
             rows.push(MeasuredInput {

@@ -29,7 +29,7 @@ const RESULTS_FORMAT: u32 = 1;
 const USUAL_TEST: PermutationTest =
     PermutationTest { permutations: 200, enough_as_good: Some(10), seed: 0 };
 /// The most [`Procedure::work`] spent on a test that was not asked for: some seconds.
-const PERMUTATION_BUDGET: f64 = 5e9;
+const PERMUTATION_BUDGET: f64 = 8e9;
 const ROC_STEPS: usize = 200;
 
 /// A receiver operating characteristic.

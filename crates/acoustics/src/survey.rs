@@ -6,13 +6,14 @@ use phonara_audio::{SampleRate, Sound};
 
 use crate::analysis::LEVEL_WINDOW_SECONDS;
 use crate::filter::{high_passed, low_passed};
-use crate::frames::{hann, runs};
+use crate::frames::runs;
 use crate::levels::Levels;
 use crate::mel::{MelFrame, Spectra};
 use crate::pitch::{PitchSearch, PitchTrack};
-use crate::spectrum::Transform;
-use crate::stats::{deviation, mean, nth_largest, quantile};
+use crate::refusal::{MIN_VOICED_SECONDS, Refusal};
+use crate::stats::{deviation, nth_largest, quantile};
 use crate::task::{SPEECH_MOVEMENT_DB, TaskKind, spectral_movement_db};
+use crate::tones;
 
 /// Wide enough for any voice, and for mains hum to show as itself. A rough voice also repeats
 /// every two or three cycles, so the octave cost is higher than usual.
@@ -36,10 +37,6 @@ const LEAST_SHARE_IN_ENVELOPE: f64 = 0.4;
 const LOUDEST_SECONDS: f64 = 0.2;
 /// Within a held vowel and a narrow range, weak periodicity can be trusted to be the voice.
 const VOWEL_VOICING_THRESHOLD: f64 = 0.3;
-/// About 25 cycles of a deep voice: the fewest that give a usable jitter.
-const MIN_VOICED_SECONDS: f64 = 0.3;
-/// Three steps of a 16-bit converter.
-const SILENT_PEAK: f32 = 1e-4;
 /// A vowel is the loudest stretch that stays within this range of the recording's loud level.
 const VOWEL_RANGE_DB: f64 = 18.0;
 /// A shorter drop in level is a break in the voice, not the end of the vowel.
@@ -49,51 +46,6 @@ const ONSET_SECONDS: f64 = 0.1;
 
 /// Syllables spread the level by more than this, as a standard deviation.
 const SYLLABIC_LEVEL_DB: f64 = 4.0;
-
-struct Hum {
-    hz: u32,
-    /// How far, as a share, the measured pitch may lie from `hz`.
-    tolerance: f64,
-    /// At least `low_share` of its power lies under `low_hz`, which no vowel's F1 does.
-    low_hz: f64,
-    low_share: f64,
-}
-
-/// Rectified mains hums at twice its frequency, where voices are common, so the test is stricter.
-const HUMS: [Hum; 4] = [
-    Hum { hz: 50, tolerance: 0.015, low_hz: 175.0, low_share: 0.6 },
-    Hum { hz: 60, tolerance: 0.015, low_hz: 210.0, low_share: 0.6 },
-    Hum { hz: 100, tolerance: 0.003, low_hz: 150.0, low_share: 0.8 },
-    Hum { hz: 120, tolerance: 0.003, low_hz: 180.0, low_share: 0.8 },
-];
-
-/// Why a sound was not measured.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum Refusal {
-    /// Shorter than any measure needs.
-    #[error("the recording lasts {0:.2} s, and at least {MIN_VOICED_SECONDS} s of voice is needed")]
-    TooShort(f64),
-    /// Nothing above the converter's own noise.
-    #[error("no voice: the recording is silent")]
-    Silent,
-    /// Sound, but too little of it periodic.
-    #[error("no voice: {0:.2} s is voiced, and at least {MIN_VOICED_SECONDS} s is needed")]
-    NoVoice(f64),
-    /// A steady tone at the frequency of the power supply.
-    #[error("no voice: the only steady sound is {0} Hz mains hum")]
-    Hum(u32),
-    /// Connected speech where a held vowel was expected.
-    #[error("this is connected speech, and the task is a held vowel")]
-    NotAVowel,
-    /// Recorded too coarsely to compare with the other recordings.
-    #[error("it holds only the band of a {found} recording, and the study measured at {needed}")]
-    RateTooLow {
-        /// The recording's rate.
-        found: SampleRate,
-        /// The rate asked for.
-        needed: SampleRate,
-    },
-}
 
 /// A coarse first look at a sound that holds a voice.
 pub(crate) struct Survey {
@@ -193,7 +145,7 @@ impl Survey {
     pub fn pitch_search(&self, span: &Range<f64>, task: TaskKind) -> PitchSearch {
         let hz = self.voiced_hz_in(span);
         let (floor_hz, ceiling_hz) = match task {
-            TaskKind::Vowel => (quantile(&hz, 0.5) / 1.5, quantile(&hz, 0.5) * 1.5),
+            TaskKind::Vowel => (fundamental_hz(&hz) / 1.5, fundamental_hz(&hz) * 1.5),
             TaskKind::Speech | TaskKind::Ddk => {
                 (quantile(&hz, 0.25) * 0.7, quantile(&hz, 0.75) * 2.0)
             }
@@ -211,29 +163,27 @@ impl Survey {
         }
     }
 
-    /// Refuses mains hum, and says whether the span is a pure tone. Both hold their pitch more
-    /// exactly than a person can, and have next to no power where a vowel's formants are.
+    /// Refuses mains hum, and says whether the span is a pure tone.
     pub fn check_for_tone(&self, span: &Range<f64>) -> Result<bool, Refusal> {
-        let hz = self.voiced_hz_in(span);
-        let median = quantile(&hz, 0.5);
-        let spread = (quantile(&hz, 0.75) - quantile(&hz, 0.25)) / median;
-        let share_below = |hz: f64| power_share_below(&self.sound.part(span.clone()), hz);
-        for hum in HUMS {
-            let is_near = (median / f64::from(hum.hz) - 1.0).abs() < hum.tolerance;
-            if is_near && spread < 3.0 * hum.tolerance && share_below(hum.low_hz) > hum.low_share {
-                return Err(Refusal::Hum(hum.hz));
-            }
-        }
-        Ok(spread < 0.001 && share_below(1.2 * median) - share_below(0.8 * median) > 0.98)
+        tones::check(&self.sound, span, &self.voiced_hz_in(span))
     }
 }
 
-/// Refuses what is too short or too quiet for any analysis.
-pub(crate) fn require_sound(sound: &Sound) -> Result<(), Refusal> {
-    if sound.seconds() < MIN_VOICED_SECONDS {
-        return Err(Refusal::TooShort(sound.seconds()));
+/// The median, unless that is a subharmonic. A rough voice can repeat exactly only every two or
+/// three cycles for most of its length, and shows its true pitch in the frames where it steadies.
+fn fundamental_hz(frames_hz: &[f64]) -> f64 {
+    let median = quantile(frames_hz, 0.5);
+    // So low a pitch is rare in a held vowel, and it takes less to overrule it.
+    let least_share = if median < 90.0 { 0.05 } else { 0.3 };
+    let near = |multiple: f64| -> Vec<f64> {
+        frames_hz.iter().copied().filter(|hz| (hz / median / multiple - 1.0).abs() < 0.12).collect()
+    };
+    let rival = [near(2.0), near(3.0)].into_iter().max_by_key(Vec::len).unwrap_or_default();
+    if rival.len() as f64 >= least_share * frames_hz.len() as f64 {
+        quantile(&rival, 0.5)
+    } else {
+        median
     }
-    if crate::pitch::global_peak(sound) < SILENT_PEAK { Err(Refusal::Silent) } else { Ok(()) }
 }
 
 fn steadily_voiced_seconds(pitch: &PitchTrack, shortest_run: usize) -> f64 {
@@ -243,16 +193,4 @@ fn steadily_voiced_seconds(pitch: &PitchTrack, shortest_run: usize) -> f64 {
     let frames: usize =
         pitch.hz.chunk_by(glides).map(<[_]>::len).filter(|&run| run >= shortest_run).sum();
     frames as f64 * pitch.frames.step
-}
-
-fn power_share_below(sound: &Sound, hz: f64) -> f64 {
-    let window = hann(sound.rate().samples_in(0.25));
-    let mut transform = Transform::holding(window.len());
-    let edge = (hz / sound.rate().hz() * transform.size() as f64) as usize;
-    mean(sound.samples().chunks_exact(window.len()).map(|frame| {
-        transform.forward(&frame.iter().zip(&window).map(|(s, w)| s * w).collect::<Vec<_>>());
-        let power =
-            |bins: Range<usize>| transform.bins[bins].iter().map(|b| b.norm_sqr()).sum::<f32>();
-        f64::from(power(0..edge) / power(0..transform.bins.len()))
-    }))
 }
