@@ -141,11 +141,7 @@ fn condition(
 ) -> Result<Analysis, Refusal> {
     let found = measurement.usable_rate;
     let rate = request.rate.unwrap_or(found.min(Request::TOP_RATE));
-    let mut sound = sound.centred();
-    if rate < sound.rate() {
-        sound = sound.resampled(rate);
-    }
-    let sound = high_passed(sound, RUMBLE_HZ);
+    let sound = high_passed(sound.centred().limited_to(rate), RUMBLE_HZ);
     let survey = Survey::of(&sound, request.task)?;
     if found < rate {
         return Err(Refusal::RateTooLow { found, needed: rate });

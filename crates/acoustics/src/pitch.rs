@@ -56,22 +56,25 @@ pub(crate) struct PitchTrack {
     pub hz: Vec<Option<f64>>,
 }
 
+/// An hour has two million of these, so they are small.
 #[derive(Clone, Copy)]
 struct Candidate {
     /// The base-2 logarithm of the frequency, or `None` for the unvoiced candidate.
-    octave: Option<f64>,
-    strength: f64,
+    octave: Option<f32>,
+    strength: f32,
+    /// The previous frame's candidate on the best path to this one.
+    origin: u8,
 }
 
 impl PitchTrack {
     pub fn of(sound: &Sound, search: PitchSearch) -> Self {
         let step = search.step;
         let frames = Frames::within(sound, Autocorrelation::window_seconds(search.floor_hz), step);
-        let candidates = vectorised(
+        let mut candidates = vectorised(
             #[inline(always)]
             || candidates(sound, search, frames),
         );
-        Self { frames, hz: best_path(&candidates, 0.01 / step) }
+        Self { frames, hz: best_path(&mut candidates, 0.01 / step) }
     }
 
     pub fn voiced_hz(&self) -> Vec<f64> {
@@ -141,7 +144,7 @@ fn candidates(sound: &Sound, search: PitchSearch, frames: Frames) -> Vec<Vec<Can
         }
         curve.load(&correlation.by_lag);
         let mut frame = Vec::with_capacity(1 + peaks.len());
-        frame.push(Candidate { octave: None, strength: 0.0 });
+        frame.push(Candidate { octave: None, strength: 0.0, origin: 0 });
         for &rough in &peaks {
             let mut peak = curve.refine(rough);
             let repeats = (search.persistence_seconds * rate / peak.lag).ceil();
@@ -153,8 +156,8 @@ fn candidates(sound: &Sound, search: PitchSearch, frames: Frames) -> Vec<Vec<Can
                     .min(near.fold(0.0, |top, &r| f64::max(top, r.into())) + PERSISTENCE_SLACK);
             }
             if rate / peak.lag < search.ceiling_hz {
-                let octave = Some((rate / peak.lag).log2());
-                frame.push(Candidate { octave, strength: strength(&peak) });
+                let octave = Some((rate / peak.lag).log2() as f32);
+                frame.push(Candidate { octave, strength: strength(&peak) as f32, origin: 0 });
             }
         }
         all.push(frame);
@@ -165,38 +168,38 @@ fn candidates(sound: &Sound, search: PitchSearch, frames: Frames) -> Vec<Vec<Can
     };
     for (frame, amplitude) in all.iter_mut().zip(amplitudes) {
         frame[0].strength =
-            unvoiced_strength(amplitude / loudest, SILENCE_THRESHOLD, search.voicing_threshold);
+            unvoiced_strength(amplitude / loudest, SILENCE_THRESHOLD, search.voicing_threshold)
+                as f32;
     }
     all
 }
 
 /// The Viterbi path: the strongest candidates, less the costs of jumping between them.
-fn best_path(frames: &[Vec<Candidate>], cost_scale: f64) -> Vec<Option<f64>> {
+fn best_path(frames: &mut [Vec<Candidate>], cost_scale: f64) -> Vec<Option<f64>> {
     let cost = |from: &Candidate, to: &Candidate| match (from.octave, to.octave) {
-        (Some(from), Some(to)) => cost_scale * OCTAVE_JUMP_COST * (from - to).abs(),
+        (Some(from), Some(to)) => cost_scale * OCTAVE_JUMP_COST * f64::from(from - to).abs(),
         (None, None) => 0.0,
         _ => cost_scale * VOICING_CHANGE_COST,
     };
     let best = |scores: &mut dyn Iterator<Item = f64>| {
         scores.enumerate().min_by(|a, b| b.1.total_cmp(&a.1)).unwrap_or((0, 0.0))
     };
-    let mut origins: Vec<Vec<usize>> = Vec::with_capacity(frames.len());
     let (mut previous, mut scores): (&[Candidate], Vec<f64>) = (&[], Vec::new());
-    for frame in frames {
-        let arrive = |to: &Candidate| {
+    for frame in frames.iter_mut() {
+        let arrive = |to: &mut Candidate| {
             let mut ways = previous.iter().zip(&scores).map(|(from, score)| score - cost(from, to));
             let (origin, score) = best(&mut ways);
-            (origin, score + to.strength)
+            to.origin = origin as u8;
+            score + f64::from(to.strength)
         };
-        let (frame_origins, frame_scores) = frame.iter().map(arrive).unzip();
-        origins.push(frame_origins);
-        (previous, scores) = (frame, frame_scores);
+        scores = frame.iter_mut().map(arrive).collect();
+        previous = frame;
     }
     let mut choice = best(&mut scores.into_iter()).0;
     let mut path = vec![None; frames.len()];
-    for frame in (0..frames.len()).rev() {
-        path[frame] = frames[frame][choice].octave.map(f64::exp2);
-        choice = origins[frame][choice];
+    for (hz, frame) in path.iter_mut().zip(&*frames).rev() {
+        *hz = frame[choice].octave.map(|octave| f64::from(octave).exp2());
+        choice = frame[choice].origin.into();
     }
     path
 }

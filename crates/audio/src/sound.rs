@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::AudioError;
 
 const MOST_RESAMPLERS: usize = 32;
+const PIECE_SECONDS: usize = 30;
 
 thread_local! {
     // Designing a filter costs more than running it over a vowel, and a study needs only a few.
@@ -153,6 +154,29 @@ impl Sound {
         Self::new(output.expect("sized by the resampler").take_data(), rate)
     }
 
+    /// The sound at a rate no higher than its own, in the same memory, so that a long recording is
+    /// never held twice.
+    pub fn limited_to(mut self, rate: SampleRate) -> Self {
+        if rate >= self.rate {
+            return self;
+        }
+        // Whole seconds fall on samples at both rates. Each piece is filtered with a second more
+        // on each side, and is written only after the next has been read.
+        let (mut written, mut pending) = (0, Vec::new());
+        for start in
+            (0..self.seconds().ceil() as usize).step_by(PIECE_SECONDS).map(|start| start as f64)
+        {
+            let (margin, length) = (start.min(1.0), PIECE_SECONDS as f64);
+            let piece = self.part(start - margin..start + length + 1.0).resampled(rate);
+            self.samples[written..][..pending.len()].copy_from_slice(&pending);
+            written += pending.len();
+            pending = piece.into_part(margin..margin + length).samples;
+        }
+        self.samples.truncate(written);
+        self.samples.append(&mut pending);
+        Self::new(self.samples, rate)
+    }
+
     /// The bytes of a 16-bit WAV file of this sound.
     pub fn to_wav(&self) -> Vec<u8> {
         let spec = hound::WavSpec {
@@ -197,6 +221,18 @@ mod tests {
     fn sine(hz: f64, rate: SampleRate) -> Sound {
         let sample = |i| (std::f64::consts::TAU * hz * i as f64 / rate.hz()).sin() as f32;
         Sound::new((0..rate.samples_in(1.0)).map(sample).collect(), rate)
+    }
+
+    #[test]
+    fn resampling_in_place_equals_resampling_a_copy() {
+        let sound = Sound::new(
+            (0..800_123).map(|i| (i as f32 * 0.01).sin()).collect(),
+            SampleRate::of(11_025),
+        );
+        let rate = SampleRate::of(8_000);
+        let (copy, in_place) = (sound.resampled(rate), sound.limited_to(rate));
+        assert_eq!(in_place.samples().len(), copy.samples().len());
+        assert!(in_place.samples().iter().zip(copy.samples()).all(|(a, b)| (a - b).abs() < 1e-4));
     }
 
     #[test]
