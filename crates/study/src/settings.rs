@@ -124,7 +124,11 @@ impl Settings {
             table.remove("format").filter(|found| found.as_integer() != Some(FORMAT))
         {
             let problem = format!("its format is {found}, and this Phonara reads format {FORMAT}");
-            return Err(StudyError::at(path.display(), problem, "update Phonara"));
+            return Err(StudyError::at(
+                path.display(),
+                problem,
+                "update Phonara, or correct that line",
+            ));
         }
         let mut settings: Self = table.try_into().map_err(wrong)?;
         if settings.input.as_os_str().is_empty() {
