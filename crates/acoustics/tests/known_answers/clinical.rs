@@ -79,7 +79,13 @@ fn harmonics_of_known_levels_give_their_spectrum_and_intensity() {
         let db = |ratio: f64| 10.0 * ratio.log10();
         assert_near(found.value("h1_h2_db").unwrap(), db(4.0), 0.2, "H1-H2");
         assert_near(found.value("alpha_ratio_db").unwrap(), db(0.05), 0.5, "alpha ratio");
-        assert_near(found.value("spectral_slope_db").unwrap(), db(0.05 / 6.28), 0.6, "slope");
+        // The slope compares mean powers, and at 16 kHz the upper band ends at 7,280 Hz.
+        assert_near(
+            found.value("spectral_slope_db").unwrap(),
+            db(0.05 * 1_000.0 / 6_280.0),
+            0.6,
+            "slope",
+        );
         assert_near(found.value("intensity_db").unwrap(), db(0.0525 / 2.0), 0.4, "intensity");
     }
 }
