@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::acoustics::{Overview, Request, TaskKind, Trace};
+use crate::acoustics::{Overview, Request, Trace};
 use crate::study::{Format, MeasuredInput, Progress, StudyError, mfcc_sheet, write_atomically};
 
 /// Where to write each recording's own files. They are named for it, with a number added where
@@ -61,8 +61,7 @@ impl Extras {
             return Ok(());
         };
         let overview = self.plots.as_ref().map(|folder| (folder, Overview::of(&decoded.sound)));
-        let request =
-            Request { task: input.task.as_deref().map(TaskKind::of_name), ..request.clone() };
+        let request = request.for_task(input.task.as_deref());
         let trace = Trace::of(decoded.sound, &request).map_err(|refusal| refusal.to_string());
         if let Some((folder, overview)) = overview {
             let svg = crate::report::draw_recording(

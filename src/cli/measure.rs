@@ -5,7 +5,7 @@ use phonara::Extras;
 use phonara::acoustics::{FAMILIES, Preset, Request, all_families};
 use phonara::audio::is_audio_path;
 use phonara::study::{
-    Columns, Format, StudyError, checked_min_pause, measure_inputs, measures_sheet,
+    Columns, Format, StudyError, checked_min_pause, is_same_file, measure_inputs, measures_sheet,
     write_atomically,
 };
 
@@ -68,11 +68,8 @@ impl Args {
             return Ok(Outcome::Done);
         }
         // A slip such as `-o *.wav` would otherwise put the table in place of a recording.
-        let is_an_input = |output: &PathBuf| {
-            output.canonicalize().is_ok_and(|output| {
-                self.inputs.iter().any(|i| i.canonicalize().is_ok_and(|i| i == output))
-            })
-        };
+        let is_an_input =
+            |output: &PathBuf| self.inputs.iter().any(|input| is_same_file(output, input));
         if let Some(output) =
             self.output.as_ref().filter(|output| is_audio_path(output) || is_an_input(output))
         {

@@ -51,6 +51,11 @@ impl Request {
     pub const TOP_RATE: SampleRate = SampleRate::of(48_000);
     /// The convention in studies of pausing.
     pub const USUAL_MIN_PAUSE: f64 = 0.25;
+
+    /// This request for the task of a given name or, with none, for whichever task is heard.
+    pub fn for_task(&self, name: Option<&str>) -> Self {
+        Self { task: name.map(TaskKind::of_name), ..self.clone() }
+    }
 }
 
 impl Default for Request {

@@ -20,7 +20,6 @@ const USABLE_SHARE_OF_RATE: f64 = 0.45;
 /// Bands are floored 80 dB under a frame's power, so that an empty band does not set the shape.
 const BAND_FLOOR: f32 = 1e-8;
 
-#[derive(Clone)]
 pub(crate) struct MelFrame {
     /// The frame's centre, in seconds.
     pub time: f64,
@@ -77,7 +76,7 @@ fn analyse(sound: &Sound) -> Spectra {
     let bin_hz = rate.hz() / transform.size() as f64;
     let (bands, mut long_term) = (bands(top_hz, bin_hz), vec![0.0; transform.bins.len()]);
     let cosines = cosines();
-    let (mut frame, mut power) = (vec![0.0; window.len()], vec![0.0; transform.bins.len()]);
+    let mut power = vec![0.0; transform.bins.len()];
     let frames = Frames::within(sound, WINDOW_SECONDS, STEP_SECONDS);
     let mut all = Vec::with_capacity(frames.count);
     vectorised(
@@ -85,10 +84,7 @@ fn analyse(sound: &Sound) -> Spectra {
         || {
             for time in frames.times() {
                 let samples = around(sound, time, window.len());
-                for ((out, sample), weight) in frame.iter_mut().zip(samples).zip(&window) {
-                    *out = sample * weight;
-                }
-                transform.forward(&frame[..samples.len()]);
+                transform.forward_windowed(samples, 0.0, &window);
                 for ((out, total), bin) in power.iter_mut().zip(&mut long_term).zip(&transform.bins)
                 {
                     *out = bin.norm_sqr();

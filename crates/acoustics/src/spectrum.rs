@@ -44,9 +44,22 @@ impl Transform {
     /// Fills `bins` with the spectrum of the samples, padded with zeros.
     #[inline(always)]
     pub fn forward(&mut self, samples: &[f32]) {
-        let (used, padding) = self.signal.split_at_mut(samples.len());
-        used.copy_from_slice(samples);
-        padding.fill(0.0);
+        self.signal[..samples.len()].copy_from_slice(samples);
+        self.forward_first(samples.len());
+    }
+
+    /// The same, of the samples less `offset` under a window that is at least as long.
+    #[inline(always)]
+    pub fn forward_windowed(&mut self, samples: &[f32], offset: f32, window: &[f32]) {
+        for ((out, sample), weight) in self.signal.iter_mut().zip(samples).zip(window) {
+            *out = (sample - offset) * weight;
+        }
+        self.forward_first(samples.len());
+    }
+
+    #[inline(always)]
+    fn forward_first(&mut self, length: usize) {
+        self.signal[length..].fill(0.0);
         self.forward
             .process_with_scratch(&mut self.signal, &mut self.bins, &mut self.scratch)
             .expect("buffers are sized by the plan");

@@ -145,7 +145,10 @@ impl Survey {
     pub fn pitch_search(&self, span: &Range<f64>, task: TaskKind) -> PitchSearch {
         let hz = self.voiced_hz_in(span);
         let (floor_hz, ceiling_hz) = match task {
-            TaskKind::Vowel => (fundamental_hz(&hz) / 1.5, fundamental_hz(&hz) * 1.5),
+            TaskKind::Vowel => {
+                let centre = fundamental_hz(&hz);
+                (centre / 1.5, centre * 1.5)
+            }
             TaskKind::Speech | TaskKind::Ddk => {
                 (quantile(&hz, 0.25) * 0.7, quantile(&hz, 0.75) * 2.0)
             }

@@ -51,7 +51,7 @@ fn power_share_below(sound: &Sound, hz: f64) -> f64 {
     let mut transform = Transform::holding(window.len());
     let edge = (hz / sound.rate().hz() * transform.size() as f64) as usize;
     mean(sound.samples().chunks_exact(window.len()).map(|frame| {
-        transform.forward(&frame.iter().zip(&window).map(|(s, w)| s * w).collect::<Vec<_>>());
+        transform.forward_windowed(frame, 0.0, &window);
         let power =
             |bins: Range<usize>| transform.bins[bins].iter().map(|b| b.norm_sqr()).sum::<f32>();
         f64::from(power(0..edge) / power(0..transform.bins.len()))

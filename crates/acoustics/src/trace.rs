@@ -75,13 +75,7 @@ impl Overview {
             )
         };
         let spectrum = |time| {
-            transform.forward(
-                &around(sound, time, window.len())
-                    .iter()
-                    .zip(&window)
-                    .map(|(s, w)| s * w)
-                    .collect::<Vec<_>>(),
-            );
+            transform.forward_windowed(around(sound, time, window.len()), 0.0, &window);
             transform.bins[..bins]
                 .iter()
                 .map(|bin| 10.0 * (bin.norm_sqr() + 1e-20).log10())

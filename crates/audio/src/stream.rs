@@ -1,7 +1,7 @@
 //! A file's audio track, decoded block by block.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::{ErrorKind, Read, Seek};
 use std::path::Path;
 
 use symphonia::core::errors::Error;
@@ -33,15 +33,15 @@ pub(crate) struct Stream {
 
 impl Stream {
     pub fn open(path: &Path) -> Result<Self, AudioError> {
-        let mut start = Vec::new();
-        File::open(path)?.take(8).read_to_end(&mut start)?;
+        let (mut file, mut start) = (File::open(path)?, Vec::new());
+        (&file).take(8).read_to_end(&mut start)?;
         if start.is_empty() {
             return Err(AudioError::Empty);
         }
         if let Some((_, name)) = UNREAD_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
             return Err(AudioError::Unsupported((*name).into()));
         }
-        let file = File::open(path)?;
+        file.rewind()?;
         let source = MediaSourceStream::new(Box::new(file), Default::default());
         let container = symphonia::default::get_probe()
             .probe(&Hint::new(), source, Default::default(), Default::default())

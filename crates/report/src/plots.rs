@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use phonara_study::{Curve, Results, Study};
+use phonara_study::{Curve, Results, Study, shortened};
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
@@ -27,7 +27,8 @@ const MOST_POINTS: usize = 3_000;
 const LONGEST_NAME: usize = 34;
 
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
-type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+pub(crate) type Chart<'a, 'b> =
+    ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 pub(crate) struct Plot {
     pub svg: String,
@@ -58,7 +59,8 @@ fn draw(axes: Axes, content: impl FnOnce(&mut Chart) -> Drawn) -> Result<String,
     {
         let root: DrawingArea<SVGBackend, Shift> =
             SVGBackend::with_string(&mut svg, axes.size).into_drawing_area();
-        let names: Vec<String> = axes.rows.iter().map(|name| shortened(name)).collect();
+        let names: Vec<String> =
+            axes.rows.iter().map(|name| shortened(name, LONGEST_NAME)).collect();
         let margin =
             names.iter().map(|name| 16 + 8 * name.chars().count() as u32).max().unwrap_or(62);
         let mut chart = ChartBuilder::on(&root)
@@ -82,13 +84,6 @@ fn draw(axes: Axes, content: impl FnOnce(&mut Chart) -> Drawn) -> Result<String,
     Ok(svg)
 }
 
-fn shortened(name: &str) -> String {
-    match name.char_indices().nth(LONGEST_NAME) {
-        Some((end, _)) => format!("{}…", &name[..end]),
-        None => name.to_owned(),
-    }
-}
-
 fn guide(chart: &mut Chart, from: (f64, f64), to: (f64, f64)) -> Drawn {
     chart.draw_series(DashedLineSeries::new([from, to], 5, 5, GUIDE.into())).map(drop)
 }
@@ -99,8 +94,8 @@ pub(crate) fn padded(values: impl Iterator<Item = f64>) -> Range<f64> {
     if low <= high { low - margin..high + margin } else { 0.0..1.0 }
 }
 
-fn thinned(points: &[(f64, f64)]) -> impl Iterator<Item = (f64, f64)> {
-    points.iter().copied().step_by(points.len().div_ceil(MOST_POINTS).max(1))
+pub(crate) fn thinned(points: &[(f64, f64)], most: usize) -> impl Iterator<Item = (f64, f64)> {
+    points.iter().copied().step_by(points.len().div_ceil(most).max(1))
 }
 
 pub(crate) fn roc(curves: &[Curve]) -> Result<Plot, ReportError> {
@@ -143,7 +138,7 @@ pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
             let height = class + 0.15 + 0.7 * (index as f64 * 0.618_034).fract();
             Circle::new((score, height), 4, colour(class as usize).mix(0.6).filled())
         };
-        chart.draw_series(thinned(&study.case_scores()).enumerate().map(dot)).map(drop)
+        chart.draw_series(thinned(&study.case_scores(), MOST_POINTS).enumerate().map(dot)).map(drop)
     })?;
     let line = if is_binary {
         "Right of the dashed line, a case is called a patient."
@@ -162,7 +157,7 @@ pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
 pub(crate) fn predicted_against_true(study: &Study) -> Result<Plot, ReportError> {
     let points = study.case_scores();
     let range = padded(points.iter().flat_map(|&(truth, said)| [truth, said]));
-    let title = shortened(&study.results.label.column);
+    let title = shortened(&study.results.label.column, LONGEST_NAME);
     let axes = Axes {
         size: SQUARE,
         x: (range.clone(), &title),
@@ -173,7 +168,8 @@ pub(crate) fn predicted_against_true(study: &Study) -> Result<Plot, ReportError>
         guide(chart, (range.start, range.start), (range.end, range.end))?;
         chart
             .draw_series(
-                thinned(&points).map(|point| Circle::new(point, 3, colour(0).mix(0.4).filled())),
+                thinned(&points, MOST_POINTS)
+                    .map(|point| Circle::new(point, 3, colour(0).mix(0.4).filled())),
             )
             .map(drop)
     })?;

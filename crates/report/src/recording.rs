@@ -5,17 +5,14 @@ use std::ops::Range;
 use base64::prelude::*;
 use phonara_acoustics::{Overview, Trace};
 use plotters::coord::Shift;
-use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use crate::ReportError;
-use crate::plots::{FONT, GUIDE, colour, padded};
+use crate::plots::{Chart, FONT, GUIDE, colour, padded, thinned};
 
 const SIZE: (u32, u32) = (1_000, 700);
 const RANGE_DB: f32 = 70.0;
 const MOST_PITCH_POINTS: usize = 4_000;
-
-type Panel<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 /// An SVG picture. `trace` is what was measured, or why the recording was refused.
 pub fn draw_recording(
@@ -55,9 +52,9 @@ pub fn draw_recording(
             .collect();
         // At least 10% each way, so that a steady voice looks steady.
         let pitches = padded(voiced.iter().flat_map(|&(_, hz)| [0.9 * hz, 1.1 * hz]));
-        let dots = voiced.iter().step_by(voiced.len().div_ceil(MOST_PITCH_POINTS).max(1));
+        let dots = thinned(&voiced, MOST_PITCH_POINTS);
         panel(&areas[2], overview, pitches, "F0, Hz", span)?
-            .draw_series(dots.map(|&point| Circle::new(point, 2, colour(1).filled())))?;
+            .draw_series(dots.map(|point| Circle::new(point, 2, colour(1).filled())))?;
         root.present()?;
         picture
     };
@@ -80,7 +77,7 @@ fn panel<'a, 'b>(
     y: Range<f64>,
     title: &str,
     span: Option<&Range<f64>>,
-) -> Result<Panel<'a, 'b>, ReportError> {
+) -> Result<Chart<'a, 'b>, ReportError> {
     let mut chart = ChartBuilder::on(area)
         .margin(6)
         .margin_right(20)

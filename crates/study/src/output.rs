@@ -19,6 +19,11 @@ pub struct Keep {
     pub folds: PathBuf,
 }
 
+/// Whether two paths lead to one file that exists.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
 /// Replaces one file.
 pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
     // A device or a pipe is written to, and a link is followed: neither may be replaced.
@@ -64,11 +69,7 @@ impl OutputFolder {
     /// Creates the folder if need be. `names` are the files to be written, none of which may be
     /// the study's own input.
     pub fn open(path: &Path, names: &[&str], input: &Path) -> Result<Self> {
-        let is_input = |name: &&&str| {
-            path.join(name)
-                .canonicalize()
-                .is_ok_and(|file| input.canonicalize().is_ok_and(|input| input == file))
-        };
+        let is_input = |name: &&&str| is_same_file(&path.join(name), input);
         if let Some(name) = names.iter().find(is_input) {
             let problem = format!("the study would write its {name} over this input");
             return Err(StudyError::at(input.display(), problem, "give another folder to --out"));

@@ -28,10 +28,14 @@ pub fn figure(value: f64) -> String {
 
 /// A user's text in a message, cut short where it would bury the message.
 pub(crate) fn quoted(text: impl AsRef<str>) -> String {
-    let text = text.as_ref().replace('\n', " ");
-    match text.char_indices().nth(LONGEST_QUOTE) {
-        Some((end, _)) => format!("\"{}…\"", &text[..end]),
-        None => format!("\"{text}\""),
+    format!("\"{}\"", shortened(&text.as_ref().replace('\n', " "), LONGEST_QUOTE))
+}
+
+/// The text, with an ellipsis in place of whatever follows its first `most` characters.
+pub fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
     }
 }
 

@@ -42,7 +42,6 @@ pub(crate) fn cpps(analysis: &Analysis) -> Outcome {
     }
     let sound = pre_emphasised(analysis.at_rate(RATE));
     let frames = Frames::within(&analysis.sound, WINDOW_SECONDS, STEP_SECONDS);
-    let counts: Vec<bool> = frames.times().map(|time| analysis.counts(time)).collect();
     let rate = sound.rate().hz();
     let peak_bins = (rate / high_hz).ceil() as usize..(rate / low_hz) as usize + 1;
     let prominences = vectorised(
@@ -51,7 +50,7 @@ pub(crate) fn cpps(analysis: &Analysis) -> Outcome {
             let (mut cepstra, mut prominences) = (Cepstra::new(&sound, frames), Vec::new());
             let mut profile =
                 Profile::new(cepstra.bins(), sound.rate().samples_in(SMOOTHED_SECONDS));
-            for frame in (0..frames.count).filter(|&frame| counts[frame]) {
+            for frame in (0..frames.count).filter(|&frame| analysis.counts(frames.time(frame))) {
                 cepstra.sum_around(frame, profile.input());
                 prominences.push(profile.prominence(peak_bins.clone()));
             }
@@ -66,7 +65,6 @@ struct Cepstra<'a> {
     sound: &'a Sound,
     frames: Frames,
     window: Vec<f32>,
-    frame: Vec<f32>,
     transform: Transform,
     /// Consecutive frames' numbers and cepstra.
     held: VecDeque<(usize, Vec<f32>)>,
@@ -76,14 +74,7 @@ impl<'a> Cepstra<'a> {
     fn new(sound: &'a Sound, frames: Frames) -> Self {
         let window = gaussian(sound.rate().samples_in(WINDOW_SECONDS));
         let transform = Transform::holding(window.len().next_power_of_two());
-        Self {
-            sound,
-            frames,
-            frame: vec![0.0; window.len()],
-            window,
-            transform,
-            held: VecDeque::new(),
-        }
+        Self { sound, frames, window, transform, held: VecDeque::new() }
     }
 
     fn bins(&self) -> usize {
@@ -116,10 +107,7 @@ impl<'a> Cepstra<'a> {
     fn analyse(&mut self, time: f64, out: &mut [f32]) {
         let samples = around(self.sound, time, self.window.len());
         let offset = sum(samples) / samples.len() as f32;
-        for ((out, sample), weight) in self.frame.iter_mut().zip(samples).zip(&self.window) {
-            *out = (sample - offset) * weight;
-        }
-        self.transform.forward(&self.frame[..samples.len()]);
+        self.transform.forward_windowed(samples, offset, &self.window);
         for bin in &mut self.transform.bins {
             *bin = Complex32::new(ln(bin.norm_sqr() + 1e-36), 0.0);
         }

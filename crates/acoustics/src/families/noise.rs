@@ -6,14 +6,12 @@ use crate::correlation::ForwardCorrelation;
 use crate::frames::Frames;
 use crate::kernels::vectorised;
 use crate::peaks::{Curve, rough_peaks};
-use crate::pitch::{global_peak, unvoiced_strength};
+use crate::pitch::{PitchSearch, global_peak, unvoiced_strength};
 use crate::stats::mean;
 
 const STEP_SECONDS: f64 = 0.01;
 const SILENCE_THRESHOLD: f64 = 0.1;
 const SINC_DEPTH: usize = 700;
-/// The floor that published norms use. A deeper voice gets a lower one.
-const USUAL_FLOOR_HZ: f64 = 75.0;
 /// This near to the longest lag, too few samples follow a peak to interpolate its height well.
 const DOUBTFUL_LAGS: usize = 6;
 /// A rough peak this far under the best refined one cannot overtake it.
@@ -35,7 +33,8 @@ pub(super) static FAMILY: Family = Family {
 };
 
 pub(crate) fn ratios(analysis: &Analysis) -> [Outcome; 2] {
-    let floor_hz = analysis.search.floor_hz.min(USUAL_FLOOR_HZ);
+    // The floor that published norms use, unless the voice is deeper.
+    let floor_hz = analysis.search.floor_hz.min(PitchSearch::USUAL.floor_hz);
     let unused_lags = if analysis.is_conditioned() { DOUBTFUL_LAGS } else { 0 };
     let shares = vectorised(
         #[inline(always)]

@@ -8,7 +8,6 @@ use walkdir::WalkDir;
 
 use super::subjects::{HOW_TO_SAY, takes_note, without_take};
 use crate::error::{Result, StudyError};
-use crate::measuring::AudioFile;
 use crate::progress::Notes;
 use crate::settings::Columns;
 use crate::table::Table;
@@ -36,16 +35,8 @@ const SPEECH_TASK_WORDS: &[&str] = &[
     "fluency",
 ];
 
-/// The files named, with each folder replaced by the audio files under it.
-pub(super) fn expand_folders(paths: &[PathBuf]) -> Result<Vec<AudioFile>> {
-    let expand =
-        |path: &PathBuf| if path.is_dir() { audio_files(path) } else { Ok(vec![path.clone()]) };
-    let groups: Vec<_> = paths.iter().map(expand).collect::<Result<_>>()?;
-    Ok(groups.into_iter().flatten().map(AudioFile::from).collect())
-}
-
 /// The audio files in a folder and those under it, in order of name. Hidden ones are passed over.
-fn audio_files(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(super) fn audio_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_shown = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || !(name.starts_with('.') || name == "__MACOSX")

@@ -100,15 +100,18 @@ impl Manifest {
             has_table_ending && !path.is_dir()
         };
         let read = |group: &[PathBuf]| {
-            let manifest = match is_table(&group[0]) {
-                true => Self::unlabelled_table(&group[0], columns, has_audio, notes),
-                false => folder::expand_folders(group)
-                    .and_then(|files| Self::of_files(files, columns.task.as_deref())),
+            let (first, task) = (&group[0], columns.task.as_deref());
+            let manifest = if is_table(first) {
+                Self::unlabelled_table(first, columns, has_audio, notes)
+            } else if first.is_dir() {
+                folder::audio_files(first).and_then(|files| Self::of_files(&files, task))
+            } else {
+                Self::of_files(group, task)
             };
             match manifest {
                 Err(error) if inputs.len() > 1 && !matches!(error, StudyError::Usage(_)) => {
                     Ok(Err(Exclusion {
-                        input: group[0].display().to_string(),
+                        input: first.display().to_string(),
                         reason: error.to_string().replace("\n  ", "; "),
                     }))
                 }
@@ -142,21 +145,21 @@ impl Manifest {
     }
 
     /// Loose audio files, each a person of its own.
-    fn of_files(files: Vec<AudioFile>, task: Option<&str>) -> Result<Self> {
+    fn of_files(files: &[PathBuf], task: Option<&str>) -> Result<Self> {
         let mut table = Table::with_columns(Path::new(""), [])?;
         files.iter().for_each(|_| table.push(None, []));
         let subject_names: Vec<String> =
-            files.iter().map(|file| file.path.display().to_string()).collect();
-        let recording = |(row, file): (usize, AudioFile)| Recording {
+            files.iter().map(|file| file.display().to_string()).collect();
+        let recording = |(row, file): (usize, &PathBuf)| Recording {
             row,
             name: subject_names[row].clone(),
             subject: SubjectId(row),
             visit: None,
             task: task.map(str::to_owned),
-            audio: Some(file),
+            audio: Some(file.clone().into()),
             measured: None,
         };
-        let recordings = files.into_iter().enumerate().map(recording).collect();
+        let recordings = files.iter().enumerate().map(recording).collect();
         Ok(Self { table, roles: Roles::default(), subject_names, recordings })
     }
 
@@ -200,15 +203,19 @@ impl Manifest {
         self.roles.simulated.is_some_and(|column| self.table.columns[column].cells().any(is_yes))
     }
 
-    /// Groups the recordings into cases, in order of first appearance.
     pub fn cases(&self, unit: CaseUnit) -> Vec<Vec<usize>> {
-        let mut cases: indexmap::IndexMap<_, Vec<usize>> = indexmap::IndexMap::new();
-        for (index, recording) in self.recordings.iter().enumerate() {
-            let alone = (unit == CaseUnit::Recording).then_some(index);
-            cases.entry((recording.subject, &recording.visit, alone)).or_default().push(index);
-        }
-        cases.into_values().collect()
+        cases_of(&self.recordings, unit)
     }
+}
+
+/// Groups recordings into cases, in order of first appearance.
+pub(crate) fn cases_of(recordings: &[Recording], unit: CaseUnit) -> Vec<Vec<usize>> {
+    let mut cases: indexmap::IndexMap<_, Vec<usize>> = indexmap::IndexMap::new();
+    for (index, recording) in recordings.iter().enumerate() {
+        let alone = (unit == CaseUnit::Recording).then_some(index);
+        cases.entry((recording.subject, &recording.visit, alone)).or_default().push(index);
+    }
+    cases.into_values().collect()
 }
 
 fn read_table(

@@ -8,7 +8,7 @@ mod visits;
 use std::path::{Path, PathBuf};
 
 pub use batch::{MeasuredInput, measure_inputs};
-use phonara_acoustics::{Measurement, Refusal, Request, TaskKind};
+use phonara_acoustics::{Measurement, Refusal, Request};
 use phonara_audio::{AudioError, Cut, SampleRate};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -80,15 +80,9 @@ pub(crate) struct Measurer<'a> {
 }
 
 impl Measurer<'_> {
-    fn request_for(&self, recording: &Recording) -> Request {
-        Request { task: recording.task.as_deref().map(TaskKind::of_name), ..self.request.clone() }
-    }
-
     fn measure_one(&self, cache: &Cache, recording: &Recording) -> Result<Measured, Refused> {
-        let (file, request) = (
-            recording.audio.as_ref().ok_or("the row names no audio file")?,
-            self.request_for(recording),
-        );
+        let file = recording.audio.as_ref().ok_or("the row names no audio file")?;
+        let request = self.request.for_task(recording.task.as_deref());
         let measure = || -> Result<_, AudioError> {
             let decoded = phonara_audio::read(&file.path, file.cut)?;
             let (recorded_at, codec) = (decoded.sound.rate(), decoded.codec.to_owned());

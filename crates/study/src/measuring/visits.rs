@@ -2,25 +2,21 @@
 
 use std::borrow::Cow;
 
-use indexmap::IndexMap;
-use phonara_acoustics::{COMBINED, Preset, Request, TaskKind, avqi, vowel_space};
+use phonara_acoustics::{COMBINED, FAMILIES, Preset, Request, TaskKind, avqi, vowel_space};
 use phonara_audio::AudioError;
 use rayon::prelude::*;
 
 use super::cache::Cache;
 use crate::features::mean;
-use crate::input::Recording;
+use crate::input::{Recording, cases_of};
+use crate::settings::CaseUnit;
 
 type Value = Result<f64, Cow<'static, str>>;
 
 pub(super) fn combine(recordings: &mut [Recording], request: &Request, cache: &Cache) {
-    let has_every_family = request.families.len() == Request::default().families.len();
+    let has_every_family = request.families.len() == FAMILIES.len();
     if !has_every_family || request.preset != Preset::Safe {
         return;
-    }
-    let mut visits: IndexMap<_, Vec<usize>> = IndexMap::new();
-    for (index, recording) in recordings.iter().enumerate().filter(|(_, r)| r.measured.is_some()) {
-        visits.entry((recording.subject, recording.visit.clone())).or_default().push(index);
     }
     let of_visit = |members: Vec<usize>| {
         let visit: Vec<&Recording> = members.iter().map(|&index| &recordings[index]).collect();
@@ -32,7 +28,7 @@ pub(super) fn combine(recordings: &mut [Recording], request: &Request, cache: &C
         ))
     };
     let found: Vec<_> =
-        visits.into_values().collect::<Vec<_>>().into_par_iter().filter_map(of_visit).collect();
+        cases_of(recordings, CaseUnit::Subject).into_par_iter().filter_map(of_visit).collect();
     for (index, values) in found {
         let named = COMBINED
             .measures
