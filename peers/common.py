@@ -110,6 +110,13 @@ def study(table: Path, *flags: str) -> tuple[dict[str, Any], pd.DataFrame]:
         return results, pd.read_csv(Path(out) / "predictions.csv")
 
 
+def plant_pauses(folder: Path, rate: float, seed: int) -> Path:
+    """Makes a three-task study of read speech with pauses planted in half of its readers."""
+    tool = DATA.parent / "tools" / "plant_pauses.py"
+    subprocess.run([sys.executable, tool, folder, f"--rate={rate}", f"--seed={seed}"], check=True)
+    return folder / "study.csv"
+
+
 class Checks:
     """Prints Markdown table rows, and remembers which missed their target."""
 

@@ -55,9 +55,7 @@ impl Extras {
     }
 
     fn write_one(&self, input: &MeasuredInput, name: &str, request: &Request) -> Result<(), Error> {
-        let Some(decoded) =
-            input.file.as_ref().and_then(|file| crate::audio::read(&file.path, file.cut).ok())
-        else {
+        let Some(decoded) = input.file.as_ref().and_then(|file| file.read().ok()) else {
             return Ok(());
         };
         let overview = self.plots.as_ref().map(|folder| (folder, Overview::of(&decoded.sound)));

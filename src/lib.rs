@@ -24,6 +24,7 @@ pub use phonara_evaluate as evaluate;
 pub use phonara_learn as learn;
 pub use phonara_report as report;
 pub use phonara_study as study;
+pub use phonara_transcript as transcript;
 use study::{OutputFolder, Progress, Settings, Study};
 
 /// The report's name in a study's folder.

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use libtest_mimic::{Arguments, Trial};
 use phonara::audio::{SampleRate, Sound};
+use phonara::transcript::{Format, Transcript, read};
 use support::{Scratch, auc, data_folder, finding_codes, rows};
 
 const UCI: &str = "DATA/uci-parkinsons/parkinsons.data";
@@ -27,6 +28,8 @@ fn main() -> std::process::ExitCode {
         vowels_are_told_from_speech,
         compressed_formats_give_the_same_pitch,
         the_boosting_grid_gives_the_papers_six_tables,
+        every_transcript_is_read_and_written_back_whole,
+        doctors_are_told_from_patients_by_their_words,
     ];
     let is_skipped = !data_folder().is_dir() && std::env::var_os("PHONARA_REQUIRE_DATA").is_none();
     let trial = |(name, test): (&str, fn())| {
@@ -255,4 +258,54 @@ fn the_boosting_grid_gives_the_papers_six_tables() {
     );
     assert_within(results["performance"]["accuracy"]["value"].as_f64().unwrap(), 0.86..0.94);
     assert_eq!(scratch.text("o/report.html").matches("<caption>After ").count(), 6);
+}
+
+fn every_transcript_is_read_and_written_back_whole() {
+    let formats = ["amazon", "chat", "revai", "subtitles", "textgrid"]
+        .map(|name| format!("transcript-formats/{name}"));
+    let folders = formats.iter().map(String::as_str).chain(["spontaneous", "primock57"]);
+    let files = folders.flat_map(|folder| data_folder().join(folder).read_dir().unwrap());
+    let paths = files
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| phonara::study::is_transcript_path(path));
+    let to_milliseconds = |mut transcript: Transcript| {
+        for utterance in &mut transcript.utterances {
+            let spans =
+                utterance.words.iter_mut().map(|word| &mut word.span).chain([&mut utterance.span]);
+            for time in spans.flatten().flat_map(|span| [&mut span.start, &mut span.end]) {
+                *time = format!("{:.0}", *time * 1e3).parse::<f64>().unwrap() / 1e3;
+            }
+        }
+        transcript
+    };
+    let (mut count, mut grids) = (0, 0);
+    for path in paths {
+        let reading = phonara::study::read_transcript(&path).unwrap();
+        assert_eq!(reading.problems, [], "{path:?}");
+        count += 1;
+        for format in [Format::Json, Format::Chat, Format::TextGrid] {
+            let written = format.write(&reading.transcript, "a");
+            let Ok(written) = written.inspect_err(|_| assert_eq!(format, Format::TextGrid)) else {
+                continue;
+            };
+            grids += usize::from(format == Format::TextGrid);
+            let (again, mut expected) =
+                (read(&written, format.ending()).unwrap(), reading.transcript.clone());
+            if format == Format::Chat {
+                expected = to_milliseconds(expected);
+            }
+            assert!(
+                again.problems.is_empty() && again.transcript == expected,
+                "{path:?} as {format:?}:\n{written:.1500}"
+            );
+        }
+    }
+    assert!(count >= 477 && grids >= 132, "{count} {grids}");
+}
+
+fn doctors_are_told_from_patients_by_their_words() {
+    let results = Scratch::new()
+        .study("DATA/primock57/study.csv --case recording --repeats 1 --permutations 0");
+    assert_eq!((&results["subjects"], &results["cases"]), (&57.into(), &114.into()));
+    assert!(auc(&results) > 0.95);
 }

@@ -1,9 +1,9 @@
-//! The flags that say how to read a table, which the commands share.
+//! The flags that say how to read the input, which the commands share.
 
 use phonara::study::Columns;
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Reading the table")]
+#[command(next_help_heading = "Reading the input")]
 pub struct ColumnArgs {
     /// The workbook's sheet [default: the first]
     #[arg(long, value_name = "NAME")]
@@ -20,6 +20,18 @@ pub struct ColumnArgs {
     /// The column of audio paths, relative to the table [default: audio, file or path]
     #[arg(long, value_name = "COLUMN")]
     audio: Option<String>,
+    /// The column of transcripts, as paths or as text [default: transcript]
+    #[arg(long, value_name = "COLUMN")]
+    transcript: Option<String>,
+    /// The participant's name or role in the transcripts, or a column that gives it [default: whoever is marked so, or speaks most]
+    #[arg(long, value_name = "NAME|COLUMN")]
+    speaker: Option<String>,
+    /// The language that is spoken, such as en or de [default: told from each recording]
+    #[arg(long, value_name = "CODE")]
+    language: Option<String>,
+    /// Cut recordings that have no task at this protocol's prompts: three-task, picture, voice or a TOML file
+    #[arg(long, value_name = "NAME|FILE")]
+    protocol: Option<String>,
     /// The column of tasks, or the task of every recording: vowel, speech, ddk or a name of your own
     #[arg(long, value_name = "COLUMN|TASK")]
     task: Option<String>,
@@ -41,6 +53,10 @@ impl ColumnArgs {
             subject_pattern: if says_who { self.subject_pattern } else { saved.subject_pattern },
             one_per_subject: if says_who { self.one_per_subject } else { saved.one_per_subject },
             audio: self.audio.or(saved.audio),
+            transcript: self.transcript.or(saved.transcript),
+            speaker: self.speaker.or(saved.speaker),
+            language: self.language.or(saved.language),
+            protocol: self.protocol.or(saved.protocol),
             task: self.task.or(saved.task),
             visit: self.visit.or(saved.visit),
             ignore: [saved.ignore, self.ignore].concat(),

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use phonara::study::{Model, ScreenOptions, Settings, SimulatedCohort};
+use phonara::study::{Columns, Model, ScreenOptions, Settings, SimulatedCohort};
 
 use super::{Failure, Outcome, Terminal, screen, study};
 
@@ -9,9 +9,20 @@ pub struct Args {
     /// The folder for the simulated recordings and their study
     #[arg(long, short, value_name = "DIR", default_value = "phonara-demo")]
     out: PathBuf,
-    /// Decides the simulated voices
+    /// What to simulate
+    #[arg(long, value_enum, default_value_t = Kind::Voice)]
+    kind: Kind,
+    /// Decides the simulated people
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    /// Recordings of held vowels
+    Voice,
+    /// Timed transcripts of three-task visits
+    Cognition,
 }
 
 impl Args {
@@ -24,19 +35,22 @@ impl Args {
             );
             return Err(phonara::study::StudyError::Usage(problem).into());
         }
-        let cohort = SimulatedCohort::write(&self.out, self.seed)?;
+        let (cohort, what) = match self.kind {
+            Kind::Voice => (SimulatedCohort::of_voices(&self.out, self.seed)?, "held vowels"),
+            Kind::Cognition => {
+                (SimulatedCohort::of_visits(&self.out, self.seed)?, "transcribed visits")
+            }
+        };
         terminal.print(&format!(
-            "1. Simulated a cohort of held vowels: {}\n\n2. Studying it.\n\n",
+            "1. Simulated a cohort of {what}: {}\n\n2. Studying it.\n\n",
             cohort.manifest.display()
         ))?;
-        study::run_and_summarise(
-            &Settings { input: cohort.manifest, ..Settings::default() },
-            &self.out,
-            terminal,
-        )?;
-        terminal.print("\n3. Screening two new simulated voices with its model.\n\n")?;
+        let columns = Columns { protocol: cohort.protocol.map(String::from), ..Columns::default() };
+        let settings = Settings { input: cohort.manifest, columns, ..Settings::default() };
+        study::run_and_summarise(&settings, &self.out, terminal)?;
+        terminal.print("\n3. Screening two new simulated people with its model.\n\n")?;
         let outcome =
-            screen::screen(&model, &cohort.new_voices, &ScreenOptions::default(), false, terminal)?;
+            screen::screen(&model, &cohort.new_people, &ScreenOptions::default(), false, terminal)?;
         terminal.print("\nFor your own data: phonara study TABLE.csv --out FOLDER\n")?;
         Ok(outcome)
     }

@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use phonara::Extras;
-use phonara::acoustics::{FAMILIES, Preset, Request, all_families};
+use phonara::acoustics::{Preset, Request};
 use phonara::audio::is_audio_path;
 use phonara::study::{
-    Columns, Format, StudyError, checked_min_pause, is_same_file, measure_inputs, measures_sheet,
-    write_atomically,
+    Columns, Format, MeasureOptions, StudyError, all_families, checked_min_pause, is_same_file,
+    is_transcript_path, measure_inputs, measures_sheet, read_transcript, write_atomically,
 };
 
 use super::columns::ColumnArgs;
@@ -16,7 +16,7 @@ use super::{Failure, Outcome, Terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Audio files (WAV, FLAC, MP3, Ogg, Opus, M4A, WebM), folders of them, or tables that list them
+    /// Audio (WAV, FLAC, MP3, Ogg, Opus, M4A, WebM), transcripts (CHAT, TextGrid, JSON, SRT, VTT, text), folders of them, or tables that list them
     #[arg(required_unless_present = "list", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Write the table here [default: standard output]
@@ -43,6 +43,9 @@ pub struct Args {
     /// Keep each result in this folder, and do not measure the same audio again
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
+    /// Write a protocol's cuts here, as a table that can be corrected [default: beside the output]
+    #[arg(long, value_name = "FILE", requires = "protocol")]
+    cuts: Option<PathBuf>,
     /// Describe every measure, and measure nothing
     #[arg(long, conflicts_with = "inputs")]
     list: bool,
@@ -51,7 +54,9 @@ pub struct Args {
 }
 
 fn family_names() -> PossibleValuesParser {
-    let mut names: Vec<&str> = FAMILIES.iter().map(|family| family.name).collect();
+    let families = phonara::acoustics::FAMILIES.iter().chain(phonara::transcript::FAMILIES);
+    let mut names: Vec<&str> = families.map(|family| family.name).collect();
+    names.sort_unstable();
     names.dedup();
     names.into()
 }
@@ -70,8 +75,15 @@ impl Args {
         // A slip such as `-o *.wav` would otherwise put the table in place of a recording.
         let is_an_input =
             |output: &PathBuf| self.inputs.iter().any(|input| is_same_file(output, input));
-        if let Some(output) =
-            self.output.as_ref().filter(|output| is_audio_path(output) || is_an_input(output))
+        let holds_words = |output: &PathBuf| {
+            let is_text =
+                output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("txt"));
+            is_transcript_path(output) && !is_text && read_transcript(output).is_ok()
+        };
+        if let Some(output) = self
+            .output
+            .as_ref()
+            .filter(|output| is_audio_path(output) || is_an_input(output) || holds_words(output))
         {
             let problem = format!(
                 "-o {} would write the table over a recording or an input; name a new .csv file",
@@ -79,21 +91,28 @@ impl Args {
             );
             return Err(StudyError::Usage(problem).into());
         }
-        let families = FAMILIES.iter().copied().filter(is_wanted).collect();
+        let families = all_families().filter(is_wanted).collect();
         let request = Request {
             families,
             preset: self.preset,
             min_pause: checked_min_pause(self.min_pause)?,
             ..Request::default()
         };
-        let columns = self.columns.over(Columns::default());
-        let rows = measure_inputs(
-            &self.inputs,
-            &columns,
-            request.clone(),
-            self.cache.as_deref(),
-            terminal,
-        )?;
+        let cuts = self.cuts.or_else(|| {
+            Some(
+                self.output
+                    .as_ref()
+                    .filter(|path| !path.exists() || path.is_file())?
+                    .with_extension("cuts.csv"),
+            )
+        });
+        let options = MeasureOptions {
+            columns: self.columns.over(Columns::default()),
+            request: request.clone(),
+            cache: self.cache,
+            cuts,
+        };
+        let rows = measure_inputs(&self.inputs, &options, terminal)?;
 
         let refusals = rows.iter().filter_map(|row| Some((&row.name, row.outcome.as_ref().err()?)));
         let refused = refusals.inspect(|(name, reason)| terminal.refused(name, reason)).count();

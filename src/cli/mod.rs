@@ -33,7 +33,7 @@ pub struct Invocation {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Simulate a cohort, study it, and screen new voices
+    /// Simulate a cohort, study it, and screen new people
     Demo(demo::Args),
     /// Measure recordings, and write a row for each
     Measure(measure::Args),

@@ -9,7 +9,7 @@ use super::{Failure, Outcome, Terminal, summary};
 pub struct Args {
     /// A model.phonara that a study wrote
     model: PathBuf,
-    /// Audio files, folders of them, or tables
+    /// Audio files, transcripts, folders of them, or tables
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Print a line of JSON for each case

@@ -56,6 +56,12 @@ pub fn of_study(results: &Results, out: &Path) -> String {
         text += &of_recipes(results);
     }
     text += &format!("\n{}\n", performance_table(results));
+    if !results.influential.is_empty() {
+        let leading = results.influential.iter().take(5).map(|found| &found.input);
+        text +=
+            &(paragraph(&format!("The saved model leans most on {}.", listed(leading, 5)), "  ")
+                + "\n");
+    }
     text.extend(results.verdict.iter().map(|sentence| paragraph(sentence, "  ")));
     if !results.findings.is_empty() {
         text += "\nFindings\n";
@@ -163,7 +169,7 @@ pub fn caveats(model: &Model) -> Vec<String> {
     let mut caveats: Vec<String> = model
         .simulated
         .then(|| {
-            "This model learned from simulated voices, and says nothing about real people.".into()
+            "This model learned from simulated people, and says nothing about real people.".into()
         })
         .into_iter()
         .collect();

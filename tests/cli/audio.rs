@@ -22,7 +22,7 @@ fn a_batch_goes_on_past_files_that_cannot_be_measured() {
         "silent",
         "not audio",
         "cannot read",
-        "no rows of data",
+        "only audio is to be measured",
     ]) {
         assert!(
             row["problem"].contains(problem) && row["problem"].is_empty() == problem.is_empty(),

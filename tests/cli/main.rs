@@ -13,3 +13,5 @@ mod subjects;
 #[path = "../support/mod.rs"]
 mod support;
 mod tables;
+mod transcripts;
+mod visits;

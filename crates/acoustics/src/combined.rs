@@ -29,7 +29,7 @@ pub static FAMILY: Family = Family {
         ),
     ],
     only_for: Some(TaskKind::Vowel),
-    compute: |_| vec![Err("it needs several recordings"); 3],
+    compute: None,
 };
 
 /// The area of the vowel triangle and the formant centralisation ratio, from the F1 and F2 of

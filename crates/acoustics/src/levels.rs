@@ -17,6 +17,14 @@ const NOISIEST_SILENCE_DB: f64 = 15.0;
 /// A shorter sound inside a pause is a click or a breath.
 const SHORTEST_SOUND_SECONDS: f64 = 0.05;
 
+/// A shorter silence can be the closure of a consonant, inside a word.
+const SHORTEST_SILENCE_SECONDS: f64 = 0.2;
+
+/// The silences between the sounds of a recording, in seconds.
+pub fn silences(sound: &Sound) -> Vec<Range<f64>> {
+    Levels::of(sound, crate::analysis::LEVEL_WINDOW_SECONDS, 0.01).pauses(SHORTEST_SILENCE_SECONDS)
+}
+
 pub(crate) struct Levels {
     pub frames: Frames,
     /// Each frame's power in decibels relative to full scale.

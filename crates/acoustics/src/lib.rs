@@ -31,20 +31,25 @@ mod pitch;
 mod prediction;
 mod refusal;
 mod spectrum;
-mod stats;
+pub mod stats;
 mod survey;
 mod synthesis;
 mod task;
 mod tones;
 mod trace;
+mod values;
 
 pub use combined::{FAMILY as COMBINED, avqi, vowel_space};
-pub use families::{FAMILIES, Family, Measure, all_families};
+pub use families::{
+    FAMILIES, Family, Measure, Outcome, all_families, declare, finite_or, for_readers_only,
+};
+pub use levels::silences;
 pub use measurement::{Measurement, Preset, Request, measure};
 pub use refusal::Refusal;
 pub use synthesis::Voice;
 pub use task::TaskKind;
 pub use trace::{Overview, Trace};
+pub use values::Values;
 
 /// Raised whenever a change gives any measure another value, so that stored ones are not reused.
 pub const METHOD_VERSION: u32 = 1;

@@ -1,9 +1,8 @@
 //! From a sound to its measures.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use phonara_audio::{Quality, SampleRate, Sound, usable_rate};
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +12,7 @@ use crate::filter::high_passed;
 use crate::refusal::{Refusal, require_sound};
 use crate::survey::Survey;
 use crate::task::TaskKind;
+use crate::values::Values;
 
 /// Breath on a microphone and handling noise lie below this, and every voice above it.
 const RUMBLE_HZ: f64 = 25.0;
@@ -83,19 +83,19 @@ pub struct Measurement {
     pub usable_rate: SampleRate,
     /// Whether it is a test tone. Its measures are right, but they describe no person.
     pub is_pure_tone: bool,
-    /// Each requested measure that applies to the task, with its value or why it has none.
-    pub values: IndexMap<Cow<'static, str>, Result<f64, Cow<'static, str>>>,
+    /// Each requested measure that applies to the task.
+    pub values: Values,
 }
 
 impl Measurement {
     /// The value of the measure with this name, if it has one.
     pub fn value(&self, name: &str) -> Option<f64> {
-        self.values.get(name)?.as_ref().ok().copied()
+        self.values.get(name)
     }
 
     /// Why measures that apply to the task are missing, with each reason given once.
     pub fn problems(&self) -> IndexSet<&str> {
-        self.values.values().filter_map(|value| value.as_ref().err().map(Cow::as_ref)).collect()
+        self.values.problems().collect()
     }
 }
 
@@ -107,10 +107,9 @@ pub fn measure(sound: Sound, request: &Request) -> Result<Measurement, Refusal> 
             || !analysis.is_conditioned() && family.applies_to(TaskKind::Vowel)
     };
     for family in request.families.iter().filter(applies) {
-        let names = family.measures.iter().map(|measure| Cow::Borrowed(measure.name));
-        let outcomes =
-            (family.compute)(&analysis).into_iter().map(|outcome| outcome.map_err(Cow::Borrowed));
-        measurement.values.extend(names.zip(outcomes));
+        if let Some(compute) = family.compute {
+            measurement.values.record(family, compute(&analysis));
+        }
     }
     Ok(measurement)
 }
@@ -124,7 +123,7 @@ pub(crate) fn prepare(sound: Sound, request: &Request) -> Result<(Analysis, Meas
         quality: Quality::of(&sound),
         usable_rate: usable_rate(&sound),
         is_pure_tone: false,
-        values: IndexMap::new(),
+        values: Values::default(),
     };
     let mut analysis = match request.preset {
         Preset::Safe => condition(sound, request, &mut measurement)?,

@@ -1,19 +1,20 @@
 //! Summaries of short series. Each is NaN where the series is too short to have one.
 
-pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+/// The arithmetic mean.
+pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, n), v| (sum + v, n + 1.0));
     sum / count
 }
 
 /// The sample standard deviation.
-pub(crate) fn deviation(values: &[f64]) -> f64 {
+pub fn deviation(values: &[f64]) -> f64 {
     let centre = mean(values.iter().copied());
     let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
     (squares / values.len().saturating_sub(1) as f64).sqrt()
 }
 
 /// The value nearest to the given share of the way through the sorted series.
-pub(crate) fn quantile(values: &[f64], share: f64) -> f64 {
+pub fn quantile(values: &[f64], share: f64) -> f64 {
     let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
     let rank = (share * last as f64).round() as usize;
     *values.to_vec().select_nth_unstable_by(rank, f64::total_cmp).1

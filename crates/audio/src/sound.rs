@@ -116,6 +116,21 @@ impl Sound {
         self
     }
 
+    /// The sound closed up over these spans, which are in order, in the same memory.
+    pub fn without(mut self, spans: impl IntoIterator<Item = Range<f64>>) -> Self {
+        let (mut written, mut read, end) = (0, 0, self.seconds());
+        for span in spans.into_iter().chain([end..end]) {
+            let gone = self.indices(span);
+            let kept = read..gone.start.max(read);
+            if written < kept.start {
+                self.samples.copy_within(kept.clone(), written);
+            }
+            (written, read) = (written + kept.len(), gone.end.max(read));
+        }
+        self.samples.truncate(written);
+        self
+    }
+
     /// The mean of the samples.
     pub fn offset(&self) -> f32 {
         mean_of(&self.samples, |sample| sample) as f32

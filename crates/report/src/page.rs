@@ -13,6 +13,7 @@ struct Page<'a> {
     plots: Vec<Plot>,
     confusion: Option<Table>,
     comparison: Option<(Plot, Vec<Table>)>,
+    influence: Option<Table>,
     selection: Option<Table>,
 }
 
@@ -34,6 +35,7 @@ pub fn render(study: &Study) -> Result<String, ReportError> {
         plots,
         confusion,
         comparison,
+        influence: tables::influence(results),
         selection: comparison::selection(results),
     };
     Ok(page.render()?)

@@ -1,7 +1,7 @@
 //! The report's tables, as text ready to be laid out.
 
 use phonara_evaluate::{Estimate, Metric};
-use phonara_study::{Results, figure};
+use phonara_study::{Influence, Results, figure};
 
 /// A table whose first column names its rows.
 pub(crate) struct Table {
@@ -84,5 +84,23 @@ pub(crate) fn confusion(results: &Results) -> Option<Table> {
             .chain(classes().map(|class| format!("Called {class}")))
             .collect(),
         rows: classes().zip(&results.confusion).map(row).collect(),
+    })
+}
+
+pub(crate) fn influence(results: &Results) -> Option<Table> {
+    let most = results.influential.first()?.score_change;
+    let row = |found: &Influence| {
+        let shade = (100.0 * found.score_change / most) as u8;
+        let change = Cell { shade, ..Cell::text(figure(found.score_change)) };
+        vec![
+            Cell::text(&found.input),
+            change,
+            Cell::text(found.correlation.map_or("–".into(), |r| format!("{r:+.2}"))),
+        ]
+    };
+    Some(Table {
+        caption: "How far the saved model's scores move when an input is swapped between training cases. This describes the model, and is no evidence that the input matters in anyone else.".into(),
+        headings: ["Input", "Change in score", "Correlation with the label"].map(String::from).into(),
+        rows: results.influential.iter().take(10).map(row).collect(),
     })
 }

@@ -39,6 +39,11 @@ impl StudyError {
         Self::Input { place: place.to_string(), problem }
     }
 
+    /// The message, for a table's cell or a list of reasons.
+    pub(crate) fn in_one_line(&self) -> String {
+        self.to_string().replace("\n  ", "; ")
+    }
+
     pub(crate) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
         move |source| Self::Io { path: path.into(), action: "read it", source }
     }

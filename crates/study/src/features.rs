@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use phonara_acoustics::{TaskKind, all_families};
+use phonara_acoustics::TaskKind;
 use phonara_learn::Matrix;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::input::{Manifest, Recording, level_of};
+use crate::measuring::all_families;
 use crate::table::{Numbers, Table};
 
 /// A column with more categories than this is free text or an id.
@@ -17,7 +18,7 @@ const MOST_LEVELS: usize = 50;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Source {
-    /// One of Phonara's measures of the audio.
+    /// One of Phonara's measures of audio or words.
     Measure(String),
     /// A table's column of numbers.
     Column(String),
@@ -66,7 +67,7 @@ impl Source {
         let find = |name: &str| table.require(name, "the model");
         Ok(match self {
             Self::Measure(name) => {
-                let value = |r: &Recording| r.measured.as_ref()?.measurement.value(name);
+                let value = |r: &Recording| r.measured.as_ref()?.values.get(name);
                 recordings.map(|recording| value(recording).unwrap_or(f64::NAN)).collect()
             }
             Self::Column(name) => {
@@ -92,11 +93,12 @@ impl Feature {
     /// Every measure of a task that a model may be given.
     pub fn measures_of(task: &str) -> impl Iterator<Item = Self> {
         let families = all_families().filter(|family| family.applies_to(TaskKind::of_name(task)));
-        let names = families
-            .flat_map(|family| family.measures)
-            .filter(|measure| measure.is_input)
-            .map(|measure| measure.name);
-        names.map(|name| Self { task: Some(task.into()), source: Source::Measure(name.into()) })
+        let inputs = families.flat_map(|family| family.measures).filter(|measure| measure.is_input);
+        // Audio and word times both give some measures.
+        let names: indexmap::IndexSet<&str> = inputs.map(|measure| measure.name).collect();
+        names
+            .into_iter()
+            .map(|name| Self { task: Some(task.into()), source: Source::Measure(name.into()) })
     }
 
     pub fn is_from(&self, recording: &Recording) -> bool {

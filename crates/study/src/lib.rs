@@ -22,18 +22,25 @@ mod settings;
 mod simulate;
 mod table;
 mod wording;
+mod words;
 
 pub use error::StudyError;
 pub use export::{Format, Sheet, measures_sheet, mfcc_sheet};
-pub use input::Labels;
-pub use measuring::{AudioFile, Measured, MeasuredInput, measure_inputs};
+pub use input::{Labels, is_transcript_path};
+pub use measuring::{
+    AudioFile, MeasureOptions, Measured, MeasuredAudio, MeasuredInput, MeasuredWords, all_families,
+    measure_inputs,
+};
 pub use model::{Model, Validation};
 pub use output::{Keep, OutputFolder, is_same_file, write_atomically};
 pub use progress::{Progress, Silent};
 pub use recipe::{GRIDS, Grid};
-pub use results::{Baseline, Exclusion, Finding, FindingCode, NotInput, RecipeResult, Results};
+pub use results::{
+    Baseline, Exclusion, Finding, FindingCode, Influence, NotInput, RecipeResult, Results,
+};
 pub use run::{Curve, Study};
 pub use screen::{Answer, ScreenOptions, Screening};
 pub use settings::{CaseUnit, Columns, LabelKind, Settings, checked_min_pause};
 pub use simulate::SimulatedCohort;
 pub use wording::{figure, listed, shortened};
+pub use words::read_transcript;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Write};
 use std::path::Path;
 
-use phonara_acoustics::{METHOD_VERSION, all_families};
+use phonara_acoustics::METHOD_VERSION;
 use phonara_evaluate::{Performance, Split};
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use crate::cohort::Cohort;
 use crate::error::{Result, StudyError};
 use crate::features::{Feature, Source};
 use crate::input::Labels;
-use crate::measuring::Method;
+use crate::measuring::{Method, all_families};
 use crate::recipe::FittedRecipe;
 use crate::results::{Finding, Results};
 use crate::settings::CaseUnit;
@@ -39,7 +39,7 @@ pub struct Model {
     format: u32,
     /// The version of Phonara that wrote it.
     pub phonara: String,
-    /// Whether it learned from simulated voices.
+    /// Whether it learned from simulated people.
     pub simulated: bool,
     /// What it predicts.
     pub label: Labels,
@@ -50,7 +50,7 @@ pub struct Model {
     /// The study's reasons for doubt.
     pub findings: Vec<Finding>,
     pub(crate) case: CaseUnit,
-    /// How audio is measured; `None` for a model of another program's measures.
+    /// How recordings are measured; `None` for a model of another program's measures.
     pub(crate) method: Option<Method>,
     pub(crate) features: Vec<Feature>,
     /// Each feature's lowest and highest training value.
@@ -77,7 +77,7 @@ impl Model {
             validation: (!results.leaking).then_some(validation),
             findings: results.findings.clone(),
             case: cohort.unit,
-            method: cohort.method,
+            method: cohort.method.clone(),
             features: cohort.features.clone(),
             ranges: cohort.measures.columns().map(range).collect(),
             fitted,
@@ -134,10 +134,10 @@ impl Model {
         if !model.is_coherent() {
             return Err(damaged(&"its parts do not fit together"));
         }
-        if model.method.is_some_and(|method| method.version != METHOD_VERSION) {
+        if model.method.as_ref().is_some_and(|method| method.version != METHOD_VERSION) {
             return Err(StudyError::at(
                 path.display(),
-                "the model's audio was measured by a newer method than this Phonara has",
+                "the model's recordings were measured by a newer method than this Phonara has",
                 "update Phonara",
             ));
         }

@@ -11,12 +11,14 @@ use crate::error::{Result, StudyError};
 const SCRATCH: &str = ".unfinished";
 const CACHE: &str = "cache";
 
-/// Where a study keeps work that need not be done twice. Both hold patient data.
+/// Where a study keeps work that need not be done twice. All of it is patient data.
 pub struct Keep {
     /// Each recording's measures.
     pub measures: PathBuf,
     /// A long run's finished folds.
     pub folds: PathBuf,
+    /// The manifest of a protocol's cuts.
+    pub cuts: PathBuf,
 }
 
 /// Whether two paths lead to one file that exists.
@@ -90,7 +92,11 @@ impl OutputFolder {
 
     /// The folders in it where work is kept.
     pub fn keep(&self) -> Keep {
-        Keep { measures: self.path.join(CACHE), folds: self.scratch() }
+        Keep {
+            measures: self.path.join(CACHE),
+            folds: self.scratch(),
+            cuts: self.path.join("cuts.csv"),
+        }
     }
 
     /// Removed by [`publish`](Self::publish).

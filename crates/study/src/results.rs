@@ -56,6 +56,8 @@ pub struct Results {
     pub recipes: Vec<RecipeResult>,
     /// Models that hear no voice, on the same folds: `demographics`, `recording` and `mean`.
     pub baselines: IndexMap<&'static str, Baseline>,
+    /// The inputs that the saved model leans on most, in order.
+    pub influential: Vec<Influence>,
     /// The model's inputs.
     pub inputs: Vec<String>,
     /// The table's other columns.
@@ -136,6 +138,17 @@ pub struct Baseline {
     pub permutation_p: Option<f64>,
 }
 
+/// How much the saved model leans on one input.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Influence {
+    /// The input's name.
+    pub input: String,
+    /// The mean change in a training case's score when it is given a distant case's value.
+    pub score_change: f64,
+    /// The input's correlation with the patient class or the number; none among several classes.
+    pub correlation: Option<f64>,
+}
+
 /// A column that the model was not given.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct NotInput {
@@ -148,7 +161,7 @@ pub struct NotInput {
 /// A recording that was left out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Exclusion {
-    /// Its audio path or its row.
+    /// Its path or its row.
     pub input: String,
     /// Why.
     pub reason: String,

@@ -8,14 +8,15 @@ use serde::Serialize;
 
 use crate::error::{Result, StudyError};
 use crate::features::{self, names_of, tasks_of};
-use crate::input::{Manifest, Recording};
-use crate::measuring::Measurer;
+use crate::input::{Manifest, Recording, Wanted};
+use crate::measuring::Method;
 use crate::model::Model;
 use crate::progress::{Notes, Progress};
 use crate::results::Exclusion;
 use crate::settings::{CaseUnit, Columns};
 use crate::table::Table;
 use crate::wording::{folded, listed, quoted};
+use crate::words::{checked_language, read_protocol};
 
 /// A value counts as unfamiliar this share of the training range beyond either end of it.
 const RANGE_MARGIN: f64 = 0.25;
@@ -25,7 +26,7 @@ const MOST_UNFAMILIAR: f64 = 0.2;
 /// How to screen.
 #[derive(Clone, Debug, Default)]
 pub struct ScreenOptions {
-    /// Where to find each role in a table. Its `task` also applies to loose audio files.
+    /// Where to find each role in a table. Its task, speaker and protocol also apply to loose files.
     pub columns: Columns,
     /// The share of patients among the people screened, which turns a score into a risk.
     pub prevalence: Option<f64>,
@@ -58,7 +59,7 @@ pub struct Screening {
     pub risk: Option<f64>,
     /// Why it was refused or is inconclusive, and which of its recordings were not used.
     pub reasons: Vec<String>,
-    /// Whether the model learned from simulated voices.
+    /// Whether the model learned from simulated people.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub simulated: bool,
     /// Whether any of its recordings was refused.
@@ -67,7 +68,7 @@ pub struct Screening {
 }
 
 impl Model {
-    /// Screens audio files, folders of them, and tables. Each file is a case of its own; a table's
+    /// Screens audio files and transcripts, folders of them, and tables. Each file is a case of its own; a table's
     /// rows are gathered into cases as the study's were.
     pub fn screen(
         &self,
@@ -76,13 +77,15 @@ impl Model {
         progress: &dyn Progress,
     ) -> Result<Vec<Screening>> {
         self.check(options)?;
-        let mut screenings = Vec::new();
-        for manifest in Manifest::unlabelled(
-            inputs,
-            &options.columns,
-            self.method.is_some(),
-            &mut Notes::new(progress),
-        )? {
+        let (mut screenings, method) = (Vec::new(), self.method_with(&options.columns)?);
+        let wanted = match &method {
+            None => Wanted::Columns,
+            Some(method) if method.has_words && method.rate.is_some() => Wanted::Both,
+            Some(_) => Wanted::Named,
+        };
+        for manifest in
+            Manifest::unlabelled(inputs, &options.columns, wanted, &mut Notes::new(progress))?
+        {
             match (manifest, self.why_audio_is_not_enough()) {
                 (Err(Exclusion { input, reason }), _) => {
                     screenings.push(self.refusal(input, vec![reason]))
@@ -91,12 +94,28 @@ impl Model {
                     let refuse = |input| self.refusal(input, vec![reason.clone()]);
                     screenings.extend(files.subject_names.into_iter().map(refuse));
                 }
-                (Ok(manifest), _) => {
-                    screenings.extend(self.screen_manifest(manifest, options, progress)?)
-                }
+                (Ok(manifest), _) => screenings.extend(self.screen_manifest(
+                    manifest,
+                    method.as_ref(),
+                    options,
+                    progress,
+                )?),
             }
         }
         Ok(screenings)
+    }
+
+    /// The study's method, with any protocol or language that was given in place of its own.
+    fn method_with(&self, columns: &Columns) -> Result<Option<Method>> {
+        let (protocol, language) = (
+            read_protocol(columns.protocol.as_deref())?,
+            checked_language(columns.language.as_deref())?,
+        );
+        Ok(self.method.clone().map(|own| Method {
+            protocol: protocol.or(own.protocol),
+            language: language.or(own.language),
+            ..own
+        }))
     }
 
     fn check(&self, options: &ScreenOptions) -> Result<()> {
@@ -121,11 +140,11 @@ impl Model {
         let columns = listed(self.columns().into_iter().map(quoted), 3);
         match self.method {
             None => Some(format!(
-                "this model learned from a table of measures, and Phonara's measures of audio are not interchangeable with those; screen table rows with the columns {columns}"
+                "this model learned from a table of measures, and Phonara's measures are not interchangeable with those; screen table rows with the columns {columns}"
             )),
             Some(_) if self.columns().is_empty() => None,
             Some(_) => Some(format!(
-                "this model also needs {columns}; screen a table with that and an audio column"
+                "this model also needs {columns}; screen a table with that and a column of files"
             )),
         }
     }
@@ -149,11 +168,12 @@ impl Model {
     fn screen_manifest(
         &self,
         mut manifest: Manifest,
+        method: Option<&Method>,
         options: &ScreenOptions,
         progress: &dyn Progress,
     ) -> Result<Vec<Screening>> {
         self.require_columns(&manifest.table)?;
-        let refusals = self.prepare(&mut manifest.recordings, progress);
+        let refusals = self.prepare(&mut manifest.recordings, method, progress);
         let cases = manifest.cases(self.case);
         let usable = |case: &Vec<usize>| {
             case.iter().copied().filter(|&index| refusals[index].is_none()).collect()
@@ -191,19 +211,22 @@ impl Model {
     /// Gives each recording one of the model's tasks, and its measures; or says why not.
     fn prepare(
         &self,
-        recordings: &mut [Recording],
+        recordings: &mut Vec<Recording>,
+        method: Option<&Method>,
         progress: &dyn Progress,
     ) -> Vec<Option<String>> {
         let tasks = tasks_of(&self.features);
+        if let Some(method) = method {
+            method.reader().read(recordings, &mut Notes::new(progress));
+        }
         for recording in recordings.iter_mut() {
             let own = |given: &String| tasks.iter().find(|task| folded(task) == folded(given));
             let known =
                 recording.task.as_ref().map_or(tasks.first().filter(|_| tasks.len() == 1), own);
             recording.task = known.map(|task| task.to_string()).or(recording.task.take());
         }
-        let refusals = self.method.map(|method| {
-            Measurer { request: method.request(), cache: None, progress }.measure_people(recordings)
-        });
+        let refusals =
+            method.map(|method| method.measurer(None, progress).measure_people(recordings));
         let mut refusals = refusals.into_iter().flatten();
         let prepare = |recording: &mut Recording| {
             if let Some(refusal) = refusals.next().flatten() {
@@ -211,10 +234,8 @@ impl Model {
             }
             if let Some(measured) = recording.measured.as_ref().filter(|_| recording.task.is_none())
             {
-                let alike: Vec<_> = tasks
-                    .iter()
-                    .filter(|task| TaskKind::of_name(task) == measured.measurement.task)
-                    .collect();
+                let alike: Vec<_> =
+                    tasks.iter().filter(|task| TaskKind::of_name(task) == measured.task).collect();
                 recording.task =
                     alike.first().filter(|_| alike.len() == 1).map(|task| task.to_string());
             }
@@ -233,7 +254,11 @@ impl Model {
     fn case_name(&self, manifest: &Manifest, recording: &Recording) -> String {
         match (self.case, &recording.visit) {
             (CaseUnit::Recording, _) => {
-                match manifest.roles.subject.filter(|_| recording.audio.is_none()) {
+                match manifest
+                    .roles
+                    .subject
+                    .filter(|_| recording.audio.is_none() && recording.transcript.is_none())
+                {
                     Some(column) => format!(
                         "{} ({})",
                         manifest.table.columns[column].cell(recording.row),
@@ -261,6 +286,27 @@ impl Model {
         }
     }
 
+    /// What the study's cases had, and this one lacks.
+    fn what_is_lacking(&self, recordings: &[&Recording]) -> Vec<String> {
+        let Some(method) = &self.method else { return Vec::new() };
+        let measured = || recordings.iter().filter_map(|recording| recording.measured.as_ref());
+        let mut lacking = Vec::new();
+        if method.rate.is_some() && measured().any(|m| m.audio.is_none()) {
+            lacking.push("the study measured audio, and this has none to measure".into());
+        }
+        if method.has_words && measured().any(|m| m.task == TaskKind::Speech && m.words.is_none()) {
+            lacking.push("the study measured words, and this has no transcript".into());
+        }
+        let mut tasks = tasks_of(&self.features);
+        tasks.retain(|&task| {
+            recordings.iter().all(|recording| recording.task.as_deref() != Some(task))
+        });
+        if !tasks.is_empty() && self.case == CaseUnit::Subject {
+            lacking.push(format!("it lacks the tasks {}", listed(tasks, 8)));
+        }
+        lacking
+    }
+
     /// Turns a refusal into an answer, if the case has enough to go on.
     fn judge(
         &self,
@@ -276,13 +322,15 @@ impl Model {
             .filter(|feature| recordings.iter().any(|r| feature.is_from(r)))
             .count();
         let present = values.iter().filter(|value| !value.is_nan()).count();
+        let is_whole = screening.reasons.is_empty();
+        screening.reasons.extend(self.what_is_lacking(recordings));
         if present == 0 || 2 * present < expected || predictions.iter().any(|p| !p.is_finite()) {
             screening.reasons.push(format!(
                 "only {present} of the model's {expected} inputs have a usable value"
             ));
             return screening;
         }
-        screening.has_refusals = !screening.reasons.is_empty();
+        screening.has_refusals = !is_whole;
         let score = self.label.score(predictions);
         screening.score = Some(score);
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use phonara_evaluate::{Plan, Split};
+use phonara_transcript::Protocol;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, StudyError};
@@ -32,7 +33,7 @@ pub enum LabelKind {
     Number,
 }
 
-/// Where to find each role in a table. What is not named is found by its usual names.
+/// How to read the input, and where to find each role in a table. What is not named is found by its usual names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Columns {
@@ -47,12 +48,30 @@ pub struct Columns {
     pub one_per_subject: bool,
     /// The column of audio paths, which are relative to the table.
     pub audio: Option<String>,
+    /// The column of transcripts: paths relative to the table, or the text itself.
+    pub transcript: Option<String>,
+    /// The participant's name or role in every transcript, or a column that gives it for each.
+    pub speaker: Option<String>,
+    /// The language that is spoken. Default: what each transcript states, or plainly is.
+    pub language: Option<String>,
+    /// A built-in protocol's name, or a protocol file. Recordings with no task are cut by it.
+    pub protocol: Option<String>,
     /// The column of tasks, or the name of the task of every row.
     pub task: Option<String>,
     /// The column of visits.
     pub visit: Option<String>,
     /// Columns to drop.
     pub ignore: Vec<String>,
+}
+
+impl Columns {
+    /// Takes a protocol file's path as relative to a folder.
+    fn place_protocol(&mut self, folder: &Path) {
+        if let Some(file) = self.protocol.as_mut().filter(|name| Protocol::built_in(name).is_none())
+        {
+            *file = folder.join(&*file).display().to_string();
+        }
+    }
 }
 
 /// Everything that decides a study's results. Equal settings and input give equal results.
@@ -139,12 +158,13 @@ impl Settings {
             ));
         }
         settings.input = path.parent().unwrap_or(path).join(&settings.input);
+        settings.columns.place_protocol(path.parent().unwrap_or(path));
         Ok(settings)
     }
 
     /// The text of a `study.toml` that repeats the study from any folder.
     pub(crate) fn to_toml(&self, plan: Plan) -> Result<String> {
-        let settled = Self {
+        let mut settled = Self {
             input: std::path::absolute(&self.input).map_err(StudyError::reading(&self.input))?,
             split: Some(plan.split),
             folds: Some(plan.folds),
@@ -152,6 +172,9 @@ impl Settings {
             seed: Some(plan.seed as u32),
             ..self.clone()
         };
+        settled
+            .columns
+            .place_protocol(&std::env::current_dir().map_err(StudyError::reading(&self.input))?);
         let body = toml::to_string(&settled).map_err(|error| {
             StudyError::at(self.input.display(), error, "rename it in plain text")
         })?;

@@ -28,7 +28,7 @@ pub(super) static FAMILY: Family = Family {
         Theil's robust line. These are the settings of the AVQI. In speech only voiced frames count.",
     measures: &[declare("cpps_db", "dB", "Smoothed cepstral peak prominence")],
     only_for: None,
-    compute: |analysis| vec![cpps(analysis)],
+    compute: Some(|analysis| vec![cpps(analysis)]),
 };
 
 pub(crate) fn cpps(analysis: &Analysis) -> Outcome {

@@ -30,7 +30,7 @@ pub(super) static FAMILY: Family = Family {
         declare("f3_hz", "Hz", "Third formant"),
     ],
     only_for: None,
-    compute,
+    compute: Some(compute),
 };
 
 fn compute(analysis: &Analysis) -> Vec<Outcome> {

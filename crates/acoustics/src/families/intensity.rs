@@ -12,7 +12,7 @@ pub(super) static FAMILY: Family = Family {
         declare("intensity_sd_db", "dB", "Standard deviation of the level"),
     ],
     only_for: None,
-    compute,
+    compute: Some(compute),
 };
 
 fn compute(analysis: &Analysis) -> Vec<Outcome> {

@@ -34,7 +34,7 @@ pub(super) static FAMILY: Family = Family {
         given, since it is the recorder's gain.",
     measures: coefficients!(1 2 3 4 5 6 7 8 9 10 11 12),
     only_for: None,
-    compute,
+    compute: Some(compute),
 };
 
 fn compute(analysis: &Analysis) -> Vec<Outcome> {

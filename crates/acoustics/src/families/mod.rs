@@ -34,7 +34,7 @@ pub static FAMILIES: &[&Family] = &[
 ];
 
 /// A value, or why there is none.
-pub(crate) type Outcome = Result<f64, &'static str>;
+pub type Outcome = Result<f64, &'static str>;
 
 /// A named number that describes a recording.
 #[derive(Debug, PartialEq, Eq)]
@@ -50,15 +50,13 @@ pub struct Measure {
     pub is_input: bool,
 }
 
-pub(crate) const fn declare(
-    name: &'static str,
-    unit: &'static str,
-    meaning: &'static str,
-) -> Measure {
+/// A measure that models are given.
+pub const fn declare(name: &'static str, unit: &'static str, meaning: &'static str) -> Measure {
     Measure { name, unit, meaning, is_input: true }
 }
 
-const fn for_readers_only(measure: Measure) -> Measure {
+/// The measure, kept from models.
+pub const fn for_readers_only(measure: Measure) -> Measure {
     Measure { is_input: false, ..measure }
 }
 
@@ -73,11 +71,21 @@ pub struct Family {
     pub measures: &'static [Measure],
     /// The one kind of task that it needs, if any.
     pub only_for: Option<TaskKind>,
-    /// Gives one outcome for each of `measures`.
-    pub(crate) compute: fn(&Analysis) -> Vec<Outcome>,
+    /// Gives one outcome for each of `measures`, where they come from one sound.
+    pub(crate) compute: Option<fn(&Analysis) -> Vec<Outcome>>,
 }
 
 impl Family {
+    /// Declares measures that come from something other than one sound.
+    pub const fn declare(
+        name: &'static str,
+        task: TaskKind,
+        method: &'static str,
+        measures: &'static [Measure],
+    ) -> Self {
+        Self { name, method, measures, only_for: Some(task), compute: None }
+    }
+
     /// Whether the family is measured on this kind of task.
     pub fn applies_to(&self, task: TaskKind) -> bool {
         self.only_for.is_none_or(|needed| needed == task)
@@ -90,7 +98,7 @@ pub fn all_families() -> impl Iterator<Item = &'static Family> {
 }
 
 /// Summaries of too few values come out as NaN, which becomes a reason here.
-pub(crate) fn finite_or(value: f64, reason: &'static str) -> Outcome {
+pub fn finite_or(value: f64, reason: &'static str) -> Outcome {
     if value.is_finite() { Ok(value) } else { Err(reason) }
 }
 

@@ -29,7 +29,7 @@ pub(super) static FAMILY: Family = Family {
         declare("nhr", "", "Noise-to-harmonics ratio, the mean of (1 - r) / r"),
     ],
     only_for: None,
-    compute: |analysis| ratios(analysis).to_vec(),
+    compute: Some(|analysis| ratios(analysis).to_vec()),
 };
 
 pub(crate) fn ratios(analysis: &Analysis) -> [Outcome; 2] {

@@ -32,7 +32,7 @@ pub(super) static FAMILY: Family = Family {
         declare("ppe", "", "Pitch period entropy, from 0 for a predictable F0 to 1"),
     ],
     only_for: Some(TaskKind::Vowel),
-    compute,
+    compute: Some(compute),
 };
 
 fn compute(analysis: &Analysis) -> Vec<Outcome> {

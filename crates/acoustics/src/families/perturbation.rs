@@ -40,7 +40,7 @@ pub(super) static FAMILY: Family = Family {
         declare("shimmer_dda_pct", "%", "Mean change in the change of amplitude"),
     ],
     only_for: Some(TaskKind::Vowel),
-    compute,
+    compute: Some(compute),
 };
 
 fn compute(analysis: &Analysis) -> Vec<Outcome> {

@@ -26,7 +26,7 @@ pub(super) static FAMILY: Family = Family {
         ),
     ],
     only_for: None,
-    compute,
+    compute: Some(compute),
 };
 
 fn compute(analysis: &Analysis) -> Vec<Outcome> {

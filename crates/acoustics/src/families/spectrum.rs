@@ -33,7 +33,7 @@ pub(super) static FAMILY: Family = Family {
         declare("h1_h2_db", "dB", "The first harmonic's level over the second's"),
     ],
     only_for: None,
-    compute,
+    compute: Some(compute),
 };
 
 fn compute(analysis: &Analysis) -> Vec<Outcome> {

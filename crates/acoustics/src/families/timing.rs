@@ -24,7 +24,7 @@ pub(super) static OF_VOWELS: Family = Family {
         declare("voice_break_pct", "%", "Time spent in breaks"),
     ],
     only_for: Some(TaskKind::Vowel),
-    compute: of_vowel,
+    compute: Some(of_vowel),
 };
 
 pub(super) static OF_SPEECH: Family = Family {
@@ -42,7 +42,7 @@ pub(super) static OF_SPEECH: Family = Family {
         declare("pause_pct", "%", "Time spent in pauses"),
     ],
     only_for: Some(TaskKind::Speech),
-    compute: of_speech,
+    compute: Some(of_speech),
 };
 
 pub(super) static OF_SYLLABLES: Family = Family {
@@ -59,7 +59,7 @@ pub(super) static OF_SYLLABLES: Family = Family {
         ),
     ],
     only_for: Some(TaskKind::Ddk),
-    compute: of_syllables,
+    compute: Some(of_syllables),
 };
 
 fn of_vowel(analysis: &Analysis) -> Vec<Outcome> {

@@ -29,7 +29,7 @@ pub(super) static FAMILY: Family = Family {
         declare("amplitude_tremor_depth_pct", "%", "Its depth, as a share of the mean amplitude"),
     ],
     only_for: Some(TaskKind::Vowel),
-    compute,
+    compute: Some(compute),
 };
 
 fn compute(analysis: &Analysis) -> Vec<Outcome> {

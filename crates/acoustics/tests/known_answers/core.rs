@@ -191,7 +191,7 @@ fn every_measure_of_a_task_is_given_under_a_name_of_its_own() {
             .iter()
             .filter(|family| family.applies_to(task))
             .flat_map(|family| family.measures);
-        assert!(found.values.keys().eq(declared.map(|measure| measure.name)), "{task}");
+        assert!(found.values.names().eq(declared.map(|measure| measure.name)), "{task}");
     }
 }
 
@@ -219,7 +219,10 @@ fn no_sound_panics_or_gives_a_value_that_is_not_finite() {
         if let Ok(found) =
             measure(changed(&Sound::new(samples, rate), |sample| gain * sample), &request)
         {
-            assert!(found.values.values().flatten().all(|value| value.is_finite()), "{voice:?}");
+            assert!(
+                found.values.names().filter_map(|name| found.value(name)).all(f64::is_finite),
+                "{voice:?}"
+            );
         }
     }
 }

@@ -102,7 +102,7 @@ impl Choice {
         tasks.dedup();
         let mut features = Vec::new();
         for &task in &tasks {
-            if let Some(task) = task.filter(|_| manifest.roles.audio.is_some()) {
+            if let Some(task) = task.filter(|_| manifest.roles.files().is_some()) {
                 features.extend(Feature::measures_of(task));
             }
             let task = task.filter(|_| tasks.len() > 1);
@@ -121,7 +121,7 @@ impl Choice {
             .not_inputs
             .iter()
             .map(|column| format!("{} ({})", quoted(&column.column), column.reason));
-        let remedy = "name a column of audio files with --audio, add columns of measures, or allow a column with --use";
+        let remedy = "name a column of files with --audio or --transcript, add columns of measures, or allow a column with --use";
         manifest.table.error(
             format!("there is nothing for a model to learn from; left out: {}", listed(reasons, 8)),
             remedy,
@@ -133,8 +133,8 @@ fn why_not_a_measure(manifest: &Manifest, column: usize) -> Result<Option<&'stat
     if let Some(covariate) = Covariate::of_name(&manifest.table.columns[column].name) {
         return Ok(Some(covariate.description()));
     }
-    if manifest.roles.audio.is_some() {
-        return Ok(Some("the measures come from the audio"));
+    if manifest.roles.files().is_some() {
+        return Ok(Some("the measures come from the recordings"));
     }
     Ok(match manifest.table.numbers(column)? {
         Numbers::Text => Some("text"),

@@ -123,14 +123,16 @@ fn too_few(
 }
 
 /// Leaves out rows with no measure, and copies of another subject's row, which would put one
-/// voice on both sides of a split. `columns` are the table's measures, if it has no audio.
+/// voice on both sides of a split. `columns` are the table's measures, if it names no files.
 pub(super) fn drop_empty_rows_and_copies(
     manifest: &mut Manifest,
     columns: &[Source],
     excluded: &mut Vec<Exclusion>,
 ) -> Result<Option<Finding>> {
-    let features: Vec<Feature> = match manifest.roles.audio {
-        Some(_) => Feature::measures_of("vowel")
+    let features: Vec<Feature> = match manifest.roles.files() {
+        Some(_) => ["vowel", "speech"]
+            .into_iter()
+            .flat_map(Feature::measures_of)
             .map(|measure| Feature::of_any_task(measure.source))
             .collect(),
         None if columns.is_empty() => return Ok(None),

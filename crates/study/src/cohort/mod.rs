@@ -3,8 +3,7 @@
 mod inputs;
 mod membership;
 
-use std::path::Path;
-
+use phonara_acoustics::METHOD_VERSION;
 use phonara_evaluate::Design;
 use phonara_learn::Matrix;
 
@@ -12,9 +11,11 @@ use crate::error::Result;
 use crate::features::{self, Feature};
 use crate::input::{Manifest, RowLabels, exclude};
 use crate::measuring::{Method, measure_study};
+use crate::output::Keep;
 use crate::progress::Notes;
 use crate::results::{Exclusion, Finding, NotInput};
 use crate::settings::{CaseUnit, Checked, Settings};
+use crate::words::{checked_language, read_protocol, write_cuts};
 
 /// The cases that a recipe learns from or scores. It sees them only through this.
 #[derive(Clone, Copy)]
@@ -47,7 +48,7 @@ pub(crate) struct Cohort {
     pub features: Vec<Feature>,
     /// A row for each case, and a column for each feature.
     pub measures: Matrix,
-    /// How audio was measured; `None` for a table of measures.
+    /// How recordings were measured; `None` for a table of measures.
     pub method: Option<Method>,
     pub not_inputs: Vec<NotInput>,
     pub excluded: Vec<Exclusion>,
@@ -58,10 +59,19 @@ impl Cohort {
     pub fn gather(
         settings: &Settings,
         checked: &Checked,
-        cache: Option<&Path>,
+        keep: Option<&Keep>,
         notes: &mut Notes,
     ) -> Result<Self> {
         let Checked { case, plan, min_pause, .. } = *checked;
+        let method = Method {
+            version: METHOD_VERSION,
+            rate: None,
+            min_pause,
+            has_words: false,
+            pauses_from_audio: false,
+            protocol: read_protocol(settings.columns.protocol.as_deref())?,
+            language: checked_language(settings.columns.language.as_deref())?,
+        };
         let mut manifest = Manifest::for_study(
             &settings.input,
             &settings.columns,
@@ -77,12 +87,25 @@ impl Cohort {
         let unit = membership::case_unit(&manifest, &labels, case, notes)?;
         // Measuring can take an hour, so whatever can be found wrong without it is found first.
         membership::design(&manifest, &labels, unit, plan, &excluded)?;
-        manifest.require_audio_files()?;
+        manifest.require_files()?;
         let mut choice = inputs::Choice::new(&manifest, &settings.used)?;
 
-        let method = manifest.roles.audio.map(|_| {
-            measure_study(&mut manifest.recordings, &mut excluded, min_pause, cache, notes)
-        });
+        let mut method = manifest.roles.files().map(|_| method);
+        if let Some(unsettled) = method.take() {
+            if let (true, Some(keep)) =
+                (unsettled.reader().read(&mut manifest.recordings, notes), keep)
+            {
+                write_cuts(&manifest, &keep.cuts, notes)?;
+            }
+            let cache = keep.map(|keep| keep.measures.as_path());
+            method = Some(measure_study(
+                &mut manifest.recordings,
+                &mut excluded,
+                unsettled,
+                cache,
+                notes,
+            ));
+        }
         findings.extend(membership::drop_empty_rows_and_copies(
             &mut manifest,
             &choice.voice_sources(),

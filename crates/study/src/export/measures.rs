@@ -1,9 +1,10 @@
 //! Tables of recordings' measures.
 
-use phonara_acoustics::{Family, TaskKind, Trace, all_families};
+use indexmap::IndexSet;
+use phonara_acoustics::{COMBINED, Family, TaskKind, Trace};
 
 use super::Sheet;
-use crate::measuring::{Measured, MeasuredInput};
+use crate::measuring::{Measured, MeasuredInput, all_families};
 use crate::wording::listed;
 
 /// A row for each input: its name, its task, the families' measures, and why any is missing.
@@ -11,59 +12,71 @@ pub fn measures_sheet(families: &[&Family], inputs: &[MeasuredInput]) -> Sheet {
     let mut sheet = Sheet::new(inputs.len());
     let outcomes: Vec<_> =
         inputs.iter().map(|input| input.outcome.as_ref().map_err(String::as_str)).collect();
-    let heard = |row: usize| Some(outcomes[row].ok()?.measurement.task.to_string());
+    let heard = |row: usize| Some(outcomes[row].ok()?.task.to_string());
     sheet.text("input", |row| &inputs[row].name);
     sheet.text_if_any("subject", |row| inputs[row].subject.as_ref());
     sheet.text("task", |row| inputs[row].task.clone().or(heard(row)).unwrap_or_default());
+    if inputs.iter().any(|input| input.cut.is_some()) {
+        sheet.numbers("start", |row| Some(inputs[row].cut?.start));
+        sheet.numbers("end", |row| inputs[row].cut?.end);
+    }
     add_measures(&mut sheet, families, &outcomes);
     sheet
 }
 
-/// Adds the measures, how each recording was made, and `problem`. A vowel's measures always have
-/// columns, if they are among `requested`; any others only where some row has them.
+/// Adds the measures, how each recording was made, and `problem`. Unless there are only transcripts,
+/// a vowel's measures always have columns, if they are among `requested`; any others only where some
+/// row has them.
 pub(super) fn add_measures(
     sheet: &mut Sheet,
     requested: &[&Family],
     outcomes: &[Result<&Measured, &str>],
 ) {
-    let measurement = |row: usize| Some(&outcomes[row].ok()?.measurement);
-    let has =
-        |row: usize, name: &str| measurement(row).is_some_and(|m| m.values.contains_key(name));
-    let mut shown = Vec::new();
+    let all = || outcomes.iter().flatten();
+    let has_audio = all().any(|measured| measured.audio.is_some()) || all().next().is_none();
+    let mut shown = indexmap::IndexMap::new();
     for family in all_families() {
         let is_requested = requested.iter().any(|&other| std::ptr::eq(other, family));
-        let is_usual = is_requested && family.applies_to(TaskKind::Vowel);
-        for measure in family
-            .measures
-            .iter()
-            .filter(|m| is_usual || (0..outcomes.len()).any(|row| has(row, m.name)))
-        {
-            sheet.numbers(measure.name, |row| measurement(row)?.value(measure.name));
-            shown.push((family, measure.name));
-        }
+        let is_usual = has_audio
+            && is_requested
+            && !std::ptr::eq(family, &COMBINED)
+            && family.applies_to(TaskKind::Vowel);
+        let is_shown = |name: &&str| is_usual || all().any(|measured| measured.values.has(name));
+        shown.extend(
+            family.measures.iter().map(|m| m.name).filter(is_shown).map(|name| (name, family.name)),
+        );
     }
-    let rounded = |seconds: f64| (seconds * 1000.0).round() / 1000.0;
-    sheet.numbers("span_start_s", |row| Some(rounded(measurement(row)?.span.start)));
-    sheet.numbers("span_end_s", |row| Some(rounded(measurement(row)?.span.end)));
-    sheet.numbers("sample_rate_hz", |row| Some(outcomes[row].ok()?.recorded_at.hz()));
-    sheet.numbers("bandwidth_hz", |row| Some(measurement(row)?.usable_rate.hz() / 2.0));
-    sheet.text("codec", |row| outcomes[row].map_or("", |measured| &measured.codec));
-    sheet.text("problem", |row| match outcomes[row] {
-        Err(reason) => reason.to_owned(),
-        Ok(Measured { measurement, .. }) => {
-            let absent = shown.iter().filter(|(_, name)| !has(row, name));
-            let absent: indexmap::IndexSet<&str> = absent.map(|(family, _)| family.name).collect();
-            let unsuited = format!(
-                "not all measures of {} apply to this {} recording",
-                listed(&absent, 9),
-                measurement.task
-            );
-            let problems = measurement
-                .problems()
-                .into_iter()
-                .chain((!absent.is_empty()).then_some(unsuited.as_str()));
-            problems.collect::<Vec<_>>().join("; ")
-        }
+    shown.keys().for_each(|name| sheet.numbers(name, |row| outcomes[row].ok()?.values.get(name)));
+    if has_audio {
+        let audio = |row: usize| outcomes[row].ok()?.audio.as_ref();
+        let rounded = |seconds: f64| (seconds * 1000.0).round() / 1000.0;
+        sheet.numbers("span_start_s", |row| Some(rounded(audio(row)?.measurement.span.start)));
+        sheet.numbers("span_end_s", |row| Some(rounded(audio(row)?.measurement.span.end)));
+        sheet.numbers("sample_rate_hz", |row| Some(audio(row)?.recorded_at.hz()));
+        sheet.numbers("bandwidth_hz", |row| Some(audio(row)?.measurement.usable_rate.hz() / 2.0));
+        sheet.text("codec", |row| audio(row).map_or("", |audio| &audio.codec));
+    }
+    let words = |row: usize| outcomes[row].ok()?.words.as_ref();
+    sheet.text_if_any("measured_speaker", |row| {
+        Some(&words(row)?.speaker).filter(|name| !name.is_empty())
+    });
+    sheet.text_if_any("words_from", |row| Some(&words(row)?.source));
+    sheet.text("problem", |row| {
+        let Measured { task, values, audio, words } = match outcomes[row] {
+            Ok(measured) => measured,
+            Err(reason) => return reason.to_owned(),
+        };
+        let absent: IndexSet<&str> =
+            shown.iter().filter(|(name, _)| !values.has(name)).map(|(_, family)| *family).collect();
+        let source = if audio.is_some() { "recording" } else { "transcript" };
+        let unsuited =
+            format!("not all measures of {} apply to this {task} {source}", listed(&absent, 9));
+        let unread = words.iter().flat_map(|words| &words.problems).map(String::as_str);
+        let problems: IndexSet<&str> = unread
+            .chain(values.problems())
+            .chain((!absent.is_empty()).then_some(&*unsuited))
+            .collect();
+        Vec::from_iter(problems).join("; ")
     });
 }
 

@@ -1,11 +1,11 @@
 //! A folder with a sub-folder per label, read as the table that it stands for.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use phonara_acoustics::TaskKind;
-use walkdir::WalkDir;
 
+use super::files::{self, Files};
 use super::subjects::{HOW_TO_SAY, takes_note, without_take};
 use crate::error::{Result, StudyError};
 use crate::progress::Notes;
@@ -33,44 +33,19 @@ const SPEECH_TASK_WORDS: &[&str] = &[
     "interview",
     "story",
     "fluency",
+    "recall",
 ];
 
-/// The audio files in a folder and those under it, in order of name. Hidden ones are passed over.
-pub(super) fn audio_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_shown = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "__MACOSX")
-    };
-    let mut files = Vec::new();
-    for entry in WalkDir::new(folder)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_shown)
-    {
-        let entry = entry
-            .map_err(|error| StudyError::at(folder.display(), error, "repair or remove it"))?;
-        if entry.file_type().is_file() && phonara_audio::is_audio_path(entry.path()) {
-            files.push(entry.into_path());
-        }
-    }
-    if files.is_empty() {
-        return Err(StudyError::at(
-            folder.display(),
-            "the folder holds no audio",
-            "Phonara reads WAV, FLAC, MP3, Ogg, M4A and WebM files",
-        ));
-    }
-    Ok(files)
-}
-
-/// A file's place under the study's folder.
+/// A recording's place under the study's folder.
 struct Entry {
+    /// Empty where no recording is in a sub-folder, and CHAT headers give the labels.
     label: String,
     /// The folders between the label's and the file.
     middle: Vec<String>,
     stem: String,
     path: String,
+    audio: String,
+    transcript: String,
 }
 
 /// The folder's table, and the settings to read it with, in which who is who has been settled.
@@ -109,40 +84,53 @@ pub(super) fn as_table(
         require_one_label_each(root, &entries, &subjects)?;
     }
 
-    let mut table = Table::with_columns(root, ["subject", "label", "audio", "task"])?;
-    for (entry, subject) in entries.iter().zip(subjects) {
-        table.push(
-            None,
-            [
-                subject,
-                &entry.label,
-                &entry.path,
-                task_level.map_or("", |level| &entry.middle[level]),
-            ],
-        );
-    }
+    let mut table = Table::with_columns(root, ["subject"])?;
+    subjects.into_iter().for_each(|subject| table.push(None, [subject]));
+    let mut add = |name: &str, cell: &dyn Fn(&Entry) -> &str| {
+        if entries.iter().any(|entry| !cell(entry).is_empty()) {
+            table.add_column(name, entries.iter().map(cell));
+        }
+    };
+    add("label", &|entry| &entry.label);
+    add("audio", &|entry| &entry.audio);
+    add("transcript", &|entry| &entry.transcript);
+    add("task", &|entry| task_level.map_or("", |level| &entry.middle[level]));
     let subject_pattern =
         if is_settled { Some("(?s).+".into()) } else { columns.subject_pattern.clone() };
     Ok((table, Columns { subject_pattern, ..columns.clone() }))
 }
 
 fn entries(root: &Path) -> Result<Vec<Entry>> {
-    let entry = |file: PathBuf| {
-        let inside = file.strip_prefix(root).unwrap_or(&file);
-        let parts: Vec<String> =
-            inside.iter().map(|part| part.to_string_lossy().into_owned()).collect();
-        let [label, middle @ .., _] = &parts[..] else {
-            let remedy = "put each recording in a sub-folder named for its label, or give a table";
-            return Err(StudyError::at(
-                file.display(),
-                "this recording is in no label's folder",
-                remedy,
-            ));
+    let found = files::in_folder(root)?;
+    let parts = |file: &Path| -> Vec<String> {
+        let inside = file.strip_prefix(root).unwrap_or(file);
+        inside.iter().map(|part| part.to_string_lossy().into_owned()).collect()
+    };
+    let is_chat =
+        |path: &Path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cha"));
+    let is_flat = found.iter().all(|files| parts(files.main()).len() == 1)
+        && found.iter().any(|files| files.transcript.as_deref().is_some_and(is_chat));
+    let entry = |files: &Files| {
+        let (file, own) = (files.main(), parts(files.main()));
+        let (label, middle) = match &own[..] {
+            [label, middle @ .., _] => (label.clone(), middle.to_vec()),
+            _ if is_flat => Default::default(),
+            _ => {
+                let remedy =
+                    "put each recording in a sub-folder named for its label, or give a table";
+                return Err(StudyError::at(
+                    file.display(),
+                    "this recording is in no label's folder",
+                    remedy,
+                ));
+            }
         };
         let stem = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Entry { label: label.clone(), middle: middle.to_vec(), stem, path: parts.join("/") })
+        let [audio, transcript] = [&files.audio, &files.transcript]
+            .map(|file| file.as_deref().map(parts).unwrap_or_default().join("/"));
+        Ok(Entry { label, middle, stem, path: own.join("/"), audio, transcript })
     };
-    audio_files(root)?.into_iter().map(entry).collect()
+    found.iter().map(entry).collect()
 }
 
 fn names_a_task(name: &str) -> bool {

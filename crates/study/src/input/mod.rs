@@ -1,57 +1,31 @@
 //! From a table or a folder to recordings that know whose they are.
 
 mod covariates;
+mod files;
 mod folder;
+mod headers;
 mod labels;
 mod paths;
+mod recording;
 mod roles;
 mod subjects;
+mod unlabelled;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub(crate) use covariates::{Covariate, level_of};
+pub use files::is_transcript_path;
 pub use labels::Labels;
 pub(crate) use labels::RowLabels;
-use phonara_evaluate::SubjectId;
+pub(crate) use recording::{Part, Recording, Written, cases_of, exclude};
 pub(crate) use roles::Roles;
+pub(crate) use unlabelled::Wanted;
 
 use crate::error::{Result, StudyError};
-use crate::measuring::{AudioFile, Measured};
 use crate::progress::Notes;
-use crate::results::Exclusion;
 use crate::settings::{CaseUnit, Columns};
 use crate::table::Table;
 use crate::wording::{folded, quoted};
-
-const TABLE_ENDINGS: &[&str] = &[
-    "csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet",
-    "pq",
-];
-
-/// One row: audio, ready-made measures, or both.
-pub(crate) struct Recording {
-    pub row: usize,
-    /// Its audio path as written, or its row.
-    pub name: String,
-    pub subject: SubjectId,
-    pub visit: Option<String>,
-    pub task: Option<String>,
-    pub audio: Option<AudioFile>,
-    pub measured: Option<Measured>,
-}
-
-/// Moves each recording for which `judge` gives a reason to `excluded`.
-pub(crate) fn exclude(
-    recordings: &mut Vec<Recording>,
-    excluded: &mut Vec<Exclusion>,
-    mut judge: impl FnMut(&mut Recording) -> Option<String>,
-) {
-    recordings.retain_mut(|recording| {
-        let Some(reason) = judge(recording) else { return true };
-        excluded.push(Exclusion { input: recording.name.clone(), reason });
-        false
-    });
-}
 
 /// A table whose rows have been given their meaning.
 pub(crate) struct Manifest {
@@ -70,97 +44,23 @@ impl Manifest {
         label: Option<&str>,
         notes: &mut Notes,
     ) -> Result<Self> {
-        if path.is_dir() {
+        let is_text = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("txt"));
+        let (mut table, columns, base) = if path.is_dir() {
             let (table, columns) = folder::as_table(path, columns, notes)?;
-            let roles = Roles::find(&table, &columns, label)?;
-            return Self::new(table, roles, &columns, path, notes);
-        }
-        if phonara_audio::is_audio_path(path) {
+            (table, columns, path)
+        } else if phonara_audio::is_audio_path(path) || is_transcript_path(path) && !is_text {
             let remedy = "give a table with a row for each recording, or a folder with a sub-folder for each label";
             return Err(StudyError::at(path.display(), "one recording is not a study", remedy));
-        }
-        let table = read_table(path, columns, label, notes)?;
-        let roles = Roles::find(&table, columns, label)?;
-        Self::new(table, roles, columns, path.parent().unwrap_or(path), notes)
-    }
-
-    /// Reads audio files, folders and tables that nothing will be learned from: a manifest for each
-    /// table or folder, and one for each run of files. `has_audio` says whether audio will be read.
-    /// Among several inputs, one that cannot be read is refused and the others go on.
-    pub fn unlabelled(
-        inputs: &[PathBuf],
-        columns: &Columns,
-        has_audio: bool,
-        notes: &mut Notes,
-    ) -> Result<Vec<std::result::Result<Self, Exclusion>>> {
-        let is_table = |path: &Path| {
-            let has_table_ending = path
-                .extension()
-                .is_some_and(|e| TABLE_ENDINGS.iter().any(|t| e.eq_ignore_ascii_case(t)));
-            has_table_ending && !path.is_dir()
+        } else {
+            (
+                read_table(path, columns, label, notes)?,
+                columns.clone(),
+                path.parent().unwrap_or(path),
+            )
         };
-        let read = |group: &[PathBuf]| {
-            let (first, task) = (&group[0], columns.task.as_deref());
-            let manifest = if is_table(first) {
-                Self::unlabelled_table(first, columns, has_audio, notes)
-            } else if first.is_dir() {
-                folder::audio_files(first).and_then(|files| Self::of_files(&files, task))
-            } else {
-                Self::of_files(group, task)
-            };
-            match manifest {
-                Err(error) if inputs.len() > 1 && !matches!(error, StudyError::Usage(_)) => {
-                    Ok(Err(Exclusion {
-                        input: first.display().to_string(),
-                        reason: error.to_string().replace("\n  ", "; "),
-                    }))
-                }
-                manifest => manifest.map(Ok),
-            }
-        };
-        let is_file = |path: &Path| !is_table(path) && !path.is_dir();
-        inputs.chunk_by(|a, b| is_file(a) && is_file(b)).map(read).collect()
-    }
-
-    /// Rows with no subject can safely stand alone here.
-    fn unlabelled_table(
-        path: &Path,
-        columns: &Columns,
-        has_audio: bool,
-        notes: &mut Notes,
-    ) -> Result<Self> {
-        let table = read_table(path, columns, None, notes)?;
-        let mut roles = Roles::find_unlabelled(&table, columns)?;
-        roles.audio = roles.audio.filter(|_| has_audio);
-        if has_audio && roles.audio.is_none() {
-            return Err(table.error(
-                "the table has no audio column",
-                "name it with --audio, or give the audio files themselves",
-            ));
-        }
-        let stands_alone = roles.subject.is_none() && columns.subject_pattern.is_none();
-        let columns =
-            Columns { one_per_subject: columns.one_per_subject || stands_alone, ..columns.clone() };
-        Self::new(table, roles, &columns, path.parent().unwrap_or(path), notes)
-    }
-
-    /// Loose audio files, each a person of its own.
-    fn of_files(files: &[PathBuf], task: Option<&str>) -> Result<Self> {
-        let mut table = Table::with_columns(Path::new(""), [])?;
-        files.iter().for_each(|_| table.push(None, []));
-        let subject_names: Vec<String> =
-            files.iter().map(|file| file.display().to_string()).collect();
-        let recording = |(row, file): (usize, &PathBuf)| Recording {
-            row,
-            name: subject_names[row].clone(),
-            subject: SubjectId(row),
-            visit: None,
-            task: task.map(str::to_owned),
-            audio: Some(file.clone().into()),
-            measured: None,
-        };
-        let recordings = files.iter().enumerate().map(recording).collect();
-        Ok(Self { table, roles: Roles::default(), subject_names, recordings })
+        headers::add_to(&mut table, &columns, label, base, notes)?;
+        let roles = Roles::find(&table, &columns, label)?;
+        Self::new(table, roles, &columns, base, notes)
     }
 
     fn new(
@@ -174,25 +74,42 @@ impl Manifest {
         let (tasks, visits) = (spellings(&table, roles.task)?, spellings(&table, roles.visit)?);
         let mut recordings = Vec::new();
         for (row, (task, visit)) in tasks.into_iter().zip(visits).enumerate() {
-            let audio = paths::audio_of(&table, &roles, row, base)?;
-            let written =
-                roles.audio.filter(|_| audio.is_some()).map(|c| table.columns[c].cell(row));
+            let (audio, transcript) = (
+                paths::file_of(&table, roles.audio, row, base),
+                paths::transcript_of(&table, &roles, row, base),
+            );
+            let named_by = match (&audio, &transcript) {
+                (Some(_), _) => roles.audio,
+                (None, Some(Written::File(_))) => roles.transcript,
+                _ => None,
+            };
+            let name = named_by
+                .map_or_else(|| table.row_name(row), |c| table.columns[c].cell(row).to_owned());
+            let (task, part) =
+                (task.or_else(|| roles.task_of_all.clone()), paths::part_of(&table, &roles, row)?);
+            // One file's parts need names of their own.
+            let name = match task.as_ref().filter(|_| part != Part::Whole) {
+                Some(task) => format!("{name} ({task})"),
+                None => name,
+            };
+            let speaker = roles.speaker_of(&table, row);
+            let recording = Recording::new(row, name, subjects[row]);
             recordings.push(Recording {
-                row,
-                name: written.map_or_else(|| table.row_name(row), str::to_owned),
-                subject: subjects[row],
                 visit,
-                task: task.or_else(|| roles.task_of_all.clone()),
+                task,
                 audio,
-                measured: None,
+                transcript,
+                part,
+                speaker,
+                ..recording
             });
         }
         Ok(Self { table, roles, subject_names, recordings })
     }
 
-    /// Stops at the first audio file that is not there, since that is a slip in the table and
+    /// Stops at the first file that is not there, since that is a slip in the table and
     /// not a fault of the recording.
-    pub fn require_audio_files(&self) -> Result<()> {
+    pub fn require_files(&self) -> Result<()> {
         paths::require_all(self)
     }
 
@@ -206,16 +123,6 @@ impl Manifest {
     pub fn cases(&self, unit: CaseUnit) -> Vec<Vec<usize>> {
         cases_of(&self.recordings, unit)
     }
-}
-
-/// Groups recordings into cases, in order of first appearance.
-pub(crate) fn cases_of(recordings: &[Recording], unit: CaseUnit) -> Vec<Vec<usize>> {
-    let mut cases: indexmap::IndexMap<_, Vec<usize>> = indexmap::IndexMap::new();
-    for (index, recording) in recordings.iter().enumerate() {
-        let alone = (unit == CaseUnit::Recording).then_some(index);
-        cases.entry((recording.subject, &recording.visit, alone)).or_default().push(index);
-    }
-    cases.into_values().collect()
 }
 
 fn read_table(

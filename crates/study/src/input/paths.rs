@@ -1,26 +1,66 @@
-//! A row's audio file, and the part of it to use.
+//! A row's files, and the part of them to use.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use phonara_audio::Cut;
 
-use super::{Manifest, Roles};
+use super::{Manifest, Part, Roles, Written, is_transcript_path};
 use crate::error::{Result, StudyError};
-use crate::measuring::AudioFile;
 use crate::table::Table;
 use crate::wording::quoted;
+use crate::words::NOT_FOUND;
 
-pub(super) fn audio_of(
+pub(super) fn file_of(
+    table: &Table,
+    column: Option<usize>,
+    row: usize,
+    base: &Path,
+) -> Option<PathBuf> {
+    // Tables written on Windows separate folders with backslashes.
+    Some(base.join(table.columns[column?].value(row)?.replace('\\', "/")))
+}
+
+/// A cell of several words that is no file's name is the transcript itself.
+pub(super) fn transcript_of(
     table: &Table,
     roles: &Roles,
     row: usize,
     base: &Path,
-) -> Result<Option<AudioFile>> {
-    let Some(written) = roles.audio.and_then(|column| table.columns[column].value(row)) else {
-        return Ok(None);
+) -> Option<Written> {
+    let (cell, path) = (
+        table.columns[roles.transcript?].value(row)?,
+        file_of(table, roles.transcript, row, base)?,
+    );
+    let is_ending = |ending: &std::ffi::OsStr| {
+        (2..=5).contains(&ending.len())
+            && ending.as_encoded_bytes().iter().all(u8::is_ascii_alphanumeric)
     };
+    let is_file = is_transcript_path(&path)
+        || path.extension().is_some_and(is_ending)
+        || path.is_file()
+        || !cell.contains(' ');
+    Some(if is_file { Written::File(path) } else { Written::Text(cell.into()) })
+}
+
+pub(super) fn part_of(table: &Table, roles: &Roles, row: usize) -> Result<Part> {
+    let cell = |column: Option<usize>| table.columns[column?].value(row);
+    if cell(roles.start).is_some_and(|start| start.eq_ignore_ascii_case(NOT_FOUND)) {
+        return Ok(Part::NotFound);
+    }
+    if let numbers @ ([Some(_), _] | [_, Some(_)]) = [roles.first_word, roles.last_word].map(cell) {
+        return match numbers.map(|number| number?.parse::<usize>().ok()) {
+            [Some(first @ 1..), Some(last)] if first <= last.saturating_add(1) => {
+                Ok(Part::Words(first - 1..last))
+            }
+            _ => Err(StudyError::at(
+                table.place(row),
+                "first_word and last_word are not two places in order",
+                "count every speaker's words, from 1",
+            )),
+        };
+    }
     let time = |column: Option<usize>| {
-        let Some(cell) = column.and_then(|column| table.columns[column].value(row)) else {
+        let Some(cell) = cell(column) else {
             return Ok(None);
         };
         let problem = || format!("{} is not a time in the recording", quoted(cell));
@@ -41,8 +81,7 @@ pub(super) fn audio_of(
             "correct the times, or leave them empty to use the whole file",
         ));
     }
-    // Tables written on Windows separate folders with backslashes.
-    Ok(Some(AudioFile { path: base.join(written.replace('\\', "/")), cut }))
+    Ok(if cut == Cut::default() { Part::Whole } else { Part::Seconds(cut) })
 }
 
 fn seconds(cell: &str) -> Option<f64> {
@@ -52,20 +91,30 @@ fn seconds(cell: &str) -> Option<f64> {
 }
 
 pub(super) fn require_all(manifest: &Manifest) -> Result<()> {
-    let files = manifest
-        .recordings
-        .iter()
-        .filter_map(|recording| Some((recording, &recording.audio.as_ref()?.path)));
-    let missing: Vec<_> = files.filter(|(_, path)| !path.is_file()).collect();
-    let Some((recording, path)) = missing.first() else { return Ok(()) };
+    let mut missing = Vec::new();
+    for recording in &manifest.recordings {
+        let transcript =
+            if let Some(Written::File(path)) = &recording.transcript { Some(path) } else { None };
+        let files = [
+            manifest.roles.audio.zip(recording.audio.as_ref()),
+            manifest.roles.transcript.zip(transcript),
+        ];
+        missing.extend(
+            files
+                .into_iter()
+                .flatten()
+                .find(|(_, path)| !path.is_file())
+                .map(|file| (recording.row, file)),
+        );
+    }
+    let Some(&(row, (column, path))) = missing.first() else { return Ok(()) };
+    let column = &manifest.table.columns[column];
     let mut remedy = format!(
         "{}\n  correct the path, which is relative to the table, or delete the row",
         where_looked(path)
     );
-    if let Some(column) =
-        manifest.roles.audio.filter(|_| missing.len() == manifest.recordings.len())
-    {
-        let name = quoted(&manifest.table.columns[column].name);
+    if missing.len() == manifest.recordings.len() {
+        let name = quoted(&column.name);
         remedy += &format!(
             "\n  none of the files is there; if the table holds the measures, give --ignore {name}"
         );
@@ -73,8 +122,8 @@ pub(super) fn require_all(manifest: &Manifest) -> Result<()> {
         remedy += &format!("\n  {} more rows name files that are not there", missing.len() - 1);
     }
     Err(StudyError::at(
-        manifest.table.place(recording.row),
-        format!("cannot find {}", quoted(&recording.name)),
+        manifest.table.place(row),
+        format!("cannot find {}", quoted(column.cell(row))),
         remedy,
     ))
 }

@@ -1,5 +1,6 @@
 //! Which column plays which role.
 
+use super::is_transcript_path;
 use crate::error::Result;
 use crate::settings::Columns;
 use crate::table::Table;
@@ -31,6 +32,18 @@ const AUDIO: Role = Role {
     names: &["audio", "file", "path"],
     endings: &["file", "path", "name"],
 };
+const TRANSCRIPT: Role = Role {
+    title: "transcript",
+    flag: "--transcript",
+    names: &["transcript", "transcription"],
+    endings: &["file", "path", "name", "text"],
+};
+const SPEAKER: Role =
+    Role { title: "speaker", flag: "--speaker", names: &["measuredspeaker"], endings: &[] };
+const FIRST_WORD: Role =
+    Role { title: "first word", flag: "--ignore", names: &["firstword"], endings: &[] };
+const LAST_WORD: Role =
+    Role { title: "last word", flag: "--ignore", names: &["lastword"], endings: &[] };
 const TASK: Role =
     Role { title: "task", flag: "--task", names: &["task"], endings: &["name", "id"] };
 const VISIT: Role =
@@ -52,10 +65,16 @@ impl Role {
 
 /// Whether a cell could be a column's name, which tells a header from a title.
 pub(super) fn is_known(name: &str, columns: &Columns, label: Option<&str>) -> bool {
-    let mut named =
-        [columns.subject.as_deref(), columns.audio.as_deref(), label].into_iter().flatten();
+    let mut named = [
+        columns.subject.as_deref(),
+        columns.audio.as_deref(),
+        columns.transcript.as_deref(),
+        label,
+    ]
+    .into_iter()
+    .flatten();
     named.any(|named| key(named) == key(name))
-        || [SUBJECT, LABEL, AUDIO].iter().any(|role| role.is_usually(name))
+        || [SUBJECT, LABEL, AUDIO, TRANSCRIPT].iter().any(|role| role.is_usually(name))
 }
 
 pub(super) fn is_usual_label_name(name: &str) -> bool {
@@ -64,7 +83,9 @@ pub(super) fn is_usual_label_name(name: &str) -> bool {
 
 /// Whether a column that was not chosen for a role has a name that belongs to one.
 pub(super) fn is_role_name(name: &str) -> bool {
-    [SUBJECT, LABEL, AUDIO, TASK, VISIT, START, END].iter().any(|role| role.is_usually(name))
+    [SUBJECT, LABEL, AUDIO, TRANSCRIPT, TASK, VISIT, START, END]
+        .iter()
+        .any(|role| role.is_usually(name))
 }
 
 #[derive(Default)]
@@ -72,12 +93,19 @@ pub(crate) struct Roles {
     pub subject: Option<usize>,
     pub label: Option<usize>,
     pub audio: Option<usize>,
+    pub transcript: Option<usize>,
+    /// The column that says which speaker is the participant.
+    speaker: Option<usize>,
+    /// The participant of every row, where `--speaker` named no column.
+    speaker_of_all: Option<String>,
     pub task: Option<usize>,
     /// The task of every row, where `--task` named no column.
     pub task_of_all: Option<String>,
     pub visit: Option<usize>,
     pub start: Option<usize>,
     pub end: Option<usize>,
+    pub first_word: Option<usize>,
+    pub last_word: Option<usize>,
     pub simulated: Option<usize>,
     /// The columns that have a role or are ignored.
     pub taken: Vec<usize>,
@@ -107,29 +135,62 @@ impl Roles {
             name.as_ref().map(|n| table.require(n, role.flag)).transpose()
         };
         let (subject, audio) = (named(&columns.subject, &SUBJECT)?, named(&columns.audio, &AUDIO)?);
-        let visit = named(&columns.visit, &VISIT)?;
+        let (visit, transcript) =
+            (named(&columns.visit, &VISIT)?, named(&columns.transcript, &TRANSCRIPT)?);
+        // "participant" is as likely a speaker's name as it is the column of subjects.
+        let speaker = columns
+            .speaker
+            .as_ref()
+            .filter(|name| !SUBJECT.is_usually(name) || key(name) == "speaker");
+        let speaker = speaker.map(|name| table.find(name)).transpose()?.flatten();
         let task = columns.task.as_ref().map(|name| table.find(name)).transpose()?.flatten();
         let mut taken: Vec<usize> =
             columns.ignore.iter().map(|n| table.require(n, "--ignore")).collect::<Result<_>>()?;
-        taken.extend([subject, audio, visit, task, label].into_iter().flatten());
+        taken.extend(
+            [subject, audio, transcript, speaker, visit, task, label].into_iter().flatten(),
+        );
 
         let mut roles = Self {
             taken,
             task_of_all: columns.task.clone().filter(|_| task.is_none()),
+            speaker_of_all: columns.speaker.clone().filter(|_| speaker.is_none()),
             ..Self::default()
         };
         // With one row a person the ids are only names, so several candidates are no ambiguity.
         let subject = roles.settle(table, &SUBJECT, subject);
         roles.subject = if columns.one_per_subject { subject.unwrap_or(None) } else { subject? };
         roles.audio = roles.settle(table, &AUDIO, audio)?;
+        roles.transcript = roles.settle(table, &TRANSCRIPT, transcript)?;
+        // A column named "file" or "path" can hold either.
+        let holds_transcripts = |column: &mut usize| {
+            let mut paths =
+                (0..table.rows()).filter_map(|row| table.columns[*column].value(row)).peekable();
+            paths.peek().is_some() && paths.all(|path| is_transcript_path(path.as_ref()))
+        };
+        roles.transcript = roles.transcript.or_else(|| roles.audio.take_if(holds_transcripts));
+        roles.speaker = roles.settle(table, &SPEAKER, speaker)?;
         roles.task = roles.settle(table, &TASK, task)?.filter(|_| roles.task_of_all.is_none());
         roles.visit = roles.settle(table, &VISIT, visit)?;
         roles.simulated = roles.settle(table, &SIMULATED, None)?;
-        if roles.audio.is_some() {
+        if roles.files().is_some() {
+            roles.first_word = roles.settle(table, &FIRST_WORD, None)?;
+            roles.last_word = roles.settle(table, &LAST_WORD, None)?;
             (roles.start, roles.end) =
                 (roles.settle(table, &START, None)?, roles.settle(table, &END, None)?);
         }
         Ok(roles)
+    }
+
+    /// The column of audio or, failing that, of transcripts. With neither, the table holds measures.
+    pub fn files(&self) -> Option<usize> {
+        self.audio.or(self.transcript)
+    }
+
+    /// The speaker who is to be measured in a row's transcript, if one is named.
+    pub fn speaker_of(&self, table: &Table, row: usize) -> Option<String> {
+        self.speaker_of_all
+            .clone()
+            .or_else(|| Some(table.columns[self.speaker?].value(row)?.into()))
     }
 
     /// The column that was named or, failing that, the only one with a usual name.

@@ -24,7 +24,7 @@ pub(super) fn identify(
     columns: &Columns,
     notes: &mut Notes,
 ) -> Result<(Vec<String>, Vec<SubjectId>)> {
-    let source = roles.subject.or(roles.audio).map(|column| &table.columns[column]);
+    let source = roles.subject.or(roles.files()).map(|column| &table.columns[column]);
     let ids = match (source, &columns.subject_pattern) {
         (_, Some(_)) if columns.one_per_subject => {
             return Err(StudyError::Usage(

@@ -71,7 +71,7 @@ impl<'a> Cache<'a> {
         for file in files {
             let content =
                 blake3::Hasher::new().update_reader(File::open(&file.path).ok()?).ok()?.finalize();
-            hasher.update(format!("{content} {:?}", file.cut).as_bytes());
+            hasher.update(format!("{content} {:?} {:?}", file.cut, file.left_out).as_bytes());
         }
         Some(folder.join(format!("{}.json", &hasher.finalize().to_hex()[..32])))
     }

@@ -1,48 +1,29 @@
-//! Audio files to measures, in parallel. A file that fails gets its reason, and the rest go on.
+//! Recordings to measures, in parallel. One that fails gets its reason, and the rest go on.
 
 mod batch;
 mod cache;
+mod measured;
 mod study;
 mod visits;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-pub use batch::{MeasuredInput, measure_inputs};
-use phonara_acoustics::{Measurement, Refusal, Request};
-use phonara_audio::{AudioError, Cut, SampleRate};
+pub use batch::{MeasureOptions, MeasuredInput, measure_inputs};
+pub use measured::{AudioFile, Measured, MeasuredAudio, MeasuredWords, all_families};
+use phonara_acoustics::{Family, Refusal, Request, TaskKind, Values};
+use phonara_audio::{AudioError, SampleRate};
+use phonara_transcript::{Protocol, Span, Transcript};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 pub(crate) use study::measure_study;
 
 use self::cache::Cache;
-use crate::input::Recording;
+use crate::input::{Part, Recording};
 use crate::progress::Progress;
+use crate::words::{Reader, Words};
 
-/// An audio file, or a part of one.
-#[derive(Clone, Debug, PartialEq)]
-pub struct AudioFile {
-    /// Where it is.
-    pub path: PathBuf,
-    /// The part to measure.
-    pub cut: Cut,
-}
-
-impl From<PathBuf> for AudioFile {
-    fn from(path: PathBuf) -> Self {
-        Self { path, cut: Cut::default() }
-    }
-}
-
-/// A file's measures, and how it was stored.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Measured {
-    /// The measures.
-    pub measurement: Measurement,
-    /// The file's own sample rate.
-    pub recorded_at: SampleRate,
-    /// The codec's short name.
-    pub codec: String,
-}
+/// With this many words in its transcript, a recording is speech whatever it sounds like.
+const FEWEST_WORDS_OF_SPEECH: usize = 10;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Refused {
@@ -58,43 +39,162 @@ impl<T: ToString> From<T> for Refused {
 }
 
 /// How a study measured. Its model keeps this, so that the next person is measured alike.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Method {
     pub version: u32,
-    pub rate: SampleRate,
+    /// `None` where it measured no audio.
+    pub rate: Option<SampleRate>,
     pub min_pause: f64,
+    pub has_words: bool,
+    /// Whether the measures that both audio and word times give were taken from the audio.
+    pub pauses_from_audio: bool,
+    pub protocol: Option<Protocol>,
+    pub language: Option<String>,
 }
 
 impl Method {
-    pub fn request(self) -> Request {
-        Request { rate: Some(self.rate), min_pause: self.min_pause, ..Request::default() }
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { protocol: self.protocol.as_ref(), language: self.language.as_deref() }
+    }
+
+    pub fn measurer<'a>(
+        &'a self,
+        cache: Option<&'a Path>,
+        progress: &'a dyn Progress,
+    ) -> Measurer<'a> {
+        let of_audio = phonara_acoustics::FAMILIES.iter().filter(|_| self.rate.is_some());
+        let families = of_audio.chain(phonara_transcript::FAMILIES).copied().collect();
+        Measurer {
+            request: Request {
+                rate: self.rate,
+                min_pause: self.min_pause,
+                families,
+                ..Request::default()
+            },
+            protocol: self.protocol.as_ref(),
+            pauses_from_audio: self.pauses_from_audio,
+            cache,
+            progress,
+        }
     }
 }
 
 /// Measures recordings. A study, a screening and a plain batch all come through here.
 pub(crate) struct Measurer<'a> {
+    /// Its families are those of audio and of words.
     pub request: Request,
+    pub protocol: Option<&'a Protocol>,
+    pub pauses_from_audio: bool,
     /// The folder that keeps each result, so that no audio is measured twice.
     pub cache: Option<&'a Path>,
     pub progress: &'a dyn Progress,
 }
 
+fn is_of_words(family: &Family) -> bool {
+    phonara_transcript::FAMILIES.iter().any(|&other| std::ptr::eq(other, family))
+}
+
 impl Measurer<'_> {
     fn measure_one(&self, cache: &Cache, recording: &Recording) -> Result<Measured, Refused> {
-        let file = recording.audio.as_ref().ok_or("the row names no audio file")?;
-        let request = self.request.for_task(recording.task.as_deref());
-        let measure = || -> Result<_, AudioError> {
-            let decoded = phonara_audio::read(&file.path, file.cut)?;
-            let (recorded_at, codec) = (decoded.sound.rate(), decoded.codec.to_owned());
-            Ok(match phonara_acoustics::measure(decoded.sound, &request) {
-                Ok(measurement) => Ok(Measured { measurement, recorded_at, codec }),
-                Err(refusal @ Refusal::RateTooLow { found, .. }) => {
-                    Err(Refused { needs_rate: Some(found), ..refusal.into() })
-                }
-                Err(refusal) => Err(refusal.into()),
-            })
+        if recording.part == Part::NotFound {
+            return Err("the task's prompt was not found, so the cut before it may hold it; correct the table of cuts, or give --task if the recording is this task alone".into());
+        }
+        let words = recording.words.as_ref().map(Result::as_ref).transpose()?;
+        let said = words.map_or(0, |words| words.transcript.words_of(words.speaker).count());
+        let mut request = self.request.for_task(recording.task.as_deref());
+        request.task =
+            request.task.or((said >= FEWEST_WORDS_OF_SPEECH).then_some(TaskKind::Speech));
+
+        let wants_audio = !request.families.iter().all(|family| is_of_words(family));
+        let file = recording.own_audio().filter(|_| wants_audio);
+        let mut audio = file.map(|file| measure_audio(cache, &file, &request)).transpose()?;
+        let heard = audio.as_ref().map(|audio| audio.measurement.task);
+        let task = heard.or(request.task).unwrap_or(TaskKind::Speech);
+        let mut values = audio
+            .as_mut()
+            .map(|audio| std::mem::take(&mut audio.measurement.values))
+            .unwrap_or_default();
+        match words {
+            Some(_) if audio.is_none() && !self.request.families.iter().any(|f| is_of_words(f)) => {
+                return Err("only audio is to be measured, and there is none to measure".into());
+            }
+            Some(words) if task == TaskKind::Speech && said > 0 => {
+                let of_words = self.measure_words(cache, recording, words)?;
+                let has_pauses = of_words.get("pause_count").is_some();
+                values.merge(of_words, has_pauses && !self.pauses_from_audio);
+            }
+            _ if audio.is_some() => {}
+            Some(_) if said == 0 => return Err("the participant says no words".into()),
+            Some(_) => {
+                return Err(format!(
+                    "the task {task} is measured on audio, and there is none to measure"
+                )
+                .into());
+            }
+            None if recording.audio.is_some() => {
+                return Err("it has no transcript, and only words are to be measured".into());
+            }
+            None => return Err("the row names no audio file or transcript".into()),
+        }
+        let is_inseparable = wants_audio && recording.audio.is_some() && audio.is_none();
+        Ok(Measured {
+            task,
+            values,
+            audio,
+            words: words.map(|words| describe(words, is_inseparable)),
+        })
+    }
+
+    fn measure_words(
+        &self,
+        cache: &Cache,
+        recording: &Recording,
+        words: &Words,
+    ) -> Result<Values, AudioError> {
+        let wants =
+            |name: &str| self.request.families.iter().any(|f| f.name == name && is_of_words(f));
+        let task = self
+            .protocol
+            .zip(recording.task.as_deref())
+            .and_then(|(protocol, name)| protocol.task(name));
+        let request = phonara_transcript::Request {
+            timing: wants("timing"),
+            language: wants("language"),
+            min_pause: self.request.min_pause,
+            units: task.map_or(&[], |task| &task.units),
         };
-        cache.get_or(&[file], &request, measure)?
+        let needs_audio =
+            request.timing && words.are_timed() && words.transcript.folds_pauses_into_words();
+        let corrected = match recording.own_audio().filter(|_| needs_audio) {
+            Some(file) => Some(self.without_silences(cache, file, &words.transcript)?),
+            None => None,
+        };
+        Ok(phonara_transcript::measure(
+            corrected.as_ref().unwrap_or(&words.transcript),
+            words.speaker,
+            &request,
+        ))
+    }
+
+    fn without_silences(
+        &self,
+        cache: &Cache,
+        file: AudioFile,
+        transcript: &Transcript,
+    ) -> Result<Transcript, AudioError> {
+        let file = AudioFile { left_out: Vec::new(), ..file };
+        let find = || file.read().map(|decoded| phonara_acoustics::silences(&decoded.sound));
+        let silences = cache.get_or(
+            &[&file],
+            &Request { families: Vec::new(), ..Request::default() },
+            find,
+        )?;
+        let shifted = |silence: &std::ops::Range<f64>| {
+            Span::new(silence.start + file.cut.start, silence.end + file.cut.start)
+        };
+        let mut transcript = transcript.clone();
+        transcript.keep_words_out_of(&silences.iter().filter_map(shifted).collect::<Vec<_>>());
+        Ok(transcript)
     }
 
     /// Gives each recording its measures, and for each the reason that it has none, if any.
@@ -108,7 +208,7 @@ impl Measurer<'_> {
             outcome.map(|measured| recording.measured = Some(measured)).err()
         };
         let refusals = recordings.par_iter_mut().with_max_len(1).map(measure).collect();
-        if let kept @ 1.. = cache.hits() {
+        if let kept @ 1.. = cache.hits().min(recordings.len()) {
             self.progress.note(&format!(
                 "{kept} of {} recordings had been measured before.",
                 recordings.len()
@@ -121,11 +221,45 @@ impl Measurer<'_> {
     /// The same, where a test tone must not pass for a person.
     pub fn measure_people(&self, recordings: &mut [Recording]) -> Vec<Option<Refused>> {
         let mut refusals = self.measure(recordings);
+        let is_tone = |measured: &mut Measured| {
+            measured.audio.as_ref().is_some_and(|audio| audio.measurement.is_pure_tone)
+        };
         for (recording, refusal) in recordings.iter_mut().zip(&mut refusals) {
-            if recording.measured.take_if(|measured| measured.measurement.is_pure_tone).is_some() {
+            if recording.measured.take_if(is_tone).is_some() {
                 *refusal = Some("no voice: the sound is a pure tone".into());
             }
         }
         refusals
+    }
+}
+
+fn measure_audio(
+    cache: &Cache,
+    file: &AudioFile,
+    request: &Request,
+) -> Result<MeasuredAudio, Refused> {
+    let measure = || -> Result<_, AudioError> {
+        let decoded = file.read()?;
+        let (recorded_at, codec) = (decoded.sound.rate(), decoded.codec.to_owned());
+        Ok(match phonara_acoustics::measure(decoded.sound, request) {
+            Ok(measurement) => Ok(MeasuredAudio { measurement, recorded_at, codec }),
+            Err(refusal @ Refusal::RateTooLow { found, .. }) => {
+                Err(Refused { needs_rate: Some(found), ..refusal.into() })
+            }
+            Err(refusal) => Err(refusal.into()),
+        })
+    };
+    cache.get_or(&[file], request, measure)?
+}
+
+fn describe(words: &Words, is_inseparable: bool) -> MeasuredWords {
+    let inseparable =
+        "the audio is not measured: the transcript has no times by which to leave others out";
+    let problems = words.problems.iter().map(ToString::to_string);
+    MeasuredWords {
+        speaker: words.speaker_name().into(),
+        source: words.transcript.recogniser.as_deref().unwrap_or("verbatim").into(),
+        are_timed: words.are_timed(),
+        problems: problems.chain(is_inseparable.then(|| inseparable.into())).collect(),
     }
 }

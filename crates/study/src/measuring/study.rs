@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use phonara_acoustics::{METHOD_VERSION, Request, TaskKind};
+use phonara_acoustics::{Request, TaskKind};
 use rayon::prelude::*;
 
-use super::{Measurer, Method};
-use crate::input::{Recording, exclude};
+use super::Method;
+use crate::input::{Part, Recording, exclude};
 use crate::progress::Notes;
 use crate::results::Exclusion;
+use crate::words::Words;
 
 /// A task heard in under this share of the recordings is taken for a mistake, not a second task.
 const RAREST_HEARD_TASK: f64 = 0.1;
@@ -18,18 +19,18 @@ const RAREST_HEARD_TASK: f64 = 0.1;
 pub(crate) fn measure_study(
     recordings: &mut Vec<Recording>,
     excluded: &mut Vec<Exclusion>,
-    min_pause: f64,
+    mut method: Method,
     cache: Option<&Path>,
     notes: &mut Notes,
 ) -> Method {
     let rate_of =
-        |recording: &Recording| phonara_audio::sample_rate_of(&recording.audio.as_ref()?.path).ok();
+        |recording: &Recording| phonara_audio::sample_rate_of(recording.audio.as_ref()?).ok();
     let mut rate = recordings.par_iter().filter_map(rate_of).min().unwrap_or(Request::TOP_RATE);
+    method.pauses_from_audio = pauses_must_come_from_audio(recordings, notes);
     loop {
-        let method =
-            Method { version: METHOD_VERSION, rate: rate.min(Request::TOP_RATE), min_pause };
-        let refusals = Measurer { request: method.request(), cache, progress: notes.progress }
-            .measure_people(recordings);
+        let asked = rate.min(Request::TOP_RATE);
+        method.rate = Some(asked);
+        let refusals = method.measurer(cache, notes.progress).measure_people(recordings);
         // The headers overstate the band of a file that was converted from a narrower one.
         if let Some(lower) =
             refusals.iter().flatten().filter_map(|refusal| refusal.needs_rate).min()
@@ -40,23 +41,41 @@ pub(crate) fn measure_study(
         let mut refusals = refusals.into_iter();
         exclude(recordings, excluded, |_| Some(refusals.next()??.reason));
         let rates = || {
-            recordings
-                .iter()
-                .filter_map(|r| Some((r.measured.as_ref()?.measurement.usable_rate, &r.name)))
+            recordings.iter().filter_map(|r| {
+                Some((r.measured.as_ref()?.audio.as_ref()?.measurement.usable_rate, &r.name))
+            })
         };
         match rates().min() {
             // A file that was refused must not narrow the band of all the others.
-            Some((lowest, _)) if lowest.min(Request::TOP_RATE) > method.rate => rate = lowest,
+            Some((lowest, _)) if lowest.min(Request::TOP_RATE) > asked => rate = lowest,
             narrowest => {
-                let wider = rates().filter(|&(own, _)| own > method.rate).count();
+                let wider = rates().filter(|&(own, _)| own > asked).count();
                 if let Some((_, name)) = narrowest.filter(|_| wider > 0) {
-                    notes.add(format!("Every recording is measured at {}, the band of {name}, so that they compare; {wider} have a wider one.", method.rate));
+                    notes.add(format!("Every recording is measured at {asked}, the band of {name}, so that they compare; {wider} have a wider one."));
                 }
+                method.rate = narrowest.and(method.rate);
                 name_heard_tasks(recordings, excluded, notes);
+                method.has_words = recordings.iter().any(|recording| recording.words().is_some());
                 return method;
             }
         }
     }
+}
+
+/// Word times give the truer pauses, but one column must not hold two methods.
+fn pauses_must_come_from_audio(recordings: &[Recording], notes: &mut Notes) -> bool {
+    let is_usable = |r: &&Recording| r.part != Part::NotFound && !matches!(r.words, Some(Err(_)));
+    let spoken =
+        recordings.iter().filter(|r| r.audio.is_some() && r.may_be_speech()).filter(is_usable);
+    let (timed, untimed): (Vec<_>, Vec<_>) =
+        spoken.partition(|r| r.words().is_some_and(Words::are_timed));
+    if let Some(first) = untimed.first().filter(|_| !timed.is_empty()) {
+        notes.add(format!(
+            "{} has no word times, so every recording's pauses are counted in its audio.",
+            first.name
+        ));
+    }
+    !untimed.is_empty()
 }
 
 fn name_heard_tasks(
@@ -64,9 +83,7 @@ fn name_heard_tasks(
     excluded: &mut Vec<Exclusion>,
     notes: &mut Notes,
 ) {
-    let heard = |r: &Recording| {
-        r.measured.as_ref().filter(|_| r.task.is_none()).map(|m| m.measurement.task)
-    };
+    let heard = |r: &Recording| r.measured.as_ref().filter(|_| r.task.is_none()).map(|m| m.task);
     let count = |kind| recordings.iter().filter(|recording| heard(recording) == Some(kind)).count();
     let (vowels, speeches) = (count(TaskKind::Vowel), count(TaskKind::Speech));
     if vowels + speeches == 0 {

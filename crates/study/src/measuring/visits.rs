@@ -14,7 +14,9 @@ use crate::settings::CaseUnit;
 type Value = Result<f64, Cow<'static, str>>;
 
 pub(super) fn combine(recordings: &mut [Recording], request: &Request, cache: &Cache) {
-    let has_every_family = request.families.len() == FAMILIES.len();
+    let has_every_family = FAMILIES
+        .iter()
+        .all(|&family| request.families.iter().any(|&other| std::ptr::eq(family, other)));
     if !has_every_family || request.preset != Preset::Safe {
         return;
     }
@@ -30,19 +32,15 @@ pub(super) fn combine(recordings: &mut [Recording], request: &Request, cache: &C
     let found: Vec<_> =
         cases_of(recordings, CaseUnit::Subject).into_par_iter().filter_map(of_visit).collect();
     for (index, values) in found {
-        let named = COMBINED
-            .measures
-            .iter()
-            .zip(values)
-            .filter_map(|(measure, value)| Some((measure.name.into(), value?)));
-        if let Some(measured) = &mut recordings[index].measured {
-            measured.measurement.values.extend(named);
+        let Some(measured) = &mut recordings[index].measured else { continue };
+        for (measure, value) in COMBINED.measures.iter().zip(values) {
+            value.into_iter().for_each(|value| measured.values.insert(measure.name, value));
         }
     }
 }
 
 fn task_of(recording: &Recording) -> Option<TaskKind> {
-    Some(recording.measured.as_ref()?.measurement.task)
+    Some(recording.measured.as_ref()?.audio.as_ref()?.measurement.task)
 }
 
 /// A held vowel is /a/ unless its task says otherwise.
@@ -55,9 +53,8 @@ fn space(visit: &[&Recording]) -> Option<[Value; 2]> {
     let takes =
         |vowel: char| visit.iter().filter(move |recording| vowel_of(recording) == Some(vowel));
     takes('i').next().and(takes('u').next())?;
-    let formant = |vowel, name| {
-        mean(takes(vowel).filter_map(|r| r.measured.as_ref()?.measurement.value(name)))
-    };
+    let formant =
+        |vowel, name| mean(takes(vowel).filter_map(|r| r.measured.as_ref()?.values.get(name)));
     let values = vowel_space(
         ['a', 'i', 'u'].map(|vowel| [formant(vowel, "f1_hz"), formant(vowel, "f2_hz")]),
     );
@@ -73,9 +70,9 @@ fn quality_index(
     cache: &Cache,
 ) -> Option<Value> {
     let speech = visit.iter().find(|recording| task_of(recording) == Some(TaskKind::Speech))?;
-    let files = [speech.audio.as_ref()?, vowel.audio.as_ref()?];
+    let files = [&speech.own_audio()?, &vowel.own_audio()?];
     let compute = || -> Result<Value, AudioError> {
-        let [speech, vowel] = files.map(|file| phonara_audio::read(&file.path, file.cut));
+        let [speech, vowel] = files.map(|file| file.read());
         Ok(avqi(speech?.sound, vowel?.sound, request).map_err(Cow::Owned))
     };
     Some(

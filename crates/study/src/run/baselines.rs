@@ -1,6 +1,9 @@
 //! Models that hear no voice, on the study's own folds. Where one of them beats chance, the
 //! classes differ in something besides the disease.
 
+use std::collections::BTreeSet;
+
+use phonara_acoustics::TaskKind;
 use phonara_evaluate::{Fold, HeldOut, PermutationTest, Plan};
 use phonara_learn::{Matrix, Target};
 
@@ -9,7 +12,7 @@ use crate::cohort::Cohort;
 use crate::error::Result;
 use crate::features::{self, Feature, Source, mean};
 use crate::input::Covariate;
-use crate::measuring::Measured;
+use crate::measuring::{Measured, MeasuredAudio};
 use crate::recipe::Recipe;
 use crate::wording::listed;
 
@@ -62,27 +65,32 @@ impl Knowledge {
 
     fn add_recording_conditions(&mut self, cohort: &Cohort) {
         let measured = |index: usize| cohort.manifest.recordings[index].measured.as_ref();
-        let by_case = |value: &dyn Fn(&Measured) -> f64| -> Vec<f64> {
-            cohort
-                .cases
-                .iter()
-                .map(|case| mean(case.iter().filter_map(|&r| measured(r)).map(value)))
-                .collect()
+        let by_case = |value: &dyn Fn(&Measured) -> Option<f64>| -> Vec<f64> {
+            let of_case =
+                |case: &Vec<usize>| mean(case.iter().filter_map(|&r| value(measured(r)?)));
+            cohort.cases.iter().map(of_case).collect()
         };
-        let codecs: std::collections::BTreeSet<&str> = (0..cohort.manifest.recordings.len())
-            .filter_map(measured)
-            .map(|m| m.codec.as_str())
-            .collect();
-        self.add("sample rate", [by_case(&|m| m.recorded_at.hz().log2())]);
+        let of_audio =
+            |value: fn(&MeasuredAudio) -> f64| [by_case(&|m| m.audio.as_ref().map(value))];
+        let indicators = |kind: fn(&Measured) -> Option<String>| -> Vec<Vec<f64>> {
+            let kinds: BTreeSet<String> =
+                (0..cohort.manifest.recordings.len()).filter_map(|r| kind(measured(r)?)).collect();
+            kinds.iter().map(|one| by_case(&|m| Some(f64::from(kind(m)? == *one)))).collect()
+        };
+        self.add("sample rate", of_audio(|audio| audio.recorded_at.hz().log2()));
         self.add(
             "bandwidth",
-            [by_case(&|m| (m.measurement.usable_rate.hz() / m.recorded_at.hz()).log2())],
+            of_audio(|audio| (audio.measurement.usable_rate.hz() / audio.recorded_at.hz()).log2()),
         );
-        self.add(
-            "codec",
-            codecs.into_iter().map(|codec| by_case(&|m| f64::from(m.codec == codec))),
-        );
-        self.add("recording level", [by_case(&|m| m.measurement.quality.level_db)]);
+        self.add("codec", indicators(|m| Some(m.audio.as_ref()?.codec.clone())));
+        self.add("recording level", of_audio(|audio| audio.measurement.quality.level_db));
+        self.add("having audio", [by_case(&|m| Some(f64::from(m.audio.is_some())))]);
+        let kind_of_transcript = |m: &Measured| {
+            let kind =
+                m.words.as_ref().map(|words| format!("{} {}", words.source, words.are_timed));
+            (m.task == TaskKind::Speech).then(|| kind.unwrap_or_default())
+        };
+        self.add("kind of transcript", indicators(kind_of_transcript));
     }
 }
 

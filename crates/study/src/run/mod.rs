@@ -3,6 +3,7 @@
 mod baselines;
 mod checkpoints;
 mod comparison;
+mod influence;
 mod procedure;
 mod verdict;
 
@@ -60,12 +61,7 @@ impl Study {
     /// Runs a study, taking up whatever work an earlier run left in the folders of `keep`.
     pub fn run(settings: &Settings, keep: Option<&Keep>, progress: &dyn Progress) -> Result<Self> {
         let (checked, mut notes) = (settings.check()?, Notes::new(progress));
-        let cohort = Cohort::gather(
-            settings,
-            &checked,
-            keep.map(|keep| keep.measures.as_path()),
-            &mut notes,
-        )?;
+        let cohort = Cohort::gather(settings, &checked, keep, &mut notes)?;
         let (Checked { recipes, plan, .. }, scratch) =
             (checked, keep.map(|keep| keep.folds.as_path()));
         let (design, table) = (&cohort.design, &cohort.manifest.table);
@@ -123,13 +119,14 @@ impl Study {
             folds: folds.len() / plan.repeats,
             repeats: plan.repeats,
             seed: plan.seed,
-            sample_rate_hz: cohort.method.map(|method| method.rate.hz()),
+            sample_rate_hz: cohort.method.as_ref().and_then(|method| Some(method.rate?.hz())),
             performance: scorer.performance(plan.seed),
             confusion: scorer.confusion(),
             permutation_p,
             winner: recipes[winner].name.clone(),
             recipes: compared,
             baselines: baselines.into_iter().map(summarise).collect(),
+            influential: influence::ranked(&cohort, &fitted, &inputs),
             inputs,
             not_inputs: cohort.not_inputs.clone(),
             excluded: cohort.excluded.clone(),

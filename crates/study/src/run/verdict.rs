@@ -70,9 +70,9 @@ fn how_good(results: &Results) -> String {
         return "The model could not be scored.".into();
     };
     let whom = match (results.leaking, results.simulated) {
-        (true, true) => "On other recordings of the simulated voices it was trained on",
+        (true, true) => "On other recordings of the simulated people it was trained on",
         (true, false) => "On other recordings of the people it was trained on",
-        (false, true) => "On simulated voices it was not trained on",
+        (false, true) => "On simulated people it was not trained on",
         (false, false) => "On people it was not trained on",
     };
     let (label, interval) =

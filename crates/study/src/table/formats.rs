@@ -14,7 +14,7 @@ use crate::progress::Notes;
 use crate::wording::{listed, quoted};
 
 const MOST_BYTES: u64 = 2 << 30;
-const FORMATS: &str = "Phonara reads CSV, TSV, XLSX and Parquet tables, and folders of audio";
+const FORMATS: &str = "Phonara reads CSV, TSV, XLSX and Parquet tables, and folders of recordings";
 /// The separator is told from this many lines.
 const SNIFFED_LINES: usize = 60;
 
@@ -22,10 +22,15 @@ type Rows<'a> = &'a mut dyn Iterator<Item = Result<RawRow>>;
 
 /// A text file's content, in whichever encoding it was saved.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
+    read_text_up_to(path, MOST_BYTES)
+}
+
+pub(crate) fn read_text_up_to(path: &Path, most_bytes: u64) -> Result<String> {
     let size = path.metadata().map_err(StudyError::reading(path))?.len();
-    if size > MOST_BYTES {
-        let problem = format!("it is {} MiB, and the limit is {}", size >> 20, MOST_BYTES >> 20);
-        return Err(StudyError::at(path.display(), problem, "study a part of it"));
+    if size > most_bytes {
+        let problem =
+            format!("it is {} MiB, and the limit is {}", size.div_ceil(1 << 20), most_bytes >> 20);
+        return Err(StudyError::at(path.display(), problem, "give a part of it"));
     }
     let bytes = std::fs::read(path).map_err(StudyError::reading(path))?;
     let label = csv_nose::detect_encoding(&bytes).name;

@@ -6,7 +6,7 @@ mod numbers;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-pub(crate) use formats::read_text;
+pub(crate) use formats::{read_text, read_text_up_to};
 pub(crate) use numbers::{Numbers, is_missing};
 
 use crate::error::{Result, StudyError};
@@ -118,6 +118,13 @@ impl Table {
         let cells = cells.into_iter().chain(std::iter::repeat(""));
         self.columns.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
         self.lines.push(line);
+    }
+
+    /// Adds a column, from a cell for each row.
+    pub fn add_column<'a>(&mut self, name: &str, cells: impl IntoIterator<Item = &'a str>) {
+        let mut column = Column { name: name.to_owned(), ..Column::default() };
+        cells.into_iter().for_each(|cell| column.push(cell));
+        self.columns.push(column);
     }
 
     fn push_checked(

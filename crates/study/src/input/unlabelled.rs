@@ -1,0 +1,125 @@
+//! Inputs that nothing will be learned from: files, folders and tables, in any mix.
+
+use std::path::{Path, PathBuf};
+
+use phonara_evaluate::SubjectId;
+
+use super::files::{self, Files, Neighbours};
+use super::{Manifest, Recording, Roles, Written, read_table};
+use crate::error::{Result, StudyError};
+use crate::progress::{Notes, Silent};
+use crate::results::Exclusion;
+use crate::settings::Columns;
+use crate::table::Table;
+
+const TABLE_ENDINGS: &[&str] =
+    &["csv", "tsv", "tab", "data", "dat", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet", "pq"];
+
+/// What is wanted of each input.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Wanted {
+    /// A table's own columns, and no file that it names.
+    Columns,
+    /// The audio and transcripts that are named.
+    Named,
+    /// Those, and the audio or transcript that lies beside a file named alone.
+    Both,
+}
+
+impl Manifest {
+    /// Gives a manifest for each table or folder, and one for each run of files. Among several
+    /// inputs, one that cannot be read is refused and the others go on.
+    pub fn unlabelled(
+        inputs: &[PathBuf],
+        columns: &Columns,
+        wanted: Wanted,
+        notes: &mut Notes,
+    ) -> Result<Vec<std::result::Result<Self, Exclusion>>> {
+        let is_table = |path: &Path| !path.is_dir() && is_table(path, columns, wanted);
+        let read = |group: &[PathBuf]| {
+            let first = &group[0];
+            let manifest = if is_table(first) {
+                Self::unlabelled_table(first, columns, wanted, notes)
+            } else if first.is_dir() {
+                files::in_folder(first).and_then(|files| Self::of_files(files, columns))
+            } else {
+                let (mut files, mut neighbours) =
+                    (files::paired(group, true), Neighbours::default());
+                if wanted == Wanted::Both {
+                    files
+                        .iter_mut()
+                        .filter(|files| files.main().is_file())
+                        .for_each(|files| neighbours.complete(files));
+                }
+                Self::of_files(files, columns)
+            };
+            match manifest {
+                Err(error) if inputs.len() > 1 && !matches!(error, StudyError::Usage(_)) => {
+                    Ok(Err(Exclusion {
+                        input: first.display().to_string(),
+                        reason: error.in_one_line(),
+                    }))
+                }
+                manifest => manifest.map(Ok),
+            }
+        };
+        let is_file = |path: &Path| !is_table(path) && !path.is_dir();
+        inputs.chunk_by(|a, b| is_file(a) && is_file(b)).map(read).collect()
+    }
+
+    /// Rows with no subject can safely stand alone here.
+    fn unlabelled_table(
+        path: &Path,
+        columns: &Columns,
+        wanted: Wanted,
+        notes: &mut Notes,
+    ) -> Result<Self> {
+        let table = read_table(path, columns, None, notes)?;
+        let mut roles = Roles::find_unlabelled(&table, columns)?;
+        if wanted == Wanted::Columns {
+            (roles.audio, roles.transcript) = (None, None);
+        } else if roles.files().is_none() {
+            return Err(table.error(
+                "the table has no audio or transcript column",
+                "name it with --audio or --transcript, or give the files themselves",
+            ));
+        }
+        let stands_alone = roles.subject.is_none() && columns.subject_pattern.is_none();
+        let columns =
+            Columns { one_per_subject: columns.one_per_subject || stands_alone, ..columns.clone() };
+        Self::new(table, roles, &columns, path.parent().unwrap_or(path), notes)
+    }
+
+    /// Loose recordings, each a person of its own.
+    fn of_files(files: Vec<Files>, columns: &Columns) -> Result<Self> {
+        let mut table = Table::with_columns(Path::new(""), [])?;
+        files.iter().for_each(|_| table.push(None, []));
+        let subject_names: Vec<String> =
+            files.iter().map(|files| files.main().display().to_string()).collect();
+        let recording = |(row, Files { audio, transcript }): (usize, Files)| Recording {
+            task: columns.task.clone(),
+            speaker: columns.speaker.clone(),
+            audio,
+            transcript: transcript.map(Written::File),
+            ..Recording::new(row, subject_names[row].clone(), SubjectId(row))
+        };
+        let recordings = files.into_iter().enumerate().map(recording).collect();
+        Ok(Self { table, roles: Roles::default(), subject_names, recordings })
+    }
+}
+
+/// A text file is a transcript, unless it has columns that name files.
+fn is_table(path: &Path, columns: &Columns, wanted: Wanted) -> bool {
+    let has_ending =
+        |ending: &&str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+    let names_files = || {
+        let table = read_table(path, columns, None, &mut Notes::new(&Silent)).ok()?;
+        let column = &table.columns[Roles::find_unlabelled(&table, columns).ok()?.files()?];
+        Some(
+            table.columns.len() > 1
+                || column.cells().all(|cell| Path::new(cell).extension().is_some()),
+        )
+    };
+    TABLE_ENDINGS.iter().any(has_ending)
+        || has_ending(&"txt") && (wanted == Wanted::Columns || names_files() == Some(true))
+}

@@ -1,0 +1,50 @@
+//! Simulated cohorts, for trying Phonara without anyone's recordings.
+
+mod visits;
+mod voices;
+
+use std::path::PathBuf;
+
+use rand::RngExt;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand_distr::StandardNormal;
+
+const SUBJECTS: usize = 60;
+/// How many standard deviations the simulated patients lie from the controls in each trait.
+const EFFECT: f64 = 1.0;
+/// The label and severity of each person who is made to be screened.
+const NEW_PEOPLE: [(&str, f64); 2] = [("patient", 1.5 * EFFECT), ("control", -0.5 * EFFECT)];
+
+/// Where a simulated cohort's files are.
+pub struct SimulatedCohort {
+    /// The table, whose `simulated` column marks every study of it.
+    pub manifest: PathBuf,
+    /// A simulated patient and a simulated control who are not in the table.
+    pub new_people: Vec<PathBuf>,
+    /// The built-in protocol that its recordings are cut by, if any.
+    pub protocol: Option<&'static str>,
+}
+
+/// The groups are drawn alike in age and sex.
+struct Subject {
+    id: String,
+    is_female: bool,
+    severity: f64,
+    /// The cells for subject, label, age and sex.
+    cells: String,
+}
+
+impl Subject {
+    fn draw(number: usize, rng: &mut Xoshiro256PlusPlus) -> Self {
+        let (is_patient, is_female, age) =
+            (number % 2 == 1, number / 2 % 2 == 1, rng.random_range(50..80));
+        let (label, severity) = if is_patient { ("patient", EFFECT) } else { ("control", 0.0) };
+        let id = format!("simulated-{:02}", number + 1);
+        let cells = format!("{id},{label},{age},{}", if is_female { "F" } else { "M" });
+        Self { id, is_female, severity, cells }
+    }
+}
+
+fn near(centre: f64, spread: f64, rng: &mut Xoshiro256PlusPlus) -> f64 {
+    centre + spread * rng.sample::<f64, _>(StandardNormal).clamp(-2.5, 2.5)
+}

@@ -1,0 +1,36 @@
+//! Timed words: their formats, their tasks, and the measures of pauses and language.
+//!
+//! [`read`] takes the text of any usual format to a [`Transcript`], and [`Format::write`] takes it
+//! back. [`Transcript::participant`] says whom to measure, a [`Protocol`] cuts a visit into its
+//! tasks, and [`measure`] gives the numbers.
+//!
+//! ```
+//! use phonara_transcript::{Request, measure, read};
+//!
+//! let transcript = read("*INV:\twhat do you see ?\n*PAR:\t&-um a [/] a boy .\n", "cha")?.transcript;
+//! let participant = transcript.participant(None)?.speaker;
+//! let values = measure(&transcript, participant, &Request::default());
+//! assert_eq!(values.get("word_count"), Some(3.0));
+//! # Ok::<(), phonara_transcript::TranscriptError>(())
+//! ```
+
+mod builder;
+mod disfluency;
+mod error;
+mod formats;
+mod language;
+mod measures;
+mod participant;
+mod protocol;
+mod timeline;
+mod tokens;
+mod transcript;
+
+pub use builder::{Builder, Problem, Reading};
+pub use error::TranscriptError;
+pub use formats::{EXTENSIONS, Format, is_transcript_json, read};
+pub use language::{language_code, short_language_code};
+pub use measures::{FAMILIES, Request, measure};
+pub use participant::{Basis, Participant};
+pub use protocol::{Found, Protocol, Task, Visit};
+pub use transcript::{Kind, Mark, Span, Speaker, Transcript, Utterance, Word};
