@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from common import BUILD, DATA, PHONARA, ROOT, Checks, plant_pauses, study
 
 FORMATS = DATA / "transcript-formats"

@@ -1,13 +1,14 @@
 //! Files written for each recording of a batch, besides the table of measures.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use crate::Error;
 use crate::acoustics::{Overview, Request, Trace};
-use crate::study::{Format, MeasuredInput, Progress, StudyError, mfcc_sheet, write_atomically};
+use crate::study::{
+    Format, MeasuredInput, Progress, StudyError, mfcc_sheet, unique_names, write_atomically,
+};
 
 /// Where to write each recording's own files. They are named for it, with a number added where
 /// two names are the same.
@@ -37,17 +38,9 @@ impl Extras {
                 source,
             })?;
         }
-        let mut taken = HashSet::new();
-        let unique_name = |input: &MeasuredInput| {
-            let path = input.file.as_ref().map_or(Path::new(""), |file| &file.path);
-            let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            let numbered = (2_usize..).map(|number| format!("{stem}-{number}"));
-            std::iter::once(stem.clone())
-                .chain(numbered)
-                .find(|name| taken.insert(name.to_lowercase()))
-                .unwrap_or_default()
-        };
-        let names: Vec<String> = inputs.iter().map(unique_name).collect();
+        let names = unique_names(
+            inputs.iter().map(|input| input.file.as_ref().map_or(Path::new(""), |file| &file.path)),
+        );
         progress.begin("Drawing", inputs.len());
         inputs.par_iter().zip(names).try_for_each(|(input, name)| {
             self.write_one(input, &name, request).inspect(|()| progress.advance())

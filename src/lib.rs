@@ -22,6 +22,8 @@ pub use phonara_acoustics as acoustics;
 pub use phonara_audio as audio;
 pub use phonara_evaluate as evaluate;
 pub use phonara_learn as learn;
+#[cfg(feature = "neural")]
+pub use phonara_neural as neural;
 pub use phonara_report as report;
 pub use phonara_study as study;
 pub use phonara_transcript as transcript;

@@ -26,6 +26,8 @@ fn run(invocation: Invocation) -> Result<Outcome, Failure> {
     pool.install(|| match invocation.command {
         Command::Demo(args) => args.run(&terminal),
         Command::Measure(args) => args.run(&terminal),
+        #[cfg(feature = "neural")]
+        Command::Transcribe(args) => args.run(&terminal),
         Command::Study(args) => args.run(&terminal),
         Command::Screen(args) => args.run(&terminal),
     })

@@ -4,10 +4,13 @@ mod columns;
 mod demo;
 mod measure;
 mod outcome;
+mod recognition;
 mod screen;
 mod study;
 mod summary;
 mod terminal;
+#[cfg(feature = "neural")]
+mod transcribe;
 
 use clap::{Parser, Subcommand};
 pub use outcome::{Failure, Outcome};
@@ -37,6 +40,9 @@ pub enum Command {
     Demo(demo::Args),
     /// Measure recordings, and write a row for each
     Measure(measure::Args),
+    /// Recognise the words of recordings on this machine, or time a transcript's
+    #[cfg(feature = "neural")]
+    Transcribe(transcribe::Args),
     /// Train and evaluate a model, and write its report
     Study(Box<study::Args>),
     /// Apply a study's model to new recordings or table rows

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use phonara::study::{Answer, Columns, Model, Progress, ScreenOptions};
 
 use super::columns::ColumnArgs;
+use super::recognition::DeviceArg;
 use super::{Failure, Outcome, Terminal, summary};
 
 #[derive(clap::Args)]
@@ -18,6 +19,11 @@ pub struct Args {
     /// The share of patients among those screened, such as 0.02; it turns the score into a risk
     #[arg(long, value_name = "P")]
     prevalence: Option<f64>,
+    /// Keep the transcripts that are made in this folder, and use those that are there
+    #[arg(long, value_name = "DIR")]
+    transcripts: Option<PathBuf>,
+    #[command(flatten)]
+    device: DeviceArg,
     #[command(flatten)]
     columns: ColumnArgs,
 }
@@ -27,6 +33,8 @@ impl Args {
         let options = ScreenOptions {
             columns: self.columns.over(Columns::default()),
             prevalence: self.prevalence,
+            device: self.device.name,
+            transcripts: self.transcripts,
         };
         screen(&self.model, &self.inputs, &options, self.json, terminal)
     }

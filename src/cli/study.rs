@@ -6,6 +6,7 @@ use phonara::study::{CaseUnit, GRIDS, LabelKind, Settings, Study};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 use super::columns::ColumnArgs;
+use super::recognition::RecognitionArgs;
 use super::{Failure, Outcome, Terminal, summary};
 
 #[derive(clap::Args)]
@@ -55,8 +56,13 @@ pub struct Args {
     /// The shortest silence that is a pause [default: 0.25]
     #[arg(long, value_name = "SECONDS")]
     min_pause: Option<f64>,
+    /// Recognise and measure the words of speech that has no transcript [default: only where a protocol needs them]
+    #[arg(long)]
+    transcribe: bool,
     #[command(flatten)]
     columns: ColumnArgs,
+    #[command(flatten)]
+    recognition: RecognitionArgs,
 }
 
 /// Reads a choice by the name that it has in `study.toml`.
@@ -96,6 +102,10 @@ impl Args {
             permutations: self.permutations.or(saved.permutations),
             seed: self.seed.or(saved.seed),
             min_pause: self.min_pause.or(saved.min_pause),
+            transcribe: self
+                .recognition
+                .over(saved.transcribe.or(self.transcribe.then(Default::default))),
+            device: self.recognition.device.name,
             columns: self.columns.over(saved.columns),
         };
         let study = run_and_summarise(&settings, &self.out, terminal)?;

@@ -23,9 +23,10 @@ fn estimate(performance: &Performance, metric: Metric) -> String {
 pub fn aligned(rows: &[Vec<String>]) -> String {
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {
         let cells =
-            row.iter().enumerate().map(|(column, cell)| format!("  {cell:0$}", width(column)));
+            row.iter().enumerate().map(|(column, cell)| format!("  {cell:0$}", widths[column]));
         cells.collect::<String>().trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()

@@ -15,7 +15,7 @@ impl Terminal {
     pub fn new(quiet: bool) -> Self {
         let target =
             if quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
-        let style = ProgressStyle::with_template("{msg:17} {wide_bar} {pos}/{len}, {eta} left")
+        let style = ProgressStyle::with_template("{msg:17} {wide_bar} {percent}%, {eta} left")
             .expect("a valid template");
         Self { quiet, bar: ProgressBar::with_draw_target(None, target).with_style(style) }
     }

@@ -69,7 +69,7 @@ pub(crate) fn gaussian(length: usize) -> Vec<f32> {
 }
 
 /// The stretches of consecutive `true` values.
-pub(crate) fn runs(flags: impl IntoIterator<Item = bool>) -> Vec<Range<usize>> {
+pub fn runs(flags: impl IntoIterator<Item = bool>) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     for (index, _) in flags.into_iter().enumerate().filter(|&(_, flag)| flag) {
         match found.last_mut() {

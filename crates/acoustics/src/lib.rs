@@ -38,11 +38,13 @@ mod task;
 mod tones;
 mod trace;
 mod values;
+mod voicing;
 
 pub use combined::{FAMILY as COMBINED, avqi, vowel_space};
 pub use families::{
     FAMILIES, Family, Measure, Outcome, all_families, declare, finite_or, for_readers_only,
 };
+pub use frames::runs;
 pub use levels::silences;
 pub use measurement::{Measurement, Preset, Request, measure};
 pub use refusal::Refusal;
@@ -50,6 +52,7 @@ pub use synthesis::Voice;
 pub use task::TaskKind;
 pub use trace::{Overview, Trace};
 pub use values::Values;
+pub use voicing::voicing;
 
 /// Raised whenever a change gives any measure another value, so that stored ones are not reused.
 pub const METHOD_VERSION: u32 = 1;

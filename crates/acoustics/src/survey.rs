@@ -17,7 +17,7 @@ use crate::tones;
 
 /// Wide enough for any voice, and for mains hum to show as itself. A rough voice also repeats
 /// every two or three cycles, so the octave cost is higher than usual.
-const SURVEY: PitchSearch = PitchSearch {
+pub(crate) const SURVEY: PitchSearch = PitchSearch {
     floor_hz: 45.0,
     ceiling_hz: 700.0,
     step: 0.02,
@@ -28,7 +28,7 @@ const SURVEY: PitchSearch = PitchSearch {
 };
 const SURVEY_RATE: SampleRate = SampleRate::of(8_000);
 /// In a breathy voice only the harmonics below this stand clear of the noise.
-const CLEAR_HARMONICS_HZ: f64 = 900.0;
+pub(crate) const CLEAR_HARMONICS_HZ: f64 = 900.0;
 /// Where cycles differ greatly in length, the waveform does not repeat, but its envelope does.
 const ENVELOPE_HZ: Range<f64> = 40.0..350.0;
 /// So narrow a band is periodic by chance now and then, so this share of it must be voiced.
@@ -189,10 +189,13 @@ fn fundamental_hz(frames_hz: &[f64]) -> f64 {
     }
 }
 
+/// Whether two frames are voiced at nearly one pitch.
+pub(crate) fn glides(a: &Option<f64>, b: &Option<f64>) -> bool {
+    a.zip(*b).is_some_and(|(a, b)| (a / b).ln().abs() < 0.1)
+}
+
 fn steadily_voiced_seconds(pitch: &PitchTrack, shortest_run: usize) -> f64 {
     // Coloured noise correlates with itself by chance, but not at one period for long.
-    let glides =
-        |a: &Option<f64>, b: &Option<f64>| a.zip(*b).is_some_and(|(a, b)| (a / b).ln().abs() < 0.1);
     let frames: usize =
         pitch.hz.chunk_by(glides).map(<[_]>::len).filter(|&run| run >= shortest_run).sum();
     frames as f64 * pitch.frames.step

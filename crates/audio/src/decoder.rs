@@ -1,5 +1,6 @@
 use std::path::Path;
 
+use crate::limiter::Limiter;
 use crate::stream::Stream;
 use crate::{AudioError, SampleRate, Sound};
 
@@ -42,6 +43,11 @@ pub struct Decoded {
 
 /// Decodes a file, whatever its name ends in, and keeps the channel with the most power.
 pub fn read(path: &Path, cut: Cut) -> Result<Decoded, AudioError> {
+    read_limited(path, cut, SampleRate::MAX)
+}
+
+/// The same at no more than a given rate, without ever holding a long recording at its own.
+pub fn read_limited(path: &Path, cut: Cut, most: SampleRate) -> Result<Decoded, AudioError> {
     let (mut channels, mut length): (Vec<Channel>, usize) = (Vec::new(), 0);
     let (rate, codec) = for_each_block(path, cut, |blocks| {
         channels.resize_with(blocks.len(), Channel::default);
@@ -64,14 +70,13 @@ pub fn read(path: &Path, cut: Cut) -> Result<Decoded, AudioError> {
     let chosen = (0..channels.len())
         .min_by(|a, b| power(b).total_cmp(&power(a)))
         .ok_or(AudioError::Empty)?;
-    let mut samples = channels.swap_remove(chosen).samples;
-    if samples.len() < length {
-        samples.reserve_exact(length);
-        for_each_block(path, cut, |blocks| {
-            samples.extend_from_slice(blocks.get(chosen).unwrap_or(&&[][..]))
-        })?;
+    let samples = channels.swap_remove(chosen).samples;
+    if samples.len() == length {
+        return Ok(Decoded { sound: Sound::new(samples, rate).limited_to(most), codec });
     }
-    Ok(Decoded { sound: Sound::new(samples, rate), codec })
+    let mut limiter = Limiter::new(rate, most, length);
+    for_each_block(path, cut, |blocks| limiter.push(blocks.get(chosen).unwrap_or(&&[][..])))?;
+    Ok(Decoded { sound: limiter.finish(), codec })
 }
 
 #[derive(Default)]

@@ -7,12 +7,13 @@ mod bandwidth;
 mod codec;
 mod decoder;
 mod error;
+mod limiter;
 mod quality;
 mod sound;
 mod stream;
 
 pub use bandwidth::usable_rate;
-pub use decoder::{Cut, Decoded, EXTENSIONS, is_audio_path, read, sample_rate_of};
+pub use decoder::{Cut, Decoded, EXTENSIONS, is_audio_path, read, read_limited, sample_rate_of};
 pub use error::AudioError;
 pub use quality::Quality;
 pub use sound::{SampleRate, Sound};

@@ -9,9 +9,10 @@ use rubato::{Fft, FixedSync, Resampler, WindowFunction};
 use serde::{Deserialize, Serialize};
 
 use crate::AudioError;
+use crate::limiter::Limiter;
 
 const MOST_RESAMPLERS: usize = 32;
-const PIECE_SECONDS: usize = 30;
+const SAMPLES_AT_A_TIME: usize = 1 << 16;
 
 thread_local! {
     // Designing a filter costs more than running it over a vowel, and a study needs only a few.
@@ -175,21 +176,21 @@ impl Sound {
         if rate >= self.rate {
             return self;
         }
-        // Whole seconds fall on samples at both rates. Each piece is filtered with a second more
-        // on each side, and is written only after the next has been read.
-        let (mut written, mut pending) = (0, Vec::new());
-        for start in
-            (0..self.seconds().ceil() as usize).step_by(PIECE_SECONDS).map(|start| start as f64)
-        {
-            let (margin, length) = (start.min(1.0), PIECE_SECONDS as f64);
-            let piece = self.part(start - margin..start + length + 1.0).resampled(rate);
-            self.samples[written..][..pending.len()].copy_from_slice(&pending);
-            written += pending.len();
-            pending = piece.into_part(margin..margin + length).samples;
+        let (mut limiter, mut written) = (Limiter::new(self.rate, rate, 0), 0);
+        for start in (0..self.samples.len()).step_by(SAMPLES_AT_A_TIME) {
+            limiter.push(&self.samples[start..self.samples.len().min(start + SAMPLES_AT_A_TIME)]);
+            // Fewer samples come out than went in, so they land on ones that have been read.
+            self.samples[written..][..limiter.ready.len()].copy_from_slice(&limiter.ready);
+            written += std::mem::take(&mut limiter.ready).len();
         }
         self.samples.truncate(written);
-        self.samples.append(&mut pending);
+        self.samples.extend(limiter.finish().samples);
         Self::new(self.samples, rate)
+    }
+
+    /// The sound at another rate, without a copy unless that is a higher one.
+    pub fn into_rate(self, rate: SampleRate) -> Self {
+        if rate > self.rate { self.resampled(rate) } else { self.limited_to(rate) }
     }
 
     /// The bytes of a 16-bit WAV file of this sound.

@@ -15,6 +15,7 @@ mod model;
 mod output;
 mod progress;
 mod recipe;
+mod recognition;
 mod results;
 mod run;
 mod screen;
@@ -32,9 +33,12 @@ pub use measuring::{
     measure_inputs,
 };
 pub use model::{Model, Validation};
-pub use output::{Keep, OutputFolder, is_same_file, write_atomically};
+pub use output::{Keep, OutputFolder, is_same_file, unique_names, write_atomically};
 pub use progress::{Progress, Silent};
 pub use recipe::{GRIDS, Grid};
+pub use recognition::Recognition;
+#[cfg(feature = "neural")]
+pub use recognition::{TranscribeOptions, Transcribed, transcribe_inputs};
 pub use results::{
     Baseline, Exclusion, Finding, FindingCode, Influence, NotInput, RecipeResult, Results,
 };

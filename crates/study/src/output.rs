@@ -19,11 +19,27 @@ pub struct Keep {
     pub folds: PathBuf,
     /// The manifest of a protocol's cuts.
     pub cuts: PathBuf,
+    /// The transcripts that the study made.
+    pub transcripts: PathBuf,
 }
 
 /// Whether two paths lead to one file that exists.
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
     a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+/// Each file's name without its ending, with a number added where two would be the same.
+pub fn unique_names<'a>(files: impl Iterator<Item = &'a Path>) -> Vec<String> {
+    let mut taken = std::collections::HashSet::new();
+    let unique = |file: &Path| {
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let numbered = (2_usize..).map(|number| format!("{stem}-{number}"));
+        std::iter::once(stem.clone())
+            .chain(numbered)
+            .find(|name| taken.insert(name.to_lowercase()))
+            .unwrap_or_default()
+    };
+    files.map(unique).collect()
 }
 
 /// Replaces one file.
@@ -96,6 +112,7 @@ impl OutputFolder {
             measures: self.path.join(CACHE),
             folds: self.scratch(),
             cuts: self.path.join("cuts.csv"),
+            transcripts: self.path.join("transcripts"),
         }
     }
 

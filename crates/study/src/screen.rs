@@ -12,6 +12,7 @@ use crate::input::{Manifest, Recording, Wanted};
 use crate::measuring::Method;
 use crate::model::Model;
 use crate::progress::{Notes, Progress};
+use crate::recognition::Transcriber;
 use crate::results::Exclusion;
 use crate::settings::{CaseUnit, Columns};
 use crate::table::Table;
@@ -30,6 +31,10 @@ pub struct ScreenOptions {
     pub columns: Columns,
     /// The share of patients among the people screened, which turns a score into a risk.
     pub prevalence: Option<f64>,
+    /// What runs the networks, by the name that `--device` takes.
+    pub device: Option<String>,
+    /// The folder that keeps the transcripts which are made. Default: none is kept.
+    pub transcripts: Option<PathBuf>,
 }
 
 /// What a screening says.
@@ -80,7 +85,7 @@ impl Model {
         let (mut screenings, method) = (Vec::new(), self.method_with(&options.columns)?);
         let wanted = match &method {
             None => Wanted::Columns,
-            Some(method) if method.has_words && method.rate.is_some() => Wanted::Both,
+            Some(method) if method.has_words() => Wanted::Both,
             Some(_) => Wanted::Named,
         };
         for manifest in
@@ -173,6 +178,17 @@ impl Model {
         progress: &dyn Progress,
     ) -> Result<Vec<Screening>> {
         self.require_columns(&manifest.table)?;
+        if let Some(method) = method {
+            let transcriber = Transcriber {
+                recognition: &method.recognition.clone().unwrap_or_default(),
+                language: method.language.as_deref(),
+                device: options.device.as_deref(),
+                folder: options.transcripts.as_deref(),
+            };
+            let needs_words =
+                |recording: &_| method.has_words() || method.reader().needs_words(recording);
+            transcriber.fill(&mut manifest.recordings, needs_words, &mut Notes::new(progress))?;
+        }
         let refusals = self.prepare(&mut manifest.recordings, method, progress);
         let cases = manifest.cases(self.case);
         let usable = |case: &Vec<usize>| {
@@ -286,7 +302,7 @@ impl Model {
         }
     }
 
-    /// What the study's cases had, and this one lacks.
+    /// How this case differs from the study's in what it was measured from.
     fn what_is_lacking(&self, recordings: &[&Recording]) -> Vec<String> {
         let Some(method) = &self.method else { return Vec::new() };
         let measured = || recordings.iter().filter_map(|recording| recording.measured.as_ref());
@@ -294,8 +310,15 @@ impl Model {
         if method.rate.is_some() && measured().any(|m| m.audio.is_none()) {
             lacking.push("the study measured audio, and this has none to measure".into());
         }
-        if method.has_words && measured().any(|m| m.task == TaskKind::Speech && m.words.is_none()) {
-            lacking.push("the study measured words, and this has no transcript".into());
+        let mut sources = measured().filter_map(|m| Some(m.words.as_ref()?.source.as_str()));
+        if let Some(source) = sources
+            .find(|source| !method.word_sources.iter().any(|own| own == source))
+            .filter(|_| method.has_words())
+        {
+            lacking.push(format!(
+                "its words are from {source}, and the study's from {}",
+                listed(&method.word_sources, 3)
+            ));
         }
         let mut tasks = tasks_of(&self.features);
         tasks.retain(|&task| {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, StudyError};
 use crate::recipe::Recipe;
+use crate::recognition::Recognition;
 
 const FORMAT: i64 = 1;
 const MOST_REPEATS: usize = 1_000;
@@ -108,6 +109,12 @@ pub struct Settings {
     pub seed: Option<u32>,
     /// The shortest silence that is a pause, from 0.05 to 5 seconds. Default 0.25.
     pub min_pause: Option<f64>,
+    /// What runs the networks, by the name that `--device` takes. It is not saved, since it belongs to
+    /// the machine.
+    #[serde(skip)]
+    pub device: Option<String>,
+    /// With this, all speech that has no transcript is transcribed. Without, only what a protocol needs.
+    pub transcribe: Option<Recognition>,
     /// Where to find the other roles.
     pub columns: Columns,
 }
@@ -175,6 +182,12 @@ impl Settings {
         settled
             .columns
             .place_protocol(&std::env::current_dir().map_err(StudyError::reading(&self.input))?);
+        if let Some(model) =
+            settled.transcribe.as_mut().and_then(|recognition| recognition.model.as_mut())
+        {
+            let folder = std::path::absolute(&*model).ok().filter(|path| path.is_dir());
+            folder.inspect(|folder| *model = folder.display().to_string());
+        }
         let body = toml::to_string(&settled).map_err(|error| {
             StudyError::at(self.input.display(), error, "rename it in plain text")
         })?;

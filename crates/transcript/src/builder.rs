@@ -99,6 +99,14 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Adds something that was heard, of a known kind, with its text as it is.
+    pub fn sound(&mut self, speaker: usize, span: Span, text: &str, kind: Kind) {
+        self.open(speaker);
+        if let Some(utterance) = self.transcript.utterances.last_mut() {
+            utterance.words.push(Word { span: Some(span), ..Word::new(text, kind) });
+        }
+    }
+
     /// Makes the last utterance one that this speaker's next word belongs to.
     pub(crate) fn open(&mut self, speaker: usize) {
         let goes_on = |last: &Utterance| {

@@ -62,8 +62,9 @@ fn inner_break(token: &str) -> Option<usize> {
 }
 
 fn append_token(words: &mut Vec<Word>, token: &str) {
-    let from_word = token.trim_start_matches(|c: char| !c.is_alphanumeric());
-    let text = from_word.trim_end_matches(|c: char| !is_part_of_word(c));
+    // These signs are spoken with their number.
+    let from_word = token.trim_start_matches(|c: char| !c.is_alphanumeric() && !"$£€".contains(c));
+    let text = from_word.trim_end_matches(|c: char| !is_part_of_word(c) && c != '%');
     let mut after = if text.is_empty() { token } else { &from_word[text.len()..] };
     if token.starts_with("***") && text.is_empty() || text.eq_ignore_ascii_case(UNINTELLIGIBLE) {
         words.push(Word::new(UNINTELLIGIBLE, Kind::Unintelligible));

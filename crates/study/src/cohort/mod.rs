@@ -13,6 +13,7 @@ use crate::input::{Manifest, RowLabels, exclude};
 use crate::measuring::{Method, measure_study};
 use crate::output::Keep;
 use crate::progress::Notes;
+use crate::recognition::Transcriber;
 use crate::results::{Exclusion, Finding, NotInput};
 use crate::settings::{CaseUnit, Checked, Settings};
 use crate::words::{checked_language, read_protocol, write_cuts};
@@ -67,10 +68,11 @@ impl Cohort {
             version: METHOD_VERSION,
             rate: None,
             min_pause,
-            has_words: false,
+            word_sources: Default::default(),
             pauses_from_audio: false,
             protocol: read_protocol(settings.columns.protocol.as_deref())?,
             language: checked_language(settings.columns.language.as_deref())?,
+            recognition: None,
         };
         let mut manifest = Manifest::for_study(
             &settings.input,
@@ -90,22 +92,10 @@ impl Cohort {
         manifest.require_files()?;
         let mut choice = inputs::Choice::new(&manifest, &settings.used)?;
 
-        let mut method = manifest.roles.files().map(|_| method);
-        if let Some(unsettled) = method.take() {
-            if let (true, Some(keep)) =
-                (unsettled.reader().read(&mut manifest.recordings, notes), keep)
-            {
-                write_cuts(&manifest, &keep.cuts, notes)?;
-            }
-            let cache = keep.map(|keep| keep.measures.as_path());
-            method = Some(measure_study(
-                &mut manifest.recordings,
-                &mut excluded,
-                unsettled,
-                cache,
-                notes,
-            ));
-        }
+        let method = match manifest.roles.files() {
+            Some(_) => Some(measure(&mut manifest, &mut excluded, method, settings, keep, notes)?),
+            None => None,
+        };
         findings.extend(membership::drop_empty_rows_and_copies(
             &mut manifest,
             &choice.voice_sources(),
@@ -137,4 +127,29 @@ impl Cohort {
             findings,
         })
     }
+}
+
+/// Transcribes what needs it, cuts the visits, and measures. Gives the method as it was settled.
+fn measure(
+    manifest: &mut Manifest,
+    excluded: &mut Vec<Exclusion>,
+    mut method: Method,
+    settings: &Settings,
+    keep: Option<&Keep>,
+    notes: &mut Notes,
+) -> Result<Method> {
+    let transcriber = Transcriber {
+        recognition: &settings.transcribe.clone().unwrap_or_default(),
+        language: method.language.as_deref(),
+        device: settings.device.as_deref(),
+        folder: keep.map(|keep| keep.transcripts.as_path()),
+    };
+    let needs_words =
+        |recording: &_| settings.transcribe.is_some() || method.reader().needs_words(recording);
+    method.recognition = transcriber.fill(&mut manifest.recordings, needs_words, notes)?;
+    if let (true, Some(keep)) = (method.reader().read(&mut manifest.recordings, notes), keep) {
+        write_cuts(manifest, &keep.cuts, notes)?;
+    }
+    let cache = keep.map(|keep| keep.measures.as_path());
+    Ok(measure_study(&mut manifest.recordings, excluded, method, cache, notes))
 }

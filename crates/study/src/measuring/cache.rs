@@ -11,6 +11,10 @@ use serde::de::DeserializeOwned;
 
 use super::AudioFile;
 
+pub(crate) fn content_hash(path: &Path) -> std::io::Result<blake3::Hash> {
+    Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize())
+}
+
 pub(super) struct Cache<'a> {
     folder: Option<&'a Path>,
     hits: AtomicUsize,
@@ -69,8 +73,7 @@ impl<'a> Cache<'a> {
             .as_bytes(),
         );
         for file in files {
-            let content =
-                blake3::Hasher::new().update_reader(File::open(&file.path).ok()?).ok()?.finalize();
+            let content = content_hash(&file.path).ok()?;
             hasher.update(format!("{content} {:?} {:?}", file.cut, file.left_out).as_bytes());
         }
         Some(folder.join(format!("{}.json", &hasher.finalize().to_hex()[..32])))

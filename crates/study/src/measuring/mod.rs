@@ -6,9 +6,12 @@ mod measured;
 mod study;
 mod visits;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 pub use batch::{MeasureOptions, MeasuredInput, measure_inputs};
+#[cfg(feature = "neural")]
+pub(crate) use cache::content_hash;
 pub use measured::{AudioFile, Measured, MeasuredAudio, MeasuredWords, all_families};
 use phonara_acoustics::{Family, Refusal, Request, TaskKind, Values};
 use phonara_audio::{AudioError, SampleRate};
@@ -20,6 +23,7 @@ pub(crate) use study::measure_study;
 use self::cache::Cache;
 use crate::input::{Part, Recording};
 use crate::progress::Progress;
+use crate::recognition::Recognition;
 use crate::words::{Reader, Words};
 
 /// With this many words in its transcript, a recording is speech whatever it sounds like.
@@ -45,14 +49,21 @@ pub(crate) struct Method {
     /// `None` where it measured no audio.
     pub rate: Option<SampleRate>,
     pub min_pause: f64,
-    pub has_words: bool,
+    /// Where its transcripts came from, as in [`MeasuredWords::source`].
+    pub word_sources: BTreeSet<String>,
     /// Whether the measures that both audio and word times give were taken from the audio.
     pub pauses_from_audio: bool,
     pub protocol: Option<Protocol>,
     pub language: Option<String>,
+    /// How it recognised words; `None` where it was given them all, or used none.
+    pub recognition: Option<Recognition>,
 }
 
 impl Method {
+    pub fn has_words(&self) -> bool {
+        !self.word_sources.is_empty()
+    }
+
     pub fn reader(&self) -> Reader<'_> {
         Reader { protocol: self.protocol.as_ref(), language: self.language.as_deref() }
     }

@@ -55,7 +55,11 @@ pub(crate) fn measure_study(
                 }
                 method.rate = narrowest.and(method.rate);
                 name_heard_tasks(recordings, excluded, notes);
-                method.has_words = recordings.iter().any(|recording| recording.words().is_some());
+                let spoken = recordings
+                    .iter()
+                    .filter_map(|r| r.measured.as_ref().filter(|m| m.task == TaskKind::Speech));
+                method.word_sources =
+                    spoken.filter_map(|m| Some(m.words.as_ref()?.source.clone())).collect();
                 return method;
             }
         }

@@ -69,7 +69,7 @@ impl Reader<'_> {
         let give_words = |recording: Recording| match reading_of(&recording) {
             Some(Ok(reading)) => self.give_words(recording, reading),
             Some(Err(reason)) => refused(recording, reason),
-            None if self.cuts(&recording).is_some() => {
+            None if self.cuts(&recording).is_some() && recording.words.is_none() => {
                 refused(recording, "it has no transcript to find the protocol's prompts in")
             }
             None => (vec![recording], None),
@@ -86,6 +86,25 @@ impl Reader<'_> {
         }
         recordings.extend(outcomes.into_iter().flat_map(|(tasks, _)| tasks));
         is_cut
+    }
+
+    /// One whole transcript, with its problems announced.
+    #[cfg(feature = "neural")]
+    pub fn read_one(&self, source: &Written, notes: &mut Notes) -> Result<Transcript, String> {
+        let readings = [self.reading(source)];
+        announce_problems(&IndexSet::from([source.clone()]), &readings, notes);
+        let [reading] = readings;
+        Ok(reading?.transcript)
+    }
+
+    /// Whether the protocol needs this recording's words, to cut it or to count its content units.
+    pub fn needs_words(&self, recording: &Recording) -> bool {
+        let has_units = |task: &str| {
+            self.protocol
+                .and_then(|protocol| protocol.task(task))
+                .is_some_and(|task| !task.units.is_empty())
+        };
+        self.cuts(recording).is_some() || recording.task.as_deref().is_some_and(has_units)
     }
 
     /// The protocol to cut this recording by, unless it is one task already.

@@ -171,7 +171,14 @@ impl Speech {
                 {
                     continue;
                 }
-                if !is_interviewer && prompt.score(own) < LEAST_SEED_SCORE {
+                // "I have a picture here" is part of a prompt only if a request comes straight after.
+                let leads_in = || {
+                    self.phrases.get(seed).is_some_and(|next| {
+                        next.gap_before <= USUAL_PAUSE_SECONDS
+                            && is_request(self.terms_of(seed..seed + 1))
+                    })
+                };
+                if !is_interviewer && prompt.score(own) < LEAST_SEED_SCORE && !leads_in() {
                     continue;
                 }
                 let (phrases, score) = self.grown(seed - 1, prompt, prompts);

@@ -1,0 +1,82 @@
+//! Where the operations run.
+
+use burn::backend::Flex;
+use burn::tensor::{Tensor, TensorData};
+use serde::Deserialize;
+
+use crate::error::{NeuralError, Result};
+use crate::kernels::Kernels;
+
+/// What runs a model. Each gives the same results, up to rounding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Device {
+    /// The processor, with the best instructions that it has.
+    #[default]
+    Cpu,
+    /// The processor, as if it had neither AVX-512 nor bf16.
+    CpuPortable,
+    /// The processor, with burn's own operations in full precision. It is slow, and the reference.
+    CpuPlain,
+    /// An NVIDIA card. It needs the Cargo feature `cuda`.
+    Cuda,
+    /// A graphics card, through wgpu. It needs the Cargo feature `wgpu`.
+    Wgpu,
+}
+
+#[derive(Clone)]
+pub(crate) struct Engine {
+    pub device: burn::tensor::Device,
+    /// `None` runs each operation's plain twin.
+    pub kernels: Option<Kernels>,
+}
+
+impl Engine {
+    pub fn on(device: Device) -> Result<Self> {
+        let processor = |kernels| Ok(Self { device: burn::tensor::Device::flex(), kernels });
+        match device {
+            Device::Cpu => processor(Some(Kernels::best())),
+            Device::CpuPortable => processor(Some(Kernels::portable())),
+            Device::CpuPlain => processor(None),
+            #[cfg(feature = "cuda")]
+            Device::Cuda => Ok(Self { device: burn::tensor::Device::cuda(0), kernels: None }),
+            #[cfg(feature = "wgpu")]
+            Device::Wgpu => {
+                Ok(Self { device: burn::tensor::Device::wgpu(Default::default()), kernels: None })
+            }
+            #[cfg(not(all(feature = "cuda", feature = "wgpu")))]
+            absent => {
+                let feature = format!("{absent:?}").to_lowercase();
+                Err(NeuralError::Usage(format!(
+                    "this Phonara was built without {feature}; build it with --features {feature}"
+                )))
+            }
+        }
+    }
+
+    /// A matrix from its rows, one after another.
+    pub fn matrix(&self, values: Vec<f32>, width: usize) -> Tensor<2> {
+        let rows = values.len() / width;
+        Tensor::from_data(TensorData::new(values, [rows, width]), &self.device)
+    }
+
+    pub fn vector(&self, values: Vec<f32>) -> Tensor<1> {
+        self.matrix(values, 1).flatten(0, 1)
+    }
+}
+
+/// Lends a tensor's values, without a copy where they lie in order in the processor's memory.
+pub(crate) fn with_values<const D: usize, T>(
+    tensor: &Tensor<D>,
+    read: impl FnOnce(&[f32]) -> T,
+) -> T {
+    match tensor.clone().try_into_primitive::<Flex>().ok().as_ref().and_then(|flex| flex.as_slice())
+    {
+        Some(values) => read(values),
+        None => read(&values(tensor.clone())),
+    }
+}
+
+pub(crate) fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
+    tensor.try_into_vec_as().expect("a device can return its own tensors")
+}

@@ -1,0 +1,38 @@
+use std::path::{Path, PathBuf};
+
+/// Why a model could not be had, or could not do its work.
+#[derive(Debug, thiserror::Error)]
+pub enum NeuralError {
+    /// The model is not on this machine, and could not be fetched.
+    #[error(
+        "the model {model} is not on this machine, and {cause}\n  check its name, run this once with a connection, or give --model a folder that holds it"
+    )]
+    Unavailable {
+        /// Its id.
+        model: String,
+        /// Why it was not downloaded.
+        cause: String,
+    },
+    /// One of the model's files is missing, damaged, or of another kind of model.
+    #[error("{}: {problem}\n  give a model in the layout of Transformers, with safetensors weights; if it was downloaded, delete its folder to fetch it again", path.display())]
+    Model {
+        /// The file or folder.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A setting cannot be met.
+    #[error("{0}")]
+    Usage(String),
+    /// The words cannot be those of the sound.
+    #[error("the transcript does not match the audio: {0}")]
+    Mismatch(&'static str),
+}
+
+pub(crate) type Result<T> = std::result::Result<T, NeuralError>;
+
+impl NeuralError {
+    pub(crate) fn in_file(path: &Path, problem: impl ToString) -> Self {
+        Self::Model { path: path.into(), problem: problem.to_string() }
+    }
+}

@@ -1,0 +1,71 @@
+//! Whisper (Radford et al. 2022): the network, its vocabulary, and the search for the likeliest text.
+
+mod network;
+mod search;
+mod vocabulary;
+
+use phonara_audio::Sound;
+pub(crate) use search::{Decoded, Search};
+pub(crate) use vocabulary::Piece;
+
+use self::network::Network;
+use self::vocabulary::Vocabulary;
+use crate::checkpoint::WEIGHTS;
+use crate::engine::{Device, Engine, values};
+use crate::error::Result;
+use crate::hub::{Downloads, folder_of};
+use crate::speech::LogMel;
+
+/// The frames of 10 ms that Whisper hears at once.
+pub(crate) const WINDOW_FRAMES: usize = 3_000;
+const FILES: [&str; 4] = ["config.json", "generation_config.json", "tokenizer.json", WEIGHTS];
+const SIZES: &[&str] = &["tiny", "base", "small", "medium", "large"];
+
+/// A Whisper model of any size.
+pub struct Whisper {
+    /// Its id, or its folder.
+    pub name: String,
+    pub(crate) network: Network,
+    pub(crate) vocabulary: Vocabulary,
+}
+
+impl Whisper {
+    /// The id that a size such as `small.en` stands for, a folder's full path, or else the name itself.
+    pub fn full_name(model: &str) -> String {
+        match std::path::absolute(model).ok().filter(|path| path.is_dir()) {
+            Some(folder) => folder.display().to_string(),
+            None if SIZES.iter().any(|size| model.starts_with(size)) && !model.contains('/') => {
+                format!("openai/whisper-{model}")
+            }
+            None => model.into(),
+        }
+    }
+
+    /// Loads a model from a folder, a Hugging Face id, or a size.
+    pub fn load(model: &str, device: Device, downloads: Downloads) -> Result<Self> {
+        let (engine, name) = (Engine::on(device)?, Self::full_name(model));
+        let folder = &folder_of(&name, &FILES, downloads)?;
+        let (network, vocabulary) =
+            rayon::join(|| Network::load(folder, &engine), || Vocabulary::load(folder));
+        let (mut network, vocabulary) = (network?, vocabulary?);
+        network.watch(&vocabulary.alignment_heads);
+        vocabulary.check_against(network.vocabulary_size, folder)?;
+        Ok(Self { name, network, vocabulary })
+    }
+
+    /// The encoder's output for the first 30 s of a sound, and the logits after each of `tokens`,
+    /// row after row. This is for comparing with other implementations.
+    pub fn outputs(&self, sound: &Sound, tokens: &[u32]) -> (Vec<f32>, Vec<f32>) {
+        let mut samples = sound.resampled(crate::RATE).into_samples();
+        samples.resize(crate::RATE.samples_in(30.0), 0.0);
+        let (mel, _) = LogMel::of(&samples, self.network.bands);
+        let encoded = self.network.encode(&mel, &Vec::from_iter(0..WINDOW_FRAMES));
+        let (heard, mut written) = (self.network.hear(&encoded), self.network.nothing_written());
+        let step = |&token: &u32| {
+            let (state, _) = self.network.step(&[token], &mut [&mut written], &[&heard]);
+            self.network.logits(&state)
+        };
+        let logits = tokens.iter().flat_map(step).collect();
+        (values(encoded), logits)
+    }
+}
