@@ -5,7 +5,10 @@ Prints each file's text on a line.
 
 import sys
 
-from faster_whisper import BatchedInferencePipeline, WhisperModel
+# CTranslate2 imports these wherever they are installed, which would add seconds to its start.
+sys.modules.update({"torch": None, "transformers": None})  # type: ignore[dict-item]
+
+from faster_whisper import BatchedInferencePipeline, WhisperModel  # noqa: E402
 
 folder, mode, threads, *paths = sys.argv[1:]
 model = WhisperModel(folder, device="cpu", compute_type="int8", cpu_threads=int(threads))

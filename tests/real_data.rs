@@ -1,11 +1,9 @@
-//! The command on real public data. Without the data, these show as ignored; with
-//! `PHONARA_REQUIRE_DATA` set, they run regardless and fail.
+//! The command on real public data. Without the data, these show as ignored.
 
 mod support;
 
 use std::process::Command;
 
-use libtest_mimic::{Arguments, Trial};
 use phonara::audio::{SampleRate, Sound};
 use phonara::transcript::{Format, Transcript, read};
 use support::{Scratch, auc, data_folder, finding_codes, rows};
@@ -13,10 +11,7 @@ use support::{Scratch, auc, data_folder, finding_codes, rows};
 const UCI: &str = "DATA/uci-parkinsons/parkinsons.data";
 
 fn main() -> std::process::ExitCode {
-    macro_rules! tests {
-        ($($test:ident),* $(,)?) => { [$((stringify!($test), $test as fn())),*] };
-    }
-    let tests = tests![
+    with_real_data![
         parkinsons_vowels_are_studied_beside_age_and_sex_and_screened,
         uci_has_32_subjects_and_an_honest_auc,
         sakar_runs_despite_its_title_row,
@@ -30,16 +25,7 @@ fn main() -> std::process::ExitCode {
         the_boosting_grid_gives_the_papers_six_tables,
         every_transcript_is_read_and_written_back_whole,
         doctors_are_told_from_patients_by_their_words,
-    ];
-    let is_skipped = !data_folder().is_dir() && std::env::var_os("PHONARA_REQUIRE_DATA").is_none();
-    let trial = |(name, test): (&str, fn())| {
-        let run = move || {
-            test();
-            Ok(())
-        };
-        Trial::test(name, run).with_ignored_flag(is_skipped)
-    };
-    libtest_mimic::run(&Arguments::from_args(), tests.map(trial).into()).exit_code()
+    ]
 }
 
 #[track_caller]

@@ -6,6 +6,8 @@ mod docs;
 mod fixtures;
 mod honesty;
 mod measures;
+#[cfg(feature = "neural")]
+mod models;
 mod outputs;
 mod recipes;
 mod screening;

@@ -1,9 +1,11 @@
 //! Runs the real binary in a scratch folder.
+#![allow(dead_code, reason = "each test program uses a part of this")]
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use libtest_mimic::{Arguments, Trial};
 use serde_json::Value;
 
 pub struct Scratch(tempfile::TempDir);
@@ -45,10 +47,7 @@ impl Scratch {
     }
 
     pub fn run(&self, arguments: &str) -> Run {
-        let output = self.command(arguments).output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Run { status: output.status.code(), stdout, stderr }
+        Run::of(&mut self.command(arguments))
     }
 
     /// Studies into the folder `o`, and gives the results.
@@ -65,6 +64,13 @@ impl Scratch {
 }
 
 impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code(), stdout, stderr }
+    }
+
     /// Checks the exit status, and that the output says each of these things.
     #[track_caller]
     pub fn expect(self, status: i32, phrases: &[&str]) -> Self {
@@ -104,4 +110,25 @@ pub fn finding_codes(results: &Value) -> Vec<&str> {
 pub fn data_folder() -> PathBuf {
     let folder = std::env::var_os("PHONARA_DATA").map_or("../shared/data".into(), PathBuf::from);
     Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)
+}
+
+/// Runs these functions as tests. Without the real data they show as ignored; with
+/// `PHONARA_REQUIRE_DATA` set, they run regardless and fail.
+#[macro_export]
+macro_rules! with_real_data {
+    ($($test:ident),* $(,)?) => {
+        $crate::support::run_with_real_data(&[$((stringify!($test), $test as fn())),*])
+    };
+}
+
+pub fn run_with_real_data(tests: &[(&str, fn())]) -> std::process::ExitCode {
+    let is_skipped = !data_folder().is_dir() && std::env::var_os("PHONARA_REQUIRE_DATA").is_none();
+    let trial = |&(name, test): &(&str, fn())| {
+        let run = move || {
+            test();
+            Ok(())
+        };
+        Trial::test(name, run).with_ignored_flag(is_skipped)
+    };
+    libtest_mimic::run(&Arguments::from_args(), tests.iter().map(trial).collect()).exit_code()
 }

@@ -19,7 +19,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let values = if tokens.is_empty() {
         Wav2Vec2::load(model, device, &|_, _, _| {})?.logits(sound.samples())
     } else {
-        let (encoded, logits) = Whisper::load(model, device, &|_, _, _| {})?.outputs(&sound, &tokens);
+        let (encoded, logits) =
+            Whisper::load(model, device, &|_, _, _| {})?.outputs(&sound, &tokens);
         [encoded, logits].concat()
     };
     Ok(std::io::stdout().write_all(bytemuck::cast_slice(&values))?)

@@ -32,8 +32,8 @@ pub struct Validation {
     pub performance: Performance,
 }
 
-/// A fitted recipe, with how its inputs are measured and how well it did. It holds no ids, paths
-/// or recordings.
+/// A fitted recipe, with how its inputs are measured and how well it did. It holds no ids,
+/// recordings or transcripts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     format: u32,

@@ -72,6 +72,7 @@ impl Cohort {
             pauses_from_audio: false,
             protocol: read_protocol(settings.columns.protocol.as_deref())?,
             language: checked_language(settings.columns.language.as_deref())?,
+            was_cut: false,
             recognition: None,
         };
         let mut manifest = Manifest::for_study(
@@ -147,7 +148,8 @@ fn measure(
     let needs_words =
         |recording: &_| settings.transcribe.is_some() || method.reader().needs_words(recording);
     method.recognition = transcriber.fill(&mut manifest.recordings, needs_words, notes)?;
-    if let (true, Some(keep)) = (method.reader().read(&mut manifest.recordings, notes), keep) {
+    method.was_cut = method.reader().read(&mut manifest.recordings, notes);
+    if let Some(keep) = keep.filter(|_| method.was_cut) {
         write_cuts(manifest, &keep.cuts, notes)?;
     }
     let cache = keep.map(|keep| keep.measures.as_path());

@@ -54,6 +54,8 @@ pub(crate) struct Method {
     /// Whether the measures that both audio and word times give were taken from the audio.
     pub pauses_from_audio: bool,
     pub protocol: Option<Protocol>,
+    /// Whether its recordings were whole visits, which the protocol cut.
+    pub was_cut: bool,
     pub language: Option<String>,
     /// How it recognised words; `None` where it was given them all, or used none.
     pub recognition: Option<Recognition>,

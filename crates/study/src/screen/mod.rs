@@ -1,13 +1,14 @@
 //! A saved model applied to the next person. It is a research result, and never a diagnosis.
 
+mod judging;
+
 use std::path::PathBuf;
 
 use phonara_acoustics::TaskKind;
-use phonara_evaluate::HeldOut;
 use serde::Serialize;
 
 use crate::error::{Result, StudyError};
-use crate::features::{self, names_of, tasks_of};
+use crate::features::{self, tasks_of};
 use crate::input::{Manifest, Recording, Wanted};
 use crate::measuring::Method;
 use crate::model::Model;
@@ -18,11 +19,6 @@ use crate::settings::{CaseUnit, Columns};
 use crate::table::Table;
 use crate::wording::{folded, listed, quoted};
 use crate::words::{checked_language, read_protocol};
-
-/// A value counts as unfamiliar this share of the training range beyond either end of it.
-const RANGE_MARGIN: f64 = 0.25;
-/// With a greater share of its values unfamiliar, a case is unlike anyone in the study.
-const MOST_UNFAMILIAR: f64 = 0.2;
 
 /// How to screen.
 #[derive(Clone, Debug, Default)]
@@ -178,17 +174,7 @@ impl Model {
         progress: &dyn Progress,
     ) -> Result<Vec<Screening>> {
         self.require_columns(&manifest.table)?;
-        if let Some(method) = method {
-            let transcriber = Transcriber {
-                recognition: &method.recognition.clone().unwrap_or_default(),
-                language: method.language.as_deref(),
-                device: options.device.as_deref(),
-                folder: options.transcripts.as_deref(),
-            };
-            let needs_words =
-                |recording: &_| method.has_words() || method.reader().needs_words(recording);
-            transcriber.fill(&mut manifest.recordings, needs_words, &mut Notes::new(progress))?;
-        }
+        self.give_words(&mut manifest.recordings, method, options, progress)?;
         let refusals = self.prepare(&mut manifest.recordings, method, progress);
         let cases = manifest.cases(self.case);
         let usable = |case: &Vec<usize>| {
@@ -224,23 +210,54 @@ impl Model {
         Ok(cases.iter().enumerate().map(screen).collect())
     }
 
-    /// Gives each recording one of the model's tasks, and its measures; or says why not.
-    fn prepare(
-        &self,
-        recordings: &mut Vec<Recording>,
-        method: Option<&Method>,
-        progress: &dyn Progress,
-    ) -> Vec<Option<String>> {
+    /// Spells each task as the model does. A recording with none gets the model's, if it has just one.
+    fn name_tasks(&self, recordings: &mut [Recording]) {
         let tasks = tasks_of(&self.features);
-        if let Some(method) = method {
-            method.reader().read(recordings, &mut Notes::new(progress));
-        }
-        for recording in recordings.iter_mut() {
+        for recording in recordings {
             let own = |given: &String| tasks.iter().find(|task| folded(task) == folded(given));
             let known =
                 recording.task.as_ref().map_or(tasks.first().filter(|_| tasks.len() == 1), own);
             recording.task = known.map(|task| task.to_string()).or(recording.task.take());
         }
+    }
+
+    /// Transcribes, reads and cuts the recordings as the study's were.
+    fn give_words(
+        &self,
+        recordings: &mut Vec<Recording>,
+        method: Option<&Method>,
+        options: &ScreenOptions,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let Some(method) = method else { return Ok(()) };
+        if !method.was_cut && options.columns.protocol.is_none() {
+            self.name_tasks(recordings);
+        }
+        let transcriber = Transcriber {
+            recognition: &method.recognition.clone().unwrap_or_default(),
+            language: method.language.as_deref(),
+            device: options.device.as_deref(),
+            folder: options.transcripts.as_deref(),
+        };
+        let (reader, notes) = (method.reader(), &mut Notes::new(progress));
+        transcriber.fill(
+            recordings,
+            |recording| method.has_words() || reader.needs_words(recording),
+            notes,
+        )?;
+        reader.read(recordings, notes);
+        Ok(())
+    }
+
+    /// Gives each recording one of the model's tasks, and its measures; or says why not.
+    fn prepare(
+        &self,
+        recordings: &mut [Recording],
+        method: Option<&Method>,
+        progress: &dyn Progress,
+    ) -> Vec<Option<String>> {
+        let tasks = tasks_of(&self.features);
+        self.name_tasks(recordings);
         let refusals =
             method.map(|method| method.measurer(None, progress).measure_people(recordings));
         let mut refusals = refusals.into_iter().flatten();
@@ -288,101 +305,5 @@ impl Model {
             }
             (CaseUnit::Subject, None) => manifest.subject_names[recording.subject.0].clone(),
         }
-    }
-
-    fn refusal(&self, input: String, reasons: Vec<String>) -> Screening {
-        Screening {
-            input,
-            result: Answer::Refused,
-            score: None,
-            risk: None,
-            reasons,
-            simulated: self.simulated,
-            has_refusals: true,
-        }
-    }
-
-    /// How this case differs from the study's in what it was measured from.
-    fn what_is_lacking(&self, recordings: &[&Recording]) -> Vec<String> {
-        let Some(method) = &self.method else { return Vec::new() };
-        let measured = || recordings.iter().filter_map(|recording| recording.measured.as_ref());
-        let mut lacking = Vec::new();
-        if method.rate.is_some() && measured().any(|m| m.audio.is_none()) {
-            lacking.push("the study measured audio, and this has none to measure".into());
-        }
-        let mut sources = measured().filter_map(|m| Some(m.words.as_ref()?.source.as_str()));
-        if let Some(source) = sources
-            .find(|source| !method.word_sources.iter().any(|own| own == source))
-            .filter(|_| method.has_words())
-        {
-            lacking.push(format!(
-                "its words are from {source}, and the study's from {}",
-                listed(&method.word_sources, 3)
-            ));
-        }
-        let mut tasks = tasks_of(&self.features);
-        tasks.retain(|&task| {
-            recordings.iter().all(|recording| recording.task.as_deref() != Some(task))
-        });
-        if !tasks.is_empty() && self.case == CaseUnit::Subject {
-            lacking.push(format!("it lacks the tasks {}", listed(tasks, 8)));
-        }
-        lacking
-    }
-
-    /// Turns a refusal into an answer, if the case has enough to go on.
-    fn judge(
-        &self,
-        mut screening: Screening,
-        recordings: &[&Recording],
-        values: &[f64],
-        predictions: &[f64],
-        options: &ScreenOptions,
-    ) -> Screening {
-        let expected = self
-            .features
-            .iter()
-            .filter(|feature| recordings.iter().any(|r| feature.is_from(r)))
-            .count();
-        let present = values.iter().filter(|value| !value.is_nan()).count();
-        let is_whole = screening.reasons.is_empty();
-        screening.reasons.extend(self.what_is_lacking(recordings));
-        if present == 0 || 2 * present < expected || predictions.iter().any(|p| !p.is_finite()) {
-            screening.reasons.push(format!(
-                "only {present} of the model's {expected} inputs have a usable value"
-            ));
-            return screening;
-        }
-        screening.has_refusals = !is_whole;
-        let score = self.label.score(predictions);
-        screening.score = Some(score);
-
-        let is_unfamiliar = |&input: &usize| {
-            let (low, high) = self.ranges[input];
-            let margin = RANGE_MARGIN * (high - low);
-            values[input] < low - margin || values[input] > high + margin
-        };
-        let unfamiliar: Vec<usize> = (0..values.len()).filter(is_unfamiliar).collect();
-        if unfamiliar.len() as f64 > MOST_UNFAMILIAR * present as f64 {
-            let names = names_of(&self.features);
-            let examples = listed(unfamiliar.iter().map(|&input| &names[input]), 3);
-            screening
-                .reasons
-                .push(format!("unlike anyone in the study: far outside its range in {examples}"));
-            screening.result = Answer::Inconclusive;
-            return screening;
-        }
-        let at_prevalence = |share: f64| {
-            HeldOut::reweighted(
-                predictions.iter().copied(),
-                &self.fitted.prior,
-                &[1.0 - share, share],
-            )[1]
-        };
-        screening.risk = options.prevalence.map(at_prevalence);
-        let class = self.label.classes.get(HeldOut::call(predictions.iter().copied()));
-        screening.result =
-            Answer::Label(class.cloned().unwrap_or_else(|| crate::wording::figure(score)));
-        screening
     }
 }
