@@ -131,7 +131,7 @@ class Checks:
     def show(cells: Iterable[object]) -> None:
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
-    def row(self, met: bool, *cells: object) -> None:
+    def row(self, met: bool | np.bool, *cells: object) -> None:
         self.outcomes.append(bool(met))
         self.show([*cells[:-1], f"{cells[-1]}{'' if met else ' **missed**'}"])
 

@@ -233,7 +233,7 @@ def pauses(checks: Checks) -> None:
             for audio, words in zip(names, heard, strict=True):
                 times = np.array([[word["start"], word["end"]] for word in words])
                 gaps = times.flatten()[1:-1].reshape(-1, 2)
-                broken += np.sum(np.diff(times) <= 0) + np.sum(np.diff(gaps) < 0)
+                broken += int(np.sum(np.diff(times) <= 0) + np.sum(np.diff(gaps) < 0))
                 for pause in planted[planted["audio"] == audio][["start", "end"]].to_numpy():
                     total += 1
                     found += np.abs(gaps - pause).max(axis=1).min() <= 0.1 + 1e-9
@@ -287,7 +287,7 @@ def fillers(checks: Checks) -> None:
 
 
 def speakers(checks: Checks) -> None:
-    """Readers' passages in turn, at one level. The error is the share of words' time mislabelled."""
+    """Readers' passages in turn, at one level. Errors are shares of the words' time."""
     readers: dict[str, list[Path]] = {}
     for path in READ:
         readers.setdefault(path.name.split("-")[0], []).append(path)

@@ -63,7 +63,7 @@ def chat(checks: Checks) -> None:
             tokens = [letters(re.split(r"[@$]", token.word)[0]) for token in line.tokens or []]
             if words := [token for token in tokens if token]:
                 # Of several bullets, pylangacq gives only the first.
-                is_whole = line.tiers[line.participant].count("\x15") == 2
+                is_whole = (line.tiers or {})[str(line.participant)].count("\x15") == 2
                 theirs.append((line.participant, words, line.time_marks if is_whole else None))
         for speaker, spoken, span in utterances(document):
             fluent = [letters(word["text"]) for word in spoken if word["kind"] == "word"]

@@ -57,10 +57,14 @@ impl Aligner {
         let activity = Activity::of(&sound, BANDS);
         let emissions = self.emissions(&sound, &activity);
         let is_anchored = transcript.words().all(|word| word.span.is_none());
-        let (mut heard, mut letters) = (0, 0);
+        let (mut heard, mut letters, mut reached) = (0, 0, vec![0; transcript.speakers.len()]);
         for (within, utterances) in
             stretches(&mut transcript.utterances, is_anchored, activity.len())
         {
+            // Speakers can talk over each other, but nobody over themselves.
+            let (opening, closing) =
+                (utterances[0].speaker, utterances[utterances.len() - 1].speaker);
+            let within = within.start.max(reached[opening]).min(within.end)..within.end;
             let mut words: Vec<&mut Word> =
                 utterances.iter_mut().flat_map(|utterance| &mut utterance.words).collect();
             let states = self.states(&words);
@@ -92,6 +96,7 @@ impl Aligner {
                 .map(|core| 2 * (first + core.start)..2 * (first + core.end))
                 .collect();
             fit_to_sound(&mut spans, within, &activity);
+            reached[closing] = spans.last().map_or(0, |last| last.end);
             words
                 .iter_mut()
                 .zip(&spans)
@@ -115,7 +120,7 @@ impl Aligner {
         );
         let mut first = 0;
         for window in split(activity, &all, WINDOW_FRAMES) {
-            let end = (window[window.len() - 1] + 1) / 2;
+            let end = window[window.len() - 1].div_ceil(2);
             // A frame is heard through a little more than its own 20 ms.
             let mut samples = sound.samples()[first * HOP..]
                 .iter()
@@ -199,8 +204,8 @@ impl Emissions {
     }
 }
 
-/// Groups of utterances that are aligned together, each with the frames that it must lie in. One
-/// speaker's groups never overlap. An utterance with no time goes with its neighbours.
+/// Groups of utterances that are aligned together, each with the frames that it must lie in. An
+/// utterance with no time goes with its neighbours.
 fn stretches(
     utterances: &mut [Utterance],
     is_anchored: bool,
@@ -215,8 +220,7 @@ fn stretches(
         }
         _ => false,
     };
-    let mut reached = std::collections::HashMap::new();
-    let mut with_frames = |group: &[Utterance]| {
+    let with_frames = |group: &[Utterance]| {
         let (first, last) = (&group[0], &group[group.len() - 1]);
         let whole = Span::around(group.iter().filter_map(|utterance| utterance.span))
             .filter(|_| is_anchored);
@@ -229,9 +233,7 @@ fn stretches(
             .and(whole)
             .map_or(length, |span| frame(span.end) + UTTERANCE_SLACK)
             .min(length);
-        // Where two of a speaker's groups would share their slack, the later gives way.
-        let earlier = reached.insert(last.speaker, end).filter(|_| first.speaker == last.speaker);
-        start.max(earlier.unwrap_or(0)).min(end)..end
+        start.min(end)..end
     };
     utterances
         .chunk_by_mut(|a, b| !are_apart(a, b))

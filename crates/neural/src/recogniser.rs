@@ -103,7 +103,9 @@ impl Recogniser {
     pub fn transcribe(&self, recordings: &[Heard], report: &mut dyn FnMut(f64)) -> Vec<Transcript> {
         let mut drafts =
             vec![Draft { language: self.language.as_deref(), words: Vec::new() }; recordings.len()];
-        self.recognise(recordings, &mut drafts, report, |activity, _| vec![0..activity.len()]);
+        self.recognise(recordings, &mut drafts, report, |activity, _| {
+            gaps([].iter(), activity.len()).collect()
+        });
         self.recognise(recordings, &mut drafts, &mut |_| {}, |activity, draft| {
             let is_missed = |gap: &Frames| {
                 let filled: usize = activity.held_vowels_in(gap).iter().map(Frames::len).sum();

@@ -35,7 +35,7 @@ struct Config {
 
 enum Convolution {
     Bare(Linear),
-    ThenNorm(Linear, Norm),
+    ThenNorm(Linear, Box<Norm>),
     /// The base model's first, whose channels are each normalised over the whole sound.
     OverTime {
         weights: Vec<f32>,
@@ -225,7 +225,7 @@ fn convolutions(
         let convolution = match (config.feat_extract_norm.as_str(), place) {
             ("layer", _) => Convolution::ThenNorm(
                 linear()?,
-                Norm { then_gelu: true, ..checkpoint.norm(&norm, outputs)? },
+                Box::new(Norm { then_gelu: true, ..checkpoint.norm(&norm, outputs)? }),
             ),
             (_, 0) => Convolution::OverTime {
                 weights: checkpoint

@@ -10,7 +10,7 @@ pub(crate) fn exp(x: f32) -> f32 {
     let power = if x < -86.0 { -86.0 } else { x } * std::f32::consts::LOG2_E;
     let rounded = power + ROUNDER;
     let rest = power - (rounded - ROUNDER);
-    let series = [0.009_676_03, 0.055_503_4, 0.240_221_07, 0.693_147, 1.0];
+    let series = [0.009_676_03, 0.055_503_4, 0.240_221_07, std::f32::consts::LN_2, 1.0];
     let fraction = series.into_iter().fold(0.001_340_04, |sum, term| sum * rest + term);
     f32::from_bits(fraction.to_bits().wrapping_add(rounded.to_bits() << 23))
 }

@@ -22,7 +22,7 @@ pub(super) fn tile<S: Simd, const ROWS: usize>(
         let mut sums = [[S::f32s::splat(simd, 0.0); VECTORS]; ROWS];
         for (place, pairs) in panel.iter().enumerate() {
             let strip = &pairs.0[first..first + VECTORS * lanes];
-            for half in 0..2 {
+            for half in [0, 1] {
                 let mut right = [S::f32s::splat(simd, 0.0); VECTORS];
                 for (vector, right) in right.iter_mut().enumerate() {
                     let words = S::u32s::from_slice(simd, &strip[vector * lanes..][..lanes]);

@@ -32,7 +32,7 @@ pub(crate) struct Windows {
 enum Weights {
     Fused(Kernels, Packed, Vec<f32>),
     /// A row for each output.
-    Plain(Tensor<2>, Tensor<1>),
+    Plain(Box<(Tensor<2>, Tensor<1>)>),
 }
 
 pub(crate) struct Linear {
@@ -51,7 +51,10 @@ impl Linear {
     ) -> Result<Self, E> {
         let outputs = bias.len();
         let weights = match engine.kernels {
-            None => Weights::Plain(engine.matrix(read(0..outputs)?, inputs), engine.vector(bias)),
+            None => Weights::Plain(Box::new((
+                engine.matrix(read(0..outputs)?, inputs),
+                engine.vector(bias),
+            ))),
             Some(kernels) => {
                 let pack = |first: usize| {
                     let (mut part, values) = (
@@ -115,7 +118,8 @@ impl Linear {
                     if let Then::Add(added) = then { with_values(added, run) } else { run(&[]) };
                 self.engine.matrix(values, weights.columns)
             }
-            Weights::Plain(weights, bias) => {
+            Weights::Plain(plain) => {
+                let (weights, bias) = &**plain;
                 let windows: Tensor<3> = x.clone().unfold(0, size, stride);
                 let windows = windows.swap_dims(1, 2).reshape([rows, size * width]);
                 let product =
@@ -136,7 +140,8 @@ impl Linear {
                 let values = outputs.iter().flat_map(|&output| weights.column(output as usize));
                 self.engine.matrix(values.collect(), weights.depth)
             }
-            Weights::Plain(weights, _) => {
+            Weights::Plain(plain) => {
+                let (weights, _) = &**plain;
                 let places = TensorData::new(
                     outputs.iter().map(|&output| output as i32).collect(),
                     [outputs.len()],

@@ -84,7 +84,15 @@ pub(crate) fn cores_of(
     let mut cores: Vec<Frames> =
         best_path(&states, steps, score).into_iter().flatten().map(frames).collect();
     move_to_lone_syllables(&mut cores, pieces, activity);
+    keep_out_of_pauses(&mut cores, activity);
     cores
+}
+
+/// Leaves each word the longest sound in it. One that is all too faint to be a sound stays as it is.
+fn keep_out_of_pauses(words: &mut [Frames], activity: &Activity) {
+    for word in words {
+        *word = activity.sounds_in(word.clone()).max_by_key(Frames::len).unwrap_or(word.clone());
+    }
 }
 
 /// Whisper hardly listens to a word such as "a". Where it stands alone between two pauses it is put
@@ -128,9 +136,7 @@ fn move_to_lone_syllables(cores: &mut [Frames], pieces: &[Piece], activity: &Act
 /// Widens cores, which are in order, over the sound between them, and takes every pause out of them.
 /// Each keeps at least a frame, and none overlaps the next.
 pub(crate) fn fit_to_sound(words: &mut [Frames], within: Frames, activity: &Activity) {
-    for word in words.iter_mut() {
-        *word = activity.sounds_in(word.clone()).max_by_key(Frames::len).unwrap_or(word.clone());
-    }
+    keep_out_of_pauses(words, activity);
     for place in 0..=words.len() {
         let before = place.checked_sub(1);
         let gap = before.map_or(within.start, |before| words[before].end)

@@ -30,6 +30,7 @@ pub struct Recognition {
 }
 
 /// Gives words to the recordings that need them and have none.
+#[cfg_attr(not(feature = "neural"), expect(dead_code, reason = "it can only refuse"))]
 pub(crate) struct Transcriber<'a> {
     pub recognition: &'a Recognition,
     pub language: Option<&'a str>,
@@ -56,7 +57,6 @@ impl Transcriber<'_> {
 
     #[cfg(not(feature = "neural"))]
     fn transcribe(&self, lacking: Vec<&mut Recording>, _: &mut Notes) -> Result<Recognition> {
-        let Self { recognition: _, language: _, device: _, folder: _ } = self;
         Err(crate::StudyError::at(
             &lacking[0].name,
             "it needs words, and this Phonara was built without speech recognition",

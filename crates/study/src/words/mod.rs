@@ -68,7 +68,11 @@ impl Reader<'_> {
         };
         let give_words = |recording: Recording| match reading_of(&recording) {
             Some(Ok(reading)) => self.give_words(recording, reading),
-            Some(Err(reason)) => refused(recording, reason),
+            Some(Err(reason)) => {
+                let reason =
+                    reason.strip_prefix(&format!("{}: ", recording.name)).unwrap_or(reason);
+                refused(recording, reason)
+            }
             None if self.cuts(&recording).is_some() && recording.words.is_none() => {
                 refused(recording, "it has no transcript to find the protocol's prompts in")
             }

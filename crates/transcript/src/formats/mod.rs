@@ -59,14 +59,19 @@ pub fn read(text: &str, ending: &str) -> Result<Reading, TranscriptError> {
     Ok(builder.finish())
 }
 
-/// The text with one kind of line end, and its accents composed.
+/// The text with one kind of line end, space and apostrophe, and its accents composed.
 fn normalised(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}'));
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
     }
-    if !text.is_ascii() && !is_nfc(&text) {
-        text = text.nfc().collect();
+    if !text.is_ascii() {
+        let composed = if is_nfc(&text) { text } else { text.nfc().collect() };
+        text = composed.replace('\u{a0}', " ").replace('’', "'").into();
+    }
+    // Python writes this for a number that is missing, though it is not JSON.
+    if text.starts_with('{') && text.contains(": NaN") {
+        text = text.replace(": NaN", ": null").into();
     }
     text
 }

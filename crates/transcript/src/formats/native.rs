@@ -55,7 +55,7 @@ struct Entry<'a> {
     start: Option<Loose<'a>>,
     end: Option<Loose<'a>>,
     speaker: Option<Loose<'a>>,
-    kind: Option<Kind>,
+    kind: Option<Cow<'a, str>>,
     mark: Option<Mark>,
     utterance: Option<usize>,
 }
@@ -81,10 +81,18 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptEr
             None if current.is_some() && last_speaker == Some(speaker) => {}
             None => builder.open(speaker),
         }
-        builder.marks_repeats |= entry.kind.is_some();
+        let kind = entry.kind.and_then(|name| {
+            let kind = Kind::deserialize(serde_json::Value::from(name.trim().to_lowercase()));
+            kind.map_err(|error| {
+                builder
+                    .report(raw.get(), format_args!("{error}; the word is read without its kind"))
+            })
+            .ok()
+        });
+        builder.marks_repeats |= kind.is_some();
         let Some(utterance) = builder.transcript.utterances.last_mut() else { continue };
         let is_one_word = !entry.text.is_empty() && !entry.text.contains(char::is_whitespace);
-        match entry.kind.filter(|_| is_one_word) {
+        match kind.filter(|_| is_one_word) {
             Some(kind) => utterance.words.push(Word { span, ..Word::new(entry.text, kind) }),
             None => append_timed(&mut utterance.words, span, &entry.text),
         }

@@ -19,7 +19,7 @@ pub const AMAZON: &str = r#"{"results": {"language_code": "en-GB", "items": [
 {"alternatives": [{"content": "."}], "type": "punctuation"}]}}"#;
 pub const WHISPER: &str = r#"{"language": "en", "segments": [{"start": 0.5, "end": 3, "text": " x", "speaker": "S0", "words": [
 {"word": " Well", "start": 0.5, "end": 0.8}, {"word": "-known,", "start": 0.8, "end": 1.0},
-{"word": " 1984"}, {"word": " yes.", "start": 2, "end": 3, "speaker": "S1"}]}]}"#;
+{"word": " 1984", "start": NaN, "end": NaN}, {"word": " yes.", "start": 2, "end": 3, "speaker": "S1"}]}]}"#;
 pub const VTT: &str = "WEBVTT\n\nNOTE not speech\nat all\n\nintro\n00:00.500 --> 00:01.000 align:start\n\
 <v Ann>I <i>I</i> see &amp; hear\n\n00:02.000 --> 00:03.000\n<v Bob>42\n";
 pub const SRT: &str = "1\n00:00:00,500 --> 00:00:01,000\n[SPEAKER_00]: Hello\nthere.\n\n2\n00:00:02,000 --> 00:00:03,000\nMore\n";
@@ -72,7 +72,13 @@ fn each_format_gives_its_words_speakers_and_first_time() {
             (&*spoken(&found), found.utterances[0].span.map(|span| span.start)),
             (words, start)
         );
-        assert_eq!(transcript(&format!("\u{feff}{}", text.replace('\n', "\r\n")), ending), found);
+        assert_eq!(
+            transcript(
+                &format!("\u{feff}{}", text.replace('\n', "\r\n").replace(' ', "\u{a0}")),
+                ending
+            ),
+            found
+        );
         assert_eq!(found.is_verbatim(), ["TextGrid", "txt"].contains(&ending));
     }
     let found = spoken(&transcript(TEXT, "txt")).replace("Participant:", "");

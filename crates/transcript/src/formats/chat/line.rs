@@ -179,7 +179,6 @@ pub(super) fn spoken(token: &str) -> Option<Word> {
     // A stuttered part of a word stands between two arrows.
     let letters = body.split(['@', '$']).next()?.split('↫').step_by(2).flat_map(str::chars);
     let text: String = letters
-        .map(|c| if c == '’' { '\'' } else { c })
         .filter(|&c| is_part_of_word(c) && !"ˈˌʔʕἩ".contains(c) || "'-+_".contains(c))
         .collect();
     let is_broken = text.ends_with('-') && kind == Kind::Word;

@@ -67,7 +67,7 @@ impl<'a> Scanner<'a> {
             let quote = from + inside[from..].find('"')?;
             let after = &inside[quote + 1..];
             from = quote + 1 + usize::from(after.starts_with('"'));
-            let next = after.trim_start_matches([' ', '\t', '\u{a0}']).bytes().next();
+            let next = after.trim_start_matches([' ', '\t']).bytes().next();
             if from == quote + 1 && matches!(next, None | Some(b'\n' | b'"' | b'!' | b'0'..=b'9')) {
                 self.rest = after;
                 return Some(&inside[..quote]);
