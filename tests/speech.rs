@@ -17,7 +17,7 @@ fn main() -> std::process::ExitCode {
         results_do_not_depend_on_threads_batches_or_instructions,
         silence_and_noise_give_no_words,
         a_quiet_speaker_after_a_loud_one_is_heard,
-        fillers_are_marked,
+        a_rough_monologue_has_one_speaker_and_its_fillers_marked,
         another_language_is_told_from_the_sound,
         two_voices_are_told_apart_and_one_is_not_divided,
         alignment_times_numerals_and_refuses_another_text,
@@ -154,7 +154,7 @@ fn a_quiet_speaker_after_a_loud_one_is_heard() {
     assert!(level < 0.25 && quiet < level + 0.1, "{level} {quiet}");
 }
 
-fn fillers_are_marked() {
+fn a_rough_monologue_has_one_speaker_and_its_fillers_marked() {
     let scratch = Scratch::new();
     scratch.run("transcribe DATA/spontaneous --out o").expect(0, &[]);
     let fillers = |transcript: Transcript| -> Vec<Span> {
@@ -173,7 +173,9 @@ fn fillers_are_marked() {
             .unwrap()
             .transcript,
         );
-        for span in fillers(scratch.transcript(&format!("o/{name}.json"))) {
+        let heard = scratch.transcript(&format!("o/{name}.json"));
+        assert_eq!(heard.speakers.len(), 1, "{name}");
+        for span in fillers(heard) {
             *(if spoken.iter().any(|true_| true_.start < span.end && span.start < true_.end) {
                 &mut right
             } else {

@@ -18,6 +18,8 @@ const SHORTEST_BREAK: usize = 10;
 const RANGE_DB: f32 = 25.0;
 /// Neighbouring frames say nearly the same.
 const EVERY: usize = 2;
+/// A pitch found in fewer frames, or in under a third of them, is often a hiss or a creak.
+const FEWEST_VOICED: usize = 6;
 const UNITS_AN_OCTAVE: f64 = 2.0;
 /// What a change of speaker costs at a break, and in the middle of speech.
 const CHANGE_COSTS: [f64; 2] = [1.5, 4.5];
@@ -27,6 +29,8 @@ const ROUNDS: usize = 6;
 /// and each has this many seconds of speech.
 const LEAST_DISTANCE: f64 = 5.0;
 const LEAST_SECONDS: f64 = 1.5;
+/// People take turns at breaks, and one voice changes anywhere.
+const LEAST_SHARE_AT_BREAKS: f64 = 0.6;
 
 struct Phrase {
     words: usize,
@@ -99,7 +103,11 @@ fn phrases(words: &[Frames], ends_sentence: &[bool], activity: &Activity) -> Opt
         (spread, total) = (spread + &cepstra * cepstra.transpose(), total + loud.len() - 1);
         let pitches =
             loud.iter().map(|&frame| f64::from(activity.pitch[frame])).filter(|&hz| hz > 0.0);
-        octaves.push(quantile(&pitches.collect::<Vec<_>>(), 0.5).log2());
+        let mut pitches: Vec<f64> = pitches.collect();
+        if pitches.len() < FEWEST_VOICED.max(loud.len() / 3) {
+            pitches.clear();
+        }
+        octaves.push(quantile(&pitches, 0.5).log2());
         seconds.push((EVERY * loud.len()) as f64 / FRAMES_A_SECOND);
     }
     let factor = (spread / total as f64).llt(Side::Lower).ok().filter(|_| total > 2 * ORDERS)?;
@@ -193,7 +201,11 @@ impl Division {
             / phrases.len().saturating_sub(2) as f64;
         // Twice what two random groups would differ by, since these were chosen to differ.
         let by_chance = 2.0 * scatter * (first_seconds.recip() + second_seconds.recip());
-        distance(first, second) - by_chance >= LEAST_DISTANCE
+        let changes =
+            (1..phrases.len()).filter(|&place| self.sides[place] != self.sides[place - 1]);
+        let at_breaks = mean(changes.map(|place| f64::from(phrases[place].follows_a_break)));
+        at_breaks >= LEAST_SHARE_AT_BREAKS
+            && distance(first, second) - by_chance >= LEAST_DISTANCE
             && first_seconds.min(*second_seconds) >= LEAST_SECONDS
     }
 }
