@@ -24,11 +24,6 @@ pub fn language_code(name: &str) -> Option<&'static str> {
     (language != Language::Und).then(|| language.to_639_3())
 }
 
-/// The two-letter code of a language, where it has one.
-pub fn short_language_code(name: &str) -> Option<&'static str> {
-    Language::from_639_3(language_code(name)?)?.to_639_1()
-}
-
 impl Transcript {
     /// The language that it states or, failing that, plainly is in; otherwise English.
     pub fn spoken_language(&self) -> &str {

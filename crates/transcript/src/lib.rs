@@ -29,7 +29,7 @@ mod transcript;
 pub use builder::{Builder, Problem, Reading};
 pub use error::TranscriptError;
 pub use formats::{EXTENSIONS, Format, is_transcript_json, read};
-pub use language::{language_code, short_language_code};
+pub use language::language_code;
 pub use measures::{FAMILIES, Request, measure};
 pub use participant::{Basis, Participant};
 pub use protocol::{Found, Protocol, Task, Visit};

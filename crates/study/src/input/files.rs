@@ -37,7 +37,7 @@ pub fn is_transcript_path(path: &Path) -> bool {
     rank(path).is_some()
 }
 
-fn has_ending(path: &Path, ending: &str) -> bool {
+pub(super) fn has_ending(path: &Path, ending: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
 }
 

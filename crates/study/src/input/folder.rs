@@ -106,8 +106,7 @@ fn entries(root: &Path) -> Result<Vec<Entry>> {
         let inside = file.strip_prefix(root).unwrap_or(file);
         inside.iter().map(|part| part.to_string_lossy().into_owned()).collect()
     };
-    let is_chat =
-        |path: &Path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cha"));
+    let is_chat = |path: &Path| files::has_ending(path, "cha");
     let is_flat = found.iter().all(|files| parts(files.main()).len() == 1)
         && found.iter().any(|files| files.transcript.as_deref().is_some_and(is_chat));
     let entry = |files: &Files| {

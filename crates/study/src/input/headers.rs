@@ -5,10 +5,10 @@ use std::path::Path;
 use phonara_transcript::Speaker;
 use rayon::prelude::*;
 
+use super::files::has_ending;
 use super::paths::transcript_of;
 use super::roles::is_usual_label_name;
 use super::{Covariate, Roles, Written};
-use crate::error::Result;
 use crate::progress::Notes;
 use crate::settings::Columns;
 use crate::table::Table;
@@ -22,12 +22,14 @@ pub(super) fn add_to(
     label: Option<&str>,
     base: &Path,
     notes: &mut Notes,
-) -> Result<()> {
+) {
     // A fault in the roles is reported when they are found for good, with the label among them.
-    let Ok(roles) = Roles::find_unlabelled(table, columns) else { return Ok(()) };
+    let Ok(roles) = Roles::find_unlabelled(table, columns) else { return };
     let participant = |row: usize| {
         let Written::File(path) = transcript_of(table, &roles, row, base)? else { return None };
-        path.extension().filter(|ending| ending.eq_ignore_ascii_case("cha"))?;
+        if !has_ending(&path, "cha") {
+            return None;
+        }
         let mut transcript = read_transcript(&path).ok()?.transcript;
         let speaker = transcript.participant(roles.speaker_of(table, row).as_deref()).ok()?.speaker;
         Some(transcript.speakers.swap_remove(speaker))
@@ -57,5 +59,4 @@ pub(super) fn add_to(
     if !added.is_empty() {
         notes.add(format!("Taken from the transcripts' @ID headers: {}.", listed(added, 3)));
     }
-    Ok(())
 }

@@ -44,7 +44,7 @@ impl Manifest {
         label: Option<&str>,
         notes: &mut Notes,
     ) -> Result<Self> {
-        let is_text = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("txt"));
+        let is_text = files::has_ending(path, "txt");
         let (mut table, columns, base) = if path.is_dir() {
             let (table, columns) = folder::as_table(path, columns, notes)?;
             (table, columns, path)
@@ -58,7 +58,7 @@ impl Manifest {
                 path.parent().unwrap_or(path),
             )
         };
-        headers::add_to(&mut table, &columns, label, base, notes)?;
+        headers::add_to(&mut table, &columns, label, base, notes);
         let roles = Roles::find(&table, &columns, label)?;
         Self::new(table, roles, &columns, base, notes)
     }

@@ -79,6 +79,7 @@ impl Recording {
 
     /// The participant's audio, unless there is none or it cannot be told from others'.
     pub fn own_audio(&self) -> Option<AudioFile> {
+        let path = self.audio.clone()?;
         let cut = match self.part {
             Part::Whole => Cut::default(),
             Part::Seconds(cut) => cut,
@@ -88,7 +89,7 @@ impl Recording {
             Some(words) => words.transcript.time_of_others(words.speaker, self.may_be_speech())?,
             None => Vec::new(),
         };
-        Some(AudioFile { path: self.audio.clone()?, cut, left_out })
+        Some(AudioFile { path, cut, left_out })
     }
 }
 

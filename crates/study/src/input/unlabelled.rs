@@ -110,8 +110,6 @@ impl Manifest {
 
 /// A text file is a transcript, unless it has columns that name files.
 fn is_table(path: &Path, columns: &Columns, wanted: Wanted) -> bool {
-    let has_ending =
-        |ending: &&str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
     let names_files = || {
         let table = read_table(path, columns, None, &mut Notes::new(&Silent)).ok()?;
         let column = &table.columns[Roles::find_unlabelled(&table, columns).ok()?.files()?];
@@ -120,6 +118,7 @@ fn is_table(path: &Path, columns: &Columns, wanted: Wanted) -> bool {
                 || column.cells().all(|cell| Path::new(cell).extension().is_some()),
         )
     };
-    TABLE_ENDINGS.iter().any(has_ending)
-        || has_ending(&"txt") && (wanted == Wanted::Columns || names_files() == Some(true))
+    TABLE_ENDINGS.iter().any(|ending| files::has_ending(path, ending))
+        || files::has_ending(path, "txt")
+            && (wanted == Wanted::Columns || names_files() == Some(true))
 }

@@ -42,11 +42,8 @@ impl Transcriber<'_> {
             .filter(|(key, _)| !made.contains_key(*key))
             .map(|(key, path)| (key, &**path))
             .collect();
-        Transcriber {
-            recognition: &Recognition { model: Some(model.clone()), ..self.recognition.clone() },
-            ..*self
-        }
-        .listen(
+        let recognition = Recognition { model: Some(model.clone()), ..self.recognition.clone() };
+        Transcriber { recognition: &recognition, ..*self }.listen(
             &Vec::from_iter(new.values().copied()),
             notes.progress,
             |place, outcome| {
@@ -80,7 +77,7 @@ impl Transcriber<'_> {
                 written => recording.transcript = written.and_then(|written| written.clone().ok()),
             }
         }
-        Ok(Recognition { model: Some(model), ..self.recognition.clone() })
+        Ok(recognition)
     }
 
     /// The folder's transcripts of these keys, in any format, since a correction may be in another.

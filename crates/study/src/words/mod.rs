@@ -145,14 +145,13 @@ impl Reader<'_> {
             Err(error) => return refused(recording, error),
         };
         let name = recording.name.clone();
-        let (mut tasks, Participant { speaker, basis }) =
-            match (self.cuts(&recording), part_of(transcript, &recording.part)) {
-                (None, _) => (vec![recording], participant),
-                (Some(protocol), Ok(visit)) => {
-                    cuts::into_tasks(recording, protocol, &visit, participant)
-                }
-                (Some(_), Err(reason)) => return refused(recording, reason),
-            };
+        let (mut tasks, Participant { speaker, basis }) = match self.cuts(&recording) {
+            None => (vec![recording], participant),
+            Some(protocol) => match part_of(transcript, &recording.part) {
+                Ok(visit) => cuts::into_tasks(recording, protocol, &visit, participant),
+                Err(reason) => return refused(recording, reason),
+            },
+        };
         for task in &mut tasks {
             let words = |transcript| Words { transcript, speaker, problems: problems.clone() };
             task.words = Some(part_of(transcript, &task.part).map(words).map_err(String::from));
