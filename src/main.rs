@@ -30,5 +30,7 @@ fn run(invocation: Invocation) -> Result<Outcome, Failure> {
         Command::Transcribe(args) => args.run(&terminal),
         Command::Study(args) => args.run(&terminal),
         Command::Screen(args) => args.run(&terminal),
+        #[cfg(feature = "neural")]
+        Command::Pretrain(args) => args.run(&terminal),
     })
 }

@@ -4,6 +4,8 @@ mod columns;
 mod demo;
 mod measure;
 mod outcome;
+#[cfg(feature = "neural")]
+mod pretrain;
 mod recognition;
 mod screen;
 mod study;
@@ -47,4 +49,7 @@ pub enum Command {
     Study(Box<study::Args>),
     /// Apply a study's model to new recordings or table rows
     Screen(screen::Args),
+    /// Pretrain the audio transformer on transcribed speech
+    #[cfg(feature = "neural")]
+    Pretrain(pretrain::Args),
 }

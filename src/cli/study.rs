@@ -31,20 +31,20 @@ pub struct Args {
     /// Give the model these covariates or other columns, besides the measures
     #[arg(long = "use", value_name = "COLUMN,...", value_delimiter = ',')]
     used: Vec<String>,
-    /// Steps and a model, such as minmax,mrmr:20,histgb; repeat it to compare [default: default]
+    /// Steps and a model, such as minmax,mrmr:20,histgb, or a network, such as bert; A+B fuses two; repeat it to compare [default: default]
     #[arg(long = "recipe", value_name = "RECIPE", help_heading = "Evaluation")]
     recipes: Vec<String>,
     /// A named list of recipes to compare
     #[arg(long = "grid", value_name = "GRID", value_delimiter = ',', help_heading = "Evaluation")]
     #[arg(value_parser = PossibleValuesParser::new(GRIDS.iter().map(|grid| grid.name)))]
     grids: Vec<String>,
-    /// How cases are divided; "recordings" leaks, and is for reproducing published work [default: cv]
+    /// How cases are divided; "recordings" leaks, and is for reproducing published work [default: cv, or holdout for the grid text]
     #[arg(long, value_parser = one_of::<Split>(&["cv", "loso", "holdout", "recordings"]), help_heading = "Evaluation")]
     split: Option<Split>,
     /// Folds over subjects, for cv [default: 5]
     #[arg(long, value_name = "N", help_heading = "Evaluation")]
     folds: Option<usize>,
-    /// How often to divide the cases afresh [default: 5 for cv, else 1]
+    /// How often to divide the cases afresh [default: 5 for cv with no network, else 1]
     #[arg(long, value_name = "N", help_heading = "Evaluation")]
     repeats: Option<usize>,
     /// Rerun the study on this many shuffled labellings [default: up to 200 where that is quick]
@@ -56,7 +56,7 @@ pub struct Args {
     /// The shortest silence that is a pause [default: 0.25]
     #[arg(long, value_name = "SECONDS")]
     min_pause: Option<f64>,
-    /// Recognise and measure the words of speech that has no transcript [default: only where a protocol needs them]
+    /// Recognise and measure the words of speech that has no transcript [default: only where a protocol or a network needs them]
     #[arg(long)]
     transcribe: bool,
     #[command(flatten)]

@@ -56,6 +56,10 @@ pub fn of_study(results: &Results, out: &Path) -> String {
     if results.recipes.len() > 1 {
         text += &of_recipes(results);
     }
+    text += &by_task(results);
+    text.extend(
+        results.contrast_description().map(|contrast| format!("\n{}", paragraph(&contrast, "  "))),
+    );
     text += &format!("\n{}\n", performance_table(results));
     if !results.influential.is_empty() {
         let leading = results.influential.iter().take(5).map(|found| &found.input);
@@ -97,6 +101,26 @@ fn performance_table(results: &Results) -> String {
             .map(|baseline| row(format!("Only {}", baseline.knows), &baseline.performance)),
     );
     aligned(&rows)
+}
+
+/// A row for each recipe that has a network for each of several tasks.
+fn by_task(results: &Results) -> String {
+    let (metric, mut tasks) = (results.headline_metric(), Vec::new());
+    for task in results.recipes.iter().flat_map(|recipe| recipe.tasks.keys()) {
+        tasks.extend((!tasks.contains(task)).then(|| task.clone()));
+    }
+    let row = |recipe: &RecipeResult| {
+        let figures =
+            tasks.iter().map(|task| recipe.tasks.get(task)).chain([Some(&recipe.performance)]);
+        let cell = |own: Option<&Performance>| {
+            own.and_then(|own| own.get(&metric)).map_or("-".into(), |e| figure(e.value))
+        };
+        [recipe.name.clone()].into_iter().chain(figures.map(cell)).collect()
+    };
+    let mut rows =
+        vec![[&[format!("{} by task", metric.title())], &tasks[..], &["Ensemble".into()]].concat()];
+    rows.extend(results.recipes.iter().filter(|recipe| !recipe.tasks.is_empty()).map(row));
+    if tasks.len() > 1 { format!("\n{}", aligned(&rows)) } else { String::new() }
 }
 
 fn of_recipes(results: &Results) -> String {

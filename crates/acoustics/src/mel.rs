@@ -65,6 +65,11 @@ impl Spectra {
     }
 }
 
+/// The 13 coefficients of every frame, with its centre in seconds. Frames are 25 ms long and 10 ms apart.
+pub fn mfcc_frames(sound: &Sound) -> Vec<(f64, [f32; COEFFICIENTS])> {
+    analyse(sound).frames.into_iter().map(|frame| (frame.time, frame.cepstrum)).collect()
+}
+
 /// A triangular filter: its first bin and its weights.
 type Band = (usize, Vec<f32>);
 

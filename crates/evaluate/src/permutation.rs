@@ -15,6 +15,8 @@ pub struct PermutationTest {
     /// Stop once this many have done as well as the real labels, when the result is plainly not
     /// significant (Besag and Clifford 1991). `None` runs them all.
     pub enough_as_good: Option<usize>,
+    /// Whether reruns take so much memory that only one may go at a time.
+    pub one_at_a_time: bool,
     /// Decides the shuffles.
     pub seed: u64,
 }
@@ -38,7 +40,8 @@ impl PermutationTest {
         let (mut run, mut as_good) = (0, 0);
         while run < self.permutations && self.enough_as_good.is_none_or(|enough| as_good < enough) {
             let end = self.permutations.min(run + BATCH);
-            as_good += (run..end).into_par_iter().filter(is_as_good).count();
+            let together = if self.one_at_a_time { BATCH } else { 1 };
+            as_good += (run..end).into_par_iter().with_min_len(together).filter(is_as_good).count();
             run = end;
         }
         (as_good + 1) as f64 / (run + 1) as f64
@@ -60,7 +63,12 @@ mod tests {
             Target::Numbers(labels) => Some(correlation(labels, &values)),
             Target::Classes { .. } => None,
         };
-        let test = PermutationTest { permutations: 199, enough_as_good: Some(20), seed: 0 };
+        let test = PermutationTest {
+            permutations: 199,
+            enough_as_good: Some(20),
+            one_at_a_time: false,
+            seed: 0,
+        };
         assert_eq!(test.p_value(&design, 1.0, merit), 0.005);
         assert_eq!(test.p_value(&design, -1.0, merit), 1.0);
         assert!((test.p_value(&design, 0.0, merit) - 0.5).abs() < 0.2);

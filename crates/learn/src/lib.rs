@@ -33,6 +33,7 @@ pub use catalogue::{CATALOGUE, Entry};
 pub use data::{Target, Training};
 pub use error::LearnError;
 pub use matrix::Matrix;
+pub use options::Options;
 pub use pipeline::{FittedPipeline, Pipeline, fit_all};
 pub use stats::correlation;
 

@@ -9,13 +9,14 @@ use crate::LearnError;
 pub(crate) type Parsed<T> = Result<T, LearnError>;
 
 /// Settings not yet read. Whatever is left at the end is an error that lists those asked for.
-pub(crate) struct Options<'a> {
+pub struct Options<'a> {
     name: &'a str,
     unread: Vec<(&'a str, Option<&'a str>)>,
     known: Vec<&'static str>,
 }
 
 impl<'a> Options<'a> {
+    /// `settings` are the texts between the colons.
     pub fn new(name: &'a str, settings: impl Iterator<Item = &'a str>) -> Self {
         let split = |setting: &'a str| match setting.split_once('=') {
             Some((key, value)) => (key.trim(), Some(value.trim())),
@@ -38,6 +39,17 @@ impl<'a> Options<'a> {
         self.unread.len() < before
     }
 
+    /// A setting's value as it was written.
+    pub fn text(&mut self, key: &'static str) -> Parsed<Option<&'a str>> {
+        match self.take(key) {
+            Some(None | Some("")) => {
+                Err(LearnError::Syntax(format!("{}: {key} needs a value after =", self.name)))
+            }
+            given => Ok(given.flatten()),
+        }
+    }
+
+    /// A number, if it is given.
     pub fn optional<T>(&mut self, key: &'static str, range: RangeInclusive<T>) -> Parsed<Option<T>>
     where
         T: FromStr + PartialOrd + Display,
@@ -53,6 +65,7 @@ impl<'a> Options<'a> {
         })
     }
 
+    /// A number, or else its default.
     pub fn value<T>(&mut self, key: &'static str, default: T, range: RangeInclusive<T>) -> Parsed<T>
     where
         T: FromStr + PartialOrd + Display,
@@ -72,6 +85,7 @@ impl<'a> Options<'a> {
         self.optional("k", 1..=1_000_000)?.ok_or_else(missing)
     }
 
+    /// Refuses any setting that was not asked for.
     pub fn finish(self) -> Parsed<()> {
         let Some((key, _)) = self.unread.first() else { return Ok(()) };
         let (name, known) = (self.name, self.known.join(", "));

@@ -1,22 +1,22 @@
-//! A model's folder, read a tensor at a time into layers.
+//! Stored weights, read a tensor at a time.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
 use safetensors::tensor::{Dtype, Metadata, TensorInfo};
 use serde::de::DeserializeOwned;
 
-use crate::engine::Engine;
 use crate::error::{NeuralError, Result};
-use crate::ops::{Linear, Norm};
 
 pub(crate) const WEIGHTS: &str = "model.safetensors";
 const MOST_HEADER_BYTES: u64 = 100 << 20;
-const EPSILON: f32 = 1e-5;
+/// A fingerprint reads this many values of each tensor.
+const SAMPLED: usize = 256;
 
 pub(crate) fn read_json<T: DeserializeOwned>(folder: &Path, name: &str) -> Result<T> {
     let path = &folder.join(name);
@@ -38,22 +38,47 @@ pub(crate) fn read_config<T: DeserializeOwned>(folder: &Path, kind: &str) -> Res
     Err(NeuralError::in_file(folder, problem))
 }
 
-struct Stored {
-    file: PathBuf,
+trait Stream: Read + Seek {}
+
+impl<T: Read + Seek> Stream for T {}
+
+#[derive(Clone)]
+enum Source {
+    File(PathBuf),
+    Bytes(Arc<Vec<u8>>),
+}
+
+impl Source {
+    fn open(&self) -> std::io::Result<Box<dyn Stream + '_>> {
+        Ok(match self {
+            Self::File(path) => Box::new(File::open(path)?),
+            Self::Bytes(bytes) => Box::new(Cursor::new(bytes.as_slice())),
+        })
+    }
+
+    fn error(&self, cause: std::io::Error) -> NeuralError {
+        let path = if let Self::File(path) = self { path } else { Path::new(WEIGHTS) };
+        NeuralError::in_file(path, format!("cannot read the weights: {cause}"))
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Stored {
+    source: Source,
     /// Where the file's tensors begin.
     start: u64,
     info: TensorInfo,
 }
 
 /// Files are read and not mapped, so that the unpacked weights never count as memory in use.
+#[derive(Clone, Default)]
 pub(crate) struct Checkpoint {
-    pub engine: Engine,
     folder: PathBuf,
-    tensors: HashMap<String, Stored>,
+    tensors: BTreeMap<String, Stored>,
 }
 
 impl Checkpoint {
-    pub fn open(folder: &Path, engine: &Engine) -> Result<Self> {
+    pub fn open(folder: &Path) -> Result<Self> {
         let mut files = vec![folder.join(WEIGHTS)];
         let is_shard = |path: &PathBuf| {
             path.file_name()
@@ -71,24 +96,67 @@ impl Checkpoint {
         if !files[0].exists() && !shards.is_empty() {
             files = shards;
         }
-        let mut tensors = HashMap::new();
-        for file in files {
-            let (start, header) = read_header(&file).map_err(|error| {
-                NeuralError::in_file(&file, format!("cannot read the weights: {error}"))
-            })?;
+        Self::of(folder, files.into_iter().map(Source::File))
+    }
+
+    pub fn of_bytes(bytes: Arc<Vec<u8>>) -> Result<Self> {
+        Self::of(WEIGHTS.as_ref(), [Source::Bytes(bytes)])
+    }
+
+    fn of(folder: &Path, sources: impl IntoIterator<Item = Source>) -> Result<Self> {
+        let mut tensors = BTreeMap::new();
+        for source in sources {
+            let (start, header) = read_header(&source).map_err(|error| source.error(error))?;
             let stored = |(name, info): (String, &TensorInfo)| {
-                (name, Stored { file: file.clone(), start, info: info.clone() })
+                // The first BERTs have TensorFlow's names for a normalisation's parts.
+                let name =
+                    name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias");
+                (name, Stored { source: source.clone(), start, info: info.clone() })
             };
             tensors.extend(header.tensors().into_iter().map(stored));
         }
-        Ok(Self { engine: engine.clone(), folder: folder.into(), tensors })
+        if tensors.is_empty() {
+            return Err(NeuralError::in_file(folder, "it holds no weights"));
+        }
+        Ok(Self { folder: folder.into(), tensors })
+    }
+
+    /// The tensors whose names begin so, without that; or all of them, where none does.
+    pub fn within(&self, prefix: &str) -> Self {
+        let inside = |(name, stored): (&String, &Stored)| {
+            Some((name.strip_prefix(prefix)?.to_owned(), stored.clone()))
+        };
+        let tensors: BTreeMap<_, _> = self.tensors.iter().filter_map(inside).collect();
+        if tensors.is_empty() {
+            self.clone()
+        } else {
+            Self { folder: self.folder.clone(), tensors }
+        }
+    }
+
+    /// Tells these weights from others. Training changes every tensor, so the start of each will do.
+    pub fn fingerprint(&self) -> Result<String> {
+        let mut hasher = blake3::Hasher::new();
+        for (name, stored) in &self.tensors {
+            let count = SAMPLED.min(stored.info.shape.iter().product());
+            if matches!(stored.info.dtype, Dtype::F32 | Dtype::F16 | Dtype::BF16) {
+                hasher
+                    .update(name.as_bytes())
+                    .update(bytemuck::cast_slice(&stored.read(0..count)?));
+            }
+        }
+        Ok(hasher.finalize().to_hex()[..32].into())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.tensors.is_empty()
     }
 
     pub fn has(&self, name: &str) -> bool {
         self.tensors.contains_key(name)
     }
 
-    fn find(&self, name: &str, shape: &[usize]) -> Result<&Stored> {
+    pub fn find(&self, name: &str, shape: &[usize]) -> Result<&Stored> {
         let problem = match self.tensors.get(name) {
             Some(stored) if stored.info.shape == shape && !shape.contains(&0) => return Ok(stored),
             Some(stored) => format!(
@@ -110,51 +178,14 @@ impl Checkpoint {
         let name = format!("{layer}.bias");
         if self.has(&name) { self.values(&name, &[outputs]) } else { Ok(vec![0.0; outputs]) }
     }
-
-    pub fn linear(&self, layer: &str, inputs: usize, outputs: usize) -> Result<Linear> {
-        let stored = self.find(&format!("{layer}.weight"), &[outputs, inputs])?;
-        Linear::new(&self.engine, inputs, self.bias(layer, outputs)?, |rows| {
-            stored.read(rows.start * inputs..rows.end * inputs)
-        })
-    }
-
-    pub fn convolution(
-        &self,
-        layer: &str,
-        inputs: usize,
-        outputs: usize,
-        size: usize,
-    ) -> Result<Linear> {
-        let weights = self.values(&format!("{layer}.weight"), &[outputs, inputs, size])?;
-        Ok(Linear::of_values(
-            &self.engine,
-            &by_position(&weights, inputs, size),
-            self.bias(layer, outputs)?,
-        ))
-    }
-
-    pub fn norm(&self, layer: &str, width: usize) -> Result<Norm> {
-        let [scale, shift] =
-            ["weight", "bias"].map(|part| self.values(&format!("{layer}.{part}"), &[width]));
-        let (scale, shift) = (self.engine.vector(scale?), self.engine.vector(shift?));
-        Ok(Norm { engine: self.engine.clone(), scale, shift, epsilon: EPSILON, then_gelu: false })
-    }
 }
 
-/// A convolution's weights by output, position and channel, from PyTorch's output, channel and position.
-pub(crate) fn by_position(weights: &[f32], channels: usize, size: usize) -> Vec<f32> {
-    let outputs = weights.chunks_exact(channels * size);
-    outputs
-        .flat_map(|own| (0..size).flat_map(move |position| own[position..].iter().step_by(size)))
-        .copied()
-        .collect()
-}
-
-fn read_header(path: &Path) -> std::io::Result<(u64, Metadata)> {
-    let (mut file, mut length) = (File::open(path)?, [0; 8]);
+fn read_header(source: &Source) -> std::io::Result<(u64, Metadata)> {
+    let (mut file, mut length) = (source.open()?, [0; 8]);
+    let size = file.seek(SeekFrom::End(0))?;
+    file.rewind()?;
     file.read_exact(&mut length)?;
-    let (length, size, mut header) =
-        (u64::from_le_bytes(length).min(MOST_HEADER_BYTES), file.metadata()?.len(), Vec::new());
+    let (length, mut header) = (u64::from_le_bytes(length).min(MOST_HEADER_BYTES), Vec::new());
     file.take(length).read_to_end(&mut header)?;
     let header: Metadata = serde_json::from_slice(&header)?;
     if size.saturating_sub(8 + length) < header.data_len() as u64 {
@@ -164,9 +195,9 @@ fn read_header(path: &Path) -> std::io::Result<(u64, Metadata)> {
 }
 
 impl Stored {
-    fn read(&self, places: Range<usize>) -> Result<Vec<f32>> {
+    pub fn read(&self, places: Range<usize>) -> Result<Vec<f32>> {
         let fill = |bytes: &mut [u8]| {
-            let mut file = File::open(&self.file)?;
+            let mut file = self.source.open()?;
             let offset = self.info.data_offsets.0 + places.start * self.info.dtype.bitsize() / 8;
             file.seek(SeekFrom::Start(self.start + offset as u64))?;
             file.read_exact(bytes)
@@ -187,9 +218,7 @@ impl Stored {
                 "they are {other:?}, and must be F32, F16 or BF16"
             ))),
         };
-        outcome.map_err(|error| {
-            NeuralError::in_file(&self.file, format!("cannot read the weights: {error}"))
-        })?;
+        outcome.map_err(|error| self.source.error(error))?;
         Ok(values)
     }
 }

@@ -1,7 +1,7 @@
 //! Where the operations run.
 
 use burn::backend::Flex;
-use burn::tensor::{Tensor, TensorData};
+use burn::tensor::{Int, Tensor, TensorData};
 use serde::Deserialize;
 
 use crate::error::{NeuralError, Result};
@@ -22,6 +22,13 @@ pub enum Device {
     Cuda,
     /// A graphics card, through wgpu. It needs the Cargo feature `wgpu`.
     Wgpu,
+}
+
+impl Device {
+    /// Refuses one that this build lacks.
+    pub fn check(self) -> Result<()> {
+        Engine::on(self).map(drop)
+    }
 }
 
 #[derive(Clone)]
@@ -60,8 +67,16 @@ impl Engine {
         Tensor::from_data(TensorData::new(values, [rows, width]), &self.device)
     }
 
-    pub fn vector(&self, values: Vec<f32>) -> Tensor<1> {
-        self.matrix(values, 1).flatten(0, 1)
+    pub fn row(&self, values: Vec<f32>) -> Tensor<2> {
+        let width = values.len();
+        self.matrix(values, width)
+    }
+
+    /// These rows of `x`, in this order.
+    pub fn rows_of(&self, x: Tensor<2>, rows: impl IntoIterator<Item = usize>) -> Tensor<2> {
+        let rows: Vec<i32> = rows.into_iter().map(|row| row as i32).collect();
+        let shape = [rows.len()];
+        x.select(0, Tensor::<1, Int>::from_data(TensorData::new(rows, shape), &self.device))
     }
 }
 
@@ -70,13 +85,24 @@ pub(crate) fn with_values<const D: usize, T>(
     tensor: &Tensor<D>,
     read: impl FnOnce(&[f32]) -> T,
 ) -> T {
+    let tensor = tensor.clone().inner();
     match tensor.clone().try_into_primitive::<Flex>().ok().as_ref().and_then(|flex| flex.as_slice())
     {
         Some(values) => read(values),
-        None => read(&values(tensor.clone())),
+        None => read(&values(tensor)),
     }
 }
 
+/// Changes a tensor where it lies, which must be in order in the processor's memory.
+pub(crate) fn with_values_mut<T>(tensor: &mut Tensor<2>, write: impl FnOnce(&mut [f32]) -> T) -> T {
+    // A tensor that is held twice would be copied.
+    let taken = std::mem::replace(tensor, Tensor::empty([1, 1], &tensor.device()));
+    let mut flex = taken.try_into_primitive::<Flex>().expect("fused operations run on Flex");
+    let result = write(flex.storage_mut());
+    *tensor = Tensor::from_primitive::<Flex>(flex);
+    result
+}
+
 pub(crate) fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
-    tensor.try_into_vec_as().expect("a device can return its own tensors")
+    tensor.inner().try_into_vec_as().expect("a device can return its own tensors")
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 pub enum NeuralError {
     /// The model is not on this machine, and could not be fetched.
     #[error(
-        "the model {model} is not on this machine, and {cause}\n  check its name, run this once with a connection, or give --model a folder that holds it"
+        "the model {model} is not on this machine, and {cause}\n  check its name, run this once with a connection, or give --model a folder that holds it (in a recipe, from=)"
     )]
     Unavailable {
         /// Its id.
@@ -24,6 +24,9 @@ pub enum NeuralError {
     /// A setting cannot be met.
     #[error("{0}")]
     Usage(String),
+    /// Training ran away.
+    #[error("the loss is no longer a number; give a lower rate")]
+    Diverged,
     /// The words cannot be those of the sound.
     #[error("the transcript does not match the audio: {0}")]
     Mismatch(&'static str),

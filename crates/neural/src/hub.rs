@@ -11,9 +11,9 @@ use crate::error::{NeuralError, Result};
 /// Is told a file's name, the bytes of it that have arrived, and its size.
 pub type Downloads<'a> = &'a (dyn Fn(&str, u64, u64) + Sync);
 
-/// The folder that holds all of these files of a model. Once they are in the cache, no connection is
-/// made.
-pub(crate) fn folder_of(model: &str, files: &[&str], downloads: Downloads) -> Result<PathBuf> {
+/// The folder that holds all the files of one of these layouts, of which the first is preferred. Once
+/// they are in the cache, no connection is made.
+pub(crate) fn folder_of(model: &str, layouts: &[&[&str]], downloads: Downloads) -> Result<PathBuf> {
     if Path::new(model).is_dir() {
         return Ok(model.into());
     }
@@ -24,13 +24,13 @@ pub(crate) fn folder_of(model: &str, files: &[&str], downloads: Downloads) -> Re
     };
     if !is_name(owner) || !is_name(name) {
         return Err(NeuralError::Usage(format!(
-            "--model \"{model}\" is no folder, and no id such as openai/whisper-base"
+            "the model \"{model}\" is no folder, and no id such as openai/whisper-base"
         )));
     }
     let repository = hf_hub::resolve_cache_dir().join(format!("models--{owner}--{name}"));
     let commit = std::fs::read_to_string(repository.join("refs/main")).unwrap_or_default();
     let cached = repository.join("snapshots").join(commit.trim());
-    if files.iter().all(|file| cached.join(file).is_file()) {
+    if layouts.iter().any(|files| files.iter().all(|file| cached.join(file).is_file())) {
         return Ok(cached);
     }
     let unavailable = |cause: String| NeuralError::Unavailable { model: model.into(), cause };
@@ -38,15 +38,21 @@ pub(crate) fn folder_of(model: &str, files: &[&str], downloads: Downloads) -> Re
     if std::env::var("HF_HUB_OFFLINE").is_ok_and(is_on) {
         return Err(unavailable("HF_HUB_OFFLINE forbids downloading it".into()));
     }
-    download(owner, name, files, downloads).map_err(|error| {
-        unavailable(match error {
-            HFError::Request { .. } => "Hugging Face cannot be reached to download it".into(),
-            HFError::EntryNotFound { path, .. } => {
-                format!("Hugging Face has no {path} under that name")
-            }
-            error => format!("it cannot be downloaded ({error})"),
-        })
-    })
+    let or_next = |earlier, files: &&[&str]| match earlier {
+        Err(HFError::EntryNotFound { .. }) => download(owner, name, files, downloads),
+        settled => settled,
+    };
+    layouts[1..].iter().fold(download(owner, name, layouts[0], downloads), or_next).map_err(
+        |error| {
+            unavailable(match error {
+                HFError::Request { .. } => "Hugging Face cannot be reached to download it".into(),
+                HFError::EntryNotFound { path, .. } => {
+                    format!("Hugging Face has no {path} under that name")
+                }
+                error => format!("it cannot be downloaded ({error})"),
+            })
+        },
+    )
 }
 
 struct Relay(mpsc::Sender<(u64, u64)>);

@@ -6,11 +6,12 @@ use std::path::Path;
 use burn::tensor::Tensor;
 use serde::Deserialize;
 
-use crate::checkpoint::{Checkpoint, WEIGHTS, by_position, read_config, read_json};
+use crate::checkpoint::{Checkpoint, WEIGHTS, read_config, read_json};
 use crate::engine::{Device, Engine, values};
 use crate::error::{NeuralError, Result};
 use crate::hub::{Downloads, folder_of};
 use crate::layers::{Encoder, Plan, padded};
+use crate::maker::{Maker, by_position};
 use crate::ops::{Linear, Norm, Then, Windows};
 
 /// The samples between one frame and the next: 20 ms.
@@ -44,8 +45,8 @@ enum Convolution {
     },
 }
 
-/// A wav2vec2 model that was trained to spell.
-pub struct Wav2Vec2 {
+/// The network without its head.
+pub(crate) struct Listener {
     engine: Engine,
     convolutions: Vec<(Convolution, Windows)>,
     projection: (Norm, Linear),
@@ -55,6 +56,11 @@ pub struct Wav2Vec2 {
     norm: Norm,
     norm_first: bool,
     encoder: Encoder,
+}
+
+/// A wav2vec2 model that was trained to spell.
+pub struct Wav2Vec2 {
+    listener: Listener,
     head: Linear,
     /// Each letter's place among the logits, in lower case.
     pub(crate) letters: HashMap<char, usize>,
@@ -65,50 +71,73 @@ pub struct Wav2Vec2 {
 impl Wav2Vec2 {
     /// Loads a model from a folder or a Hugging Face id.
     pub fn load(model: &str, device: Device, downloads: Downloads) -> Result<Self> {
-        let engine = Engine::on(device)?;
-        let folder = &folder_of(model, &["config.json", "vocab.json", WEIGHTS], downloads)?;
+        let engine = &Engine::on(device)?;
+        let folder = &folder_of(model, &[&["config.json", "vocab.json", WEIGHTS]], downloads)?;
         let config: Config = read_config(folder, "wav2vec2")?;
-        let (checkpoint, width) = (&Checkpoint::open(folder, &engine)?, config.hidden_size);
-        let plan = Plan {
-            prefix: "wav2vec2.encoder",
-            layers: config.num_hidden_layers,
-            width,
-            heads: config.num_attention_heads,
-            inner_width: config.intermediate_size,
-            norm_first: config.do_stable_layer_norm,
-            attention: ["attention", "layer_norm"],
-            feed_forward: [
-                "feed_forward.intermediate_dense",
-                "feed_forward.output_dense",
-                "final_layer_norm",
-            ],
-        };
-        let (convolutions, channels) = convolutions(checkpoint, &config, folder)?;
         let vocabulary: HashMap<String, usize> = read_json(folder, "vocab.json")?;
         let letter = |(text, place): (String, usize)| {
             Some((text.to_lowercase().parse().ok()?, place)).filter(|_| place < config.vocab_size)
         };
+        let maker = Maker::fixed(engine, Checkpoint::open(folder)?);
         Ok(Self {
-            convolutions,
-            projection: (
-                checkpoint.norm("wav2vec2.feature_projection.layer_norm", channels)?,
-                checkpoint.linear("wav2vec2.feature_projection.projection", channels, width)?,
-            ),
-            positions: positions(checkpoint, &config)?,
-            position_size: config.num_conv_pos_embeddings,
-            norm: checkpoint.norm("wav2vec2.encoder.layer_norm", width)?,
-            norm_first: plan.norm_first,
-            encoder: Encoder::load(checkpoint, &plan)?,
-            head: checkpoint.linear("lm_head", width, config.vocab_size)?,
+            listener: Listener::load(engine, folder, &config, config.num_hidden_layers)?,
+            head: maker.linear("lm_head", config.hidden_size, config.vocab_size)?,
             letters: vocabulary.into_iter().filter_map(letter).collect(),
             blank: config.pad_token_id,
             symbols: config.vocab_size,
-            engine,
         })
     }
 
     /// The logits of each 20 ms of samples at [`RATE`](crate::RATE), row after row.
     pub fn logits(&self, samples: &[f32]) -> Vec<f32> {
+        values(self.head.apply(&self.listener.states(samples), Then::Nothing))
+    }
+}
+
+impl Listener {
+    /// The lower half of the layers. The upper half keeps little but which letter is being said.
+    pub fn lower_half(engine: &Engine, folder: &Path) -> Result<Self> {
+        let config: Config = read_config(folder, "wav2vec2")?;
+        Self::load(engine, folder, &config, config.num_hidden_layers.div_ceil(2))
+    }
+
+    fn load(engine: &Engine, folder: &Path, config: &Config, layers: usize) -> Result<Self> {
+        let maker = &Maker::fixed(engine, Checkpoint::open(folder)?.within("wav2vec2."));
+        let (width, heads) = (config.hidden_size, config.num_attention_heads);
+        let plan = Plan {
+            norm_first: config.do_stable_layer_norm,
+            attention: [
+                "attention.q_proj",
+                "attention.k_proj",
+                "attention.v_proj",
+                "attention.out_proj",
+                "layer_norm",
+            ],
+            feed_forward: [
+                "feed_forward.intermediate_dense",
+                "feed_forward.output_dense",
+                "final_layer_norm",
+            ],
+            ..Plan::new("encoder.layers", layers, width, heads, config.intermediate_size)
+        };
+        let (convolutions, channels) = convolutions(maker, config, folder)?;
+        Ok(Self {
+            engine: engine.clone(),
+            convolutions,
+            projection: (
+                maker.norm("feature_projection.layer_norm", channels)?,
+                maker.linear("feature_projection.projection", channels, width)?,
+            ),
+            positions: positions(maker, config)?,
+            position_size: config.num_conv_pos_embeddings,
+            norm: maker.norm("encoder.layer_norm", width)?,
+            norm_first: plan.norm_first,
+            encoder: Encoder::load(maker, &plan)?,
+        })
+    }
+
+    /// A row for each 20 ms of samples.
+    pub fn states(&self, samples: &[f32]) -> Tensor<2> {
         let shortest =
             self.convolutions.iter().rev().fold(1, |rows, (_, w)| (rows - 1) * w.stride + w.size);
         let mut samples = standardised(samples);
@@ -116,7 +145,7 @@ impl Wav2Vec2 {
         let mut x = self.engine.matrix(samples.clone(), 1);
         for (convolution, windows) in &self.convolutions {
             x = match convolution {
-                Convolution::Bare(linear) => linear.convolve(&x, *windows, Then::Gelu),
+                Convolution::Bare(linear) => linear.convolve(&x, *windows, Then::GELU),
                 Convolution::ThenNorm(linear, norm) => {
                     norm.apply(&linear.convolve(&x, *windows, Then::Nothing))
                 }
@@ -126,7 +155,7 @@ impl Wav2Vec2 {
                     Linear::of_values(&self.engine, &weights, bias).convolve(
                         &x,
                         *windows,
-                        Then::Gelu,
+                        Then::GELU,
                     )
                 }
             };
@@ -140,14 +169,13 @@ impl Wav2Vec2 {
                 size / 2,
                 (size - 1) / 2,
             );
-            linear.convolve(&own, Windows { size, stride: 1 }, Then::Gelu)
+            linear.convolve(&own, Windows { size, stride: 1 }, Then::GELU)
         };
         let x = Tensor::cat(self.positions.iter().enumerate().map(of_group).collect(), 1) + x;
-        let x = match self.norm_first {
-            true => self.norm.apply(&self.encoder.apply(x)),
-            false => self.encoder.apply(self.norm.apply(&x)),
-        };
-        values(self.head.apply(&x, Then::Nothing))
+        match self.norm_first {
+            true => self.norm.apply(&self.encoder.apply_to_one(x)),
+            false => self.encoder.apply_to_one(self.norm.apply(&x)),
+        }
     }
 }
 
@@ -199,11 +227,12 @@ fn with_norm_folded_in(
 
 /// The convolutions over the samples, and the channels of the last.
 fn convolutions(
-    checkpoint: &Checkpoint,
+    maker: &Maker,
     config: &Config,
     folder: &Path,
 ) -> Result<(Vec<(Convolution, Windows)>, usize)> {
-    let Config { conv_dim, conv_kernel, conv_stride, .. } = config;
+    let (Config { conv_dim, conv_kernel, conv_stride, .. }, checkpoint) =
+        (config, &maker.checkpoint);
     let fits = conv_stride.iter().try_fold(1_usize, |hop, &stride| hop.checked_mul(stride))
         == Some(HOP)
         && [conv_dim.len(), conv_kernel.len()] == [conv_stride.len(); 2]
@@ -220,12 +249,12 @@ fn convolutions(
         conv_dim.iter().zip(conv_kernel).zip(conv_stride).enumerate()
     {
         let [convolution, norm] = ["conv", "layer_norm"]
-            .map(|part| format!("wav2vec2.feature_extractor.conv_layers.{place}.{part}"));
-        let linear = || checkpoint.convolution(&convolution, inputs, outputs, size);
+            .map(|part| format!("feature_extractor.conv_layers.{place}.{part}"));
+        let linear = || maker.convolution(&convolution, inputs, outputs, size);
         let convolution = match (config.feat_extract_norm.as_str(), place) {
             ("layer", _) => Convolution::ThenNorm(
                 linear()?,
-                Box::new(Norm { then_gelu: true, ..checkpoint.norm(&norm, outputs)? }),
+                Box::new(Norm { then_gelu: true, ..maker.norm(&norm, outputs)? }),
             ),
             (_, 0) => Convolution::OverTime {
                 weights: checkpoint
@@ -243,9 +272,10 @@ fn convolutions(
 
 /// The grouped convolution that tells each frame of its neighbours. It is stored as a direction, and
 /// a length for each position.
-fn positions(checkpoint: &Checkpoint, config: &Config) -> Result<Vec<Linear>> {
-    const LAYER: &str = "wav2vec2.encoder.pos_conv_embed.conv";
+fn positions(maker: &Maker, config: &Config) -> Result<Vec<Linear>> {
+    const LAYER: &str = "encoder.pos_conv_embed.conv";
     let (width, size) = (config.hidden_size, config.num_conv_pos_embeddings);
+    let checkpoint = &maker.checkpoint;
     let each = width / config.num_conv_pos_embedding_groups;
     let [length, direction] = match checkpoint.has(&format!("{LAYER}.weight_g")) {
         true => ["weight_g", "weight_v"],
@@ -267,6 +297,6 @@ fn positions(checkpoint: &Checkpoint, config: &Config) -> Result<Vec<Linear>> {
     let (weights, bias) = (by_position(&weights, each, size), checkpoint.bias(LAYER, width)?);
     let groups = weights.chunks_exact(each * each * size).zip(bias.chunks_exact(each));
     Ok(groups
-        .map(|(weights, bias)| Linear::of_values(&checkpoint.engine, weights, bias.to_vec()))
+        .map(|(weights, bias)| Linear::of_values(&maker.engine, weights, bias.to_vec()))
         .collect())
 }

@@ -10,7 +10,8 @@ const MOST_SELECTED_ROWS: usize = 60;
 
 /// A recipe's steps, and its model.
 fn parts(recipe: &RecipeResult) -> (&str, &str) {
-    recipe.name.rsplit_once(',').unwrap_or(("", &recipe.name))
+    let is_one_pipeline = !recipe.name.contains('+') && recipe.modality.is_none();
+    recipe.name.rsplit_once(',').filter(|_| is_one_pipeline).unwrap_or(("", &recipe.name))
 }
 
 /// A table for each way of preparing the inputs, with a row for each model.

@@ -3,6 +3,7 @@
 //! The template escapes every value, so a label or a file name is always shown as text.
 
 mod comparison;
+mod networks;
 mod page;
 mod plots;
 mod recording;

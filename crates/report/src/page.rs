@@ -3,7 +3,7 @@ use phonara_study::{Results, Study};
 
 use crate::plots::{self, Plot};
 use crate::tables::{self, Table};
-use crate::{ReportError, comparison};
+use crate::{ReportError, comparison, networks};
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -13,6 +13,8 @@ struct Page<'a> {
     plots: Vec<Plot>,
     confusion: Option<Table>,
     comparison: Option<(Plot, Vec<Table>)>,
+    by_task: Vec<Table>,
+    losses: Vec<Plot>,
     influence: Option<Table>,
     selection: Option<Table>,
 }
@@ -35,6 +37,8 @@ pub fn render(study: &Study) -> Result<String, ReportError> {
         plots,
         confusion,
         comparison,
+        by_task: networks::by_task(results),
+        losses: networks::losses(results)?,
         influence: tables::influence(results),
         selection: comparison::selection(results),
     };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use phonara_study::{Curve, Results, Study, shortened};
+use phonara_study::{Curve, LossCurve, Results, Study, shortened};
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
@@ -212,4 +212,35 @@ pub(crate) fn recipes(results: &Results) -> Result<Plot, ReportError> {
     let leaking = if results.leaking { " The split leaks." } else { "" };
     let caption = format!("{} of every recipe, with its 95% interval.{leaking}", metric.title());
     Ok(Plot { svg, caption, legend: legend(names.into_iter().enumerate()) })
+}
+
+pub(crate) fn losses(network: &str, curves: &[&LossCurve]) -> Result<Plot, ReportError> {
+    let epochs = curves.iter().map(|curve| curve.training.len()).max().unwrap_or(1);
+    let all = curves.iter().flat_map(|curve| curve.training.iter().chain(&curve.held_out));
+    let y = (0.0..padded(all.copied().chain([0.0])).end, "Loss");
+    let axes =
+        Axes { size: (SQUARE.0, 300), x: (0.0..epochs as f64 + 0.5, "Epoch"), y, rows: Vec::new() };
+    let svg = draw(axes, |chart| {
+        for curve in curves {
+            for (side, losses) in [&curve.training, &curve.held_out].into_iter().enumerate() {
+                let points = || (1..).map(f64::from).zip(losses.iter().copied());
+                chart.draw_series(LineSeries::new(
+                    points(),
+                    colour(side).mix(0.6).stroke_width(2),
+                ))?;
+                let kept = points().nth(curve.kept_epoch.saturating_sub(1));
+                chart
+                    .draw_series(kept.map(|point| Circle::new(point, 4, colour(side).filled())))?;
+            }
+        }
+        Ok(())
+    })?;
+    let caption = format!(
+        "{network}: a line for each fold and network, with a dot at the epoch that was kept."
+    );
+    Ok(Plot {
+        svg,
+        caption,
+        legend: legend(["Learned from", "Held-out training subjects"].into_iter().enumerate()),
+    })
 }

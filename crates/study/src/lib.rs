@@ -12,7 +12,10 @@ mod input;
 mod leaks;
 mod measuring;
 mod model;
+mod networks;
 mod output;
+#[cfg(feature = "neural")]
+mod pretraining;
 mod progress;
 mod recipe;
 mod recognition;
@@ -34,13 +37,16 @@ pub use measuring::{
 };
 pub use model::{Model, Validation};
 pub use output::{Keep, OutputFolder, is_same_file, unique_names, write_atomically};
+#[cfg(feature = "neural")]
+pub use pretraining::{Epoch, PretrainOptions, Pretrained, pretrain};
 pub use progress::{Progress, Silent};
 pub use recipe::{GRIDS, Grid};
 pub use recognition::Recognition;
 #[cfg(feature = "neural")]
 pub use recognition::{TranscribeOptions, Transcribed, transcribe_inputs};
 pub use results::{
-    Baseline, Exclusion, Finding, FindingCode, Influence, NotInput, RecipeResult, Results,
+    Baseline, Contrast, Exclusion, Finding, FindingCode, Influence, LossCurve, Modality, NotInput,
+    RecipeResult, Results,
 };
 pub use run::{Curve, Study};
 pub use screen::{Answer, ScreenOptions, Screening};

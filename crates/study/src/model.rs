@@ -1,4 +1,5 @@
-//! The model file: a ZIP archive whose `model.json` holds everything that screening needs.
+//! The model file: a ZIP archive whose `model.json` holds everything that screening needs but
+//! networks' weights, which lie beside it.
 
 use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Write};
@@ -13,13 +14,18 @@ use crate::error::{Result, StudyError};
 use crate::features::{Feature, Source};
 use crate::input::Labels;
 use crate::measuring::{Method, all_families};
-use crate::recipe::FittedRecipe;
+use crate::networks::TrainedTeam;
+use crate::recipe::Fitted;
 use crate::results::{Finding, Results};
 use crate::settings::CaseUnit;
 
 const FORMAT: u32 = 1;
 const ENTRY: &str = "model.json";
 const MOST_BYTES: u64 = 1 << 30;
+
+fn weights_entry(place: usize) -> String {
+    format!("weights/{place}.safetensors")
+}
 
 /// How the procedure that made a model did on people it was not trained on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,11 +61,11 @@ pub struct Model {
     pub(crate) features: Vec<Feature>,
     /// Each feature's lowest and highest training value.
     pub(crate) ranges: Vec<(f64, f64)>,
-    pub(crate) fitted: FittedRecipe,
+    pub(crate) fitted: Fitted<TrainedTeam>,
 }
 
 impl Model {
-    pub(crate) fn new(cohort: &Cohort, results: &Results, fitted: FittedRecipe) -> Self {
+    pub(crate) fn new(cohort: &Cohort, results: &Results, fitted: Fitted<TrainedTeam>) -> Self {
         let range = |column: &[f64]| {
             column.iter().fold((f64::MAX, f64::MIN), |(low, high), &v| (low.min(v), high.max(v)))
         };
@@ -93,6 +99,14 @@ impl Model {
                 zip::write::SimpleFileOptions::default().compression_level(Some(1)),
             )?;
             archive.write_all(&serde_json::to_vec(self).map_err(std::io::Error::from)?)?;
+            for (place, weights) in
+                self.fitted.networks().flat_map(TrainedTeam::weights).enumerate()
+            {
+                let plain = zip::write::SimpleFileOptions::default()
+                    .compression_method(zip::CompressionMethod::Stored);
+                archive.start_file(weights_entry(place), plain.large_file(true))?;
+                archive.write_all(weights)?;
+            }
             Ok(archive.finish()?.into_inner())
         };
         write().expect("a model is plain data, and writing to memory cannot fail")
@@ -110,6 +124,8 @@ impl Model {
             )
         };
         let file = File::open(path).map_err(StudyError::reading(path))?;
+        // Weights are not compressed, so together they are no larger than the file.
+        let mut room = file.metadata().map_err(StudyError::reading(path))?.len();
         let mut archive =
             zip::ZipArchive::new(BufReader::new(file)).map_err(|error| damaged(&error))?;
         let entry = archive.by_name(ENTRY).map_err(|error| damaged(&error))?;
@@ -130,9 +146,18 @@ impl Model {
             );
             return Err(StudyError::at(path.display(), problem, "update Phonara"));
         }
-        let model: Self = serde_json::from_slice(&json).map_err(|error| damaged(&error))?;
+        let mut model: Self = serde_json::from_slice(&json).map_err(|error| damaged(&error))?;
         if !model.is_coherent() {
             return Err(damaged(&"its parts do not fit together"));
+        }
+        for (place, weights) in
+            model.fitted.networks_mut().flat_map(TrainedTeam::weights_mut).enumerate()
+        {
+            let entry = archive.by_name(&weights_entry(place)).map_err(|error| damaged(&error))?;
+            let mut bytes = Vec::with_capacity(entry.size().min(room) as usize);
+            room -=
+                entry.take(room).read_to_end(&mut bytes).map_err(|error| damaged(&error))? as u64;
+            *weights = bytes.into();
         }
         if model.method.as_ref().is_some_and(|method| method.version != METHOD_VERSION) {
             return Err(StudyError::at(
@@ -151,13 +176,10 @@ impl Model {
 
     fn is_coherent(&self) -> bool {
         let (inputs, classes) = (self.features.len(), self.label.classes.len());
-        let prior = &self.fitted.prior;
         self.format == FORMAT
             && inputs > 0
             && self.ranges.len() == inputs
-            && self.fitted.pipeline.prediction_width(inputs) == Some(classes.max(1))
-            && prior.len() == classes
-            && prior.iter().all(|&share| share > 0.0)
+            && self.fitted.is_coherent(inputs, classes, |team| team.fits(classes))
     }
 
     fn unknown_measure(&self) -> Option<&str> {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::Labels;
 use crate::settings::CaseUnit;
+use crate::wording::figure;
 
 /// The outcome of a study.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -54,6 +55,9 @@ pub struct Results {
     pub winner: String,
     /// Every recipe by itself: on the validation cases where the split has them.
     pub recipes: Vec<RecipeResult>,
+    /// Where there were networks of both kinds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text_against_speech: Option<Contrast>,
     /// Models that hear no voice, on the same folds: `demographics`, `recording` and `mean`.
     pub baselines: IndexMap<&'static str, Baseline>,
     /// The inputs that the saved model leans on most, in order.
@@ -91,6 +95,26 @@ impl Results {
         }
     }
 
+    /// Text against speech, in words.
+    pub fn contrast_description(&self) -> Option<String> {
+        let (Contrast { text, speech, difference }, metric) =
+            (self.text_against_speech.as_ref()?, self.headline_metric());
+        let [text, speech] =
+            [text.get(&metric)?, speech.get(&metric)?].map(|own| figure(own.value));
+        let Estimate { value, low, high } = (*difference)?;
+        let is_text_ahead = (value > 0.0) != self.label.is_numeric();
+        let meaning = match (low > 0.0 || high < 0.0, is_text_ahead) {
+            (false, _) => "neither is shown to do better",
+            (true, true) => "text does better",
+            (true, false) => "speech does better",
+        };
+        let [value, low, high] = [value, low, high].map(figure);
+        Some(format!(
+            "On the same test cases, text has {} {text} and speech {speech}. The difference is {value} (95% interval {low} to {high}), so {meaning}.",
+            metric.title()
+        ))
+    }
+
     /// Who was studied, in words.
     pub fn cohort_description(&self) -> String {
         let classes = self.label.classes.iter().zip(&self.subjects_per_class);
@@ -122,6 +146,52 @@ pub struct RecipeResult {
     /// For a recipe that selects: the share of folds that kept each input, highest first.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub selected: IndexMap<String, f64>,
+    /// For networks that all attend to one thing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub modality: Option<Modality>,
+    /// For a network of each task: its performance on that task alone.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub tasks: IndexMap<String, Performance>,
+    /// The training of each of its networks in each fold.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub losses: Vec<LossCurve>,
+}
+
+/// What a network attends to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Modality {
+    /// The words.
+    Text,
+    /// The sound.
+    Speech,
+}
+
+/// How one network's loss fell, epoch by epoch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LossCurve {
+    /// Its part of the recipe.
+    pub network: String,
+    /// The task that it is for alone.
+    pub task: Option<String>,
+    /// On the cases that it learned from, with dropout on.
+    pub training: Vec<f64>,
+    /// On the training subjects that were held out; empty where none could be.
+    pub held_out: Vec<f64>,
+    /// The epoch whose weights were kept, from 1.
+    pub kept_epoch: usize,
+}
+
+/// The text networks against the speech networks. In each fold one of each is chosen, as the
+/// study's winner is, and both score the same test cases.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Contrast {
+    /// The chosen text networks' performance.
+    pub text: Performance,
+    /// The chosen speech networks'.
+    pub speech: Performance,
+    /// The headline metric of text less that of speech.
+    pub difference: Option<Estimate>,
 }
 
 /// A model that hears no voice.
@@ -159,7 +229,7 @@ pub struct NotInput {
 }
 
 /// A recording that was left out.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Exclusion {
     /// Its path or its row.
     pub input: String,

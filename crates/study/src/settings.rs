@@ -7,7 +7,7 @@ use phonara_transcript::Protocol;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, StudyError};
-use crate::recipe::Recipe;
+use crate::recipe::{Grid, Recipe};
 use crate::recognition::Recognition;
 
 const FORMAT: i64 = 1;
@@ -97,11 +97,11 @@ pub struct Settings {
     pub recipes: Vec<String>,
     /// Named lists of recipes.
     pub grids: Vec<String>,
-    /// Default: [`Split::Cv`].
+    /// Default: [`Split::Cv`], or [`Split::Holdout`] with the grid `text`.
     pub split: Option<Split>,
     /// At least 2. Default 5.
     pub folds: Option<usize>,
-    /// From 1 to 1,000. Default: 5 for [`Split::Cv`], and otherwise 1.
+    /// From 1 to 1,000. Default: 5 for [`Split::Cv`] with no network, and otherwise 1.
     pub repeats: Option<usize>,
     /// Up to 100,000. Default: up to 200 where that takes seconds, and otherwise none.
     pub permutations: Option<usize>,
@@ -177,6 +177,7 @@ impl Settings {
             folds: Some(plan.folds),
             repeats: Some(plan.repeats),
             seed: Some(plan.seed as u32),
+            recipes: self.recipes.iter().map(|text| Recipe::portable(text)).collect(),
             ..self.clone()
         };
         settled
@@ -197,11 +198,19 @@ impl Settings {
     }
 
     pub(crate) fn check(&self) -> Result<Checked> {
-        let split = self.split.unwrap_or_default();
-        let repeats = if split == Split::Loso {
-            1
-        } else {
-            self.repeats.unwrap_or(if split == Split::Cv { 5 } else { 1 })
+        let grids = self.grids.iter().map(|name| Grid::named(name)).collect::<Result<Vec<_>>>()?;
+        let recipes = Recipe::all_of(&self.recipes, &grids)?;
+        let split = self.split.or(grids.iter().find_map(|grid| grid.split)).unwrap_or_default();
+        let is_quick = split == Split::Cv && !recipes.iter().any(Recipe::has_networks);
+        let repeats = match self.repeats {
+            Some(asked) if split != Split::Loso => asked,
+            _ => {
+                if is_quick {
+                    5
+                } else {
+                    1
+                }
+            }
         };
         let plan = Plan {
             split,
@@ -217,9 +226,13 @@ impl Settings {
             format!("--permutations must be at most {MOST_PERMUTATIONS}, not {asked}")
         } else if split.leaks() && self.case == Some(CaseUnit::Subject) {
             "--split recordings divides rows, so it cannot score subjects; leave out --case".into()
+        } else if !self.used.is_empty() && !recipes.iter().any(Recipe::uses_measures) {
+            "a network reads no columns; to give --use an effect, fuse it with a recipe of measures, as in bert+default".into()
         } else {
-            let (recipes, scores_rows) = Recipe::all_of(&self.recipes, &self.grids)?;
-            let implied = (scores_rows || split.leaks()).then_some(CaseUnit::Recording);
+            let implied = grids
+                .iter()
+                .find_map(|grid| grid.case)
+                .or(split.leaks().then_some(CaseUnit::Recording));
             return Ok(Checked {
                 recipes,
                 plan,

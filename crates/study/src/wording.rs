@@ -26,6 +26,15 @@ pub fn figure(value: f64) -> String {
     format!("{:.*}", decimals.clamp(2, 8) as usize, value + 0.0)
 }
 
+/// A time that is only an estimate.
+#[cfg(feature = "neural")]
+pub(crate) fn duration(seconds: f64) -> String {
+    let units = [(86_400.0, "days"), (3_600.0, "hours"), (60.0, "minutes")];
+    let (unit, name) =
+        units.into_iter().find(|(unit, _)| seconds >= 2.0 * unit).unwrap_or((1.0, "seconds"));
+    format!("{} {name}", (seconds / unit).round().max(2.0))
+}
+
 /// A user's text in a message, cut short where it would bury the message.
 pub(crate) fn quoted(text: impl AsRef<str>) -> String {
     format!("\"{}\"", shortened(&text.as_ref().replace('\n', " "), LONGEST_QUOTE))

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::transcript::{Span, Transcript, Utterance};
+use crate::transcript::{Span, Transcript, Utterance, Word};
 
 /// A silence must leave this much of a word, or the word's times are taken as they are.
 const SHORTEST_WORD: f64 = 0.02;
@@ -107,6 +107,35 @@ impl Transcript {
         let mut spans = merged(others.into_iter().map(widened).collect());
         spans.retain(|span| span.seconds() > 0.0);
         Some(spans)
+    }
+
+    /// Tells whether nobody else speaks in a gap between this speaker's words.
+    pub(crate) fn free_of_others(&self, speaker: usize) -> impl Fn(Span) -> bool + use<> {
+        let all = self.turns().zip(self.estimated_spans().unwrap_or_default());
+        let others =
+            merged(all.filter(|((whose, _), _)| *whose != speaker).map(|(_, span)| span).collect());
+        move |gap: Span| {
+            let next = others.partition_point(|other| other.end < gap.start);
+            // Another's word that only touches the gap is outside it, unless its time is unknown.
+            let mut near = others[next..].iter().take_while(|other| other.start <= gap.end);
+            near.all(|other| {
+                other.seconds() > 0.0 && (other.end <= gap.start || other.start >= gap.end)
+            })
+        }
+    }
+
+    /// One speaker's words, each with the seconds until their next. That is 0 where either word has
+    /// no time of its own, or someone else speaks between them.
+    pub fn words_and_gaps(&self, speaker: usize) -> Vec<(&Word, f64)> {
+        let (is_free, words) = (self.free_of_others(speaker), self.words_of(speaker));
+        let gap = |word: &Word, next: Option<&Word>| {
+            Span::new(word.span?.end, next?.span?.start).filter(|&gap| is_free(gap))
+        };
+        let nexts = words.clone().skip(1).map(Some).chain([None]);
+        words
+            .zip(nexts)
+            .map(|(word, next)| (word, gap(word, next).map_or(0.0, Span::seconds)))
+            .collect()
     }
 
     /// Whether its recogniser is known to stretch words over the pauses beside them.

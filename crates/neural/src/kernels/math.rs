@@ -7,7 +7,8 @@ const LANES: usize = 16;
 pub(crate) fn exp(x: f32) -> f32 {
     // Adding this leaves the nearest whole number in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
-    let power = if x < -86.0 { -86.0 } else { x } * std::f32::consts::LOG2_E;
+    // Products of smaller results would be subnormal, which some processors are slow at.
+    let power = if x < -50.0 { -50.0 } else { x } * std::f32::consts::LOG2_E;
     let rounded = power + ROUNDER;
     let rest = power - (rounded - ROUNDER);
     let series = [0.009_676_03, 0.055_503_4, 0.240_221_07, std::f32::consts::LN_2, 1.0];
@@ -15,12 +16,37 @@ pub(crate) fn exp(x: f32) -> f32 {
     f32::from_bits(fraction.to_bits().wrapping_add(rounded.to_bits() << 23))
 }
 
-/// `x` times the normal distribution's integral up to it, within 0.0001.
 #[inline(always)]
-pub(crate) fn gelu(x: f32) -> f32 {
-    let near = x.clamp(-8.0, 8.0);
-    let square = near * near;
-    x / (1.0 + exp(near * (-1.595_015_8 + square * (-0.074_011_29 + square * 0.000_703_03))))
+pub(crate) fn sigmoid(x: f32) -> f32 {
+    1.0 / (1.0 + exp(if x < -50.0 { 50.0 } else { -x }))
+}
+
+#[inline(always)]
+pub(crate) fn tanh(x: f32) -> f32 {
+    2.0 * sigmoid(2.0 * x) - 1.0
+}
+
+#[inline(always)]
+pub(crate) fn add(values: &[f32], totals: &mut [f32]) {
+    totals.iter_mut().zip(values).for_each(|(total, value)| *total += value);
+}
+
+#[inline(always)]
+pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut lanes = [0.0; LANES];
+    for (a, b) in a.iter().zip(b) {
+        (0..LANES).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
+    }
+    a_rest.iter().zip(b_rest).fold(halving(lanes, |a, b| a + b), |sum, (a, b)| sum + a * b)
+}
+
+#[inline(always)]
+fn halving<const N: usize>(mut lanes: [f32; N], join: impl Fn(f32, f32) -> f32) -> f32 {
+    for half in [32, 16, 8, 4, 2, 1].into_iter().filter(|&half| half < N) {
+        (0..half).for_each(|lane| lanes[lane] = join(lanes[lane], lanes[lane + half]));
+    }
+    lanes[0]
 }
 
 #[inline(always)]
@@ -35,11 +61,7 @@ fn reduce(
     for chunk in chunks {
         lanes.iter_mut().zip(chunk).for_each(|(lane, &value)| *lane = join(*lane, term(value)));
     }
-    let mut fewer = [start; LANES];
-    for chunk in lanes.as_chunks::<LANES>().0 {
-        fewer.iter_mut().zip(chunk).for_each(|(lane, &value)| *lane = join(*lane, value));
-    }
-    fewer.into_iter().chain(rest.iter().map(|&value| term(value))).fold(start, &join)
+    rest.iter().map(|&value| term(value)).fold(halving(lanes, &join), &join)
 }
 
 #[inline(always)]

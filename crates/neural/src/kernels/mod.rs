@@ -1,17 +1,23 @@
 //! The processor's matrix product, with its instructions chosen at run time.
 //!
-//! The right-hand matrix is always [`Packed`] in bf16, and sums are in f32. Each row of a product
+//! Both sides are bf16, the right-hand one [`Packed`], and sums are in f32. Each row of a product
 //! is summed in one order, so no result depends on threads or on what it was batched with.
 
 #[cfg(target_arch = "x86_64")]
 mod bf16;
+mod grid;
 pub(crate) mod math;
 mod packed;
 mod portable;
+mod unwritten;
+
+use std::ops::Range;
 
 use fearless_simd::Level;
+pub(crate) use grid::{Grid, Half, Halve, Halves, halve_into, widened};
 use packed::Pairs;
 pub(crate) use packed::{PANEL, Packed};
+pub(crate) use unwritten::Unwritten;
 
 /// The most rows whose sums a kernel holds in registers.
 pub(crate) const TILE: usize = 6;
@@ -23,11 +29,63 @@ pub(crate) struct Kernels {
     bf16: Option<bf16::Supported>,
 }
 
-/// The left-hand matrix, as its kernel reads it: bf16 pairs, or the bits of f32.
-#[derive(Default)]
-pub(crate) struct Left {
-    words: Vec<u32>,
+/// Where a product goes.
+pub(crate) struct Out<'a> {
+    values: &'a mut [f32],
     stride: usize,
+    /// Columns past these are not stored.
+    columns: usize,
+    adds: bool,
+}
+
+impl<'a> Out<'a> {
+    /// Rows of this width, which are written over.
+    pub fn over(values: &'a mut [f32], width: usize) -> Self {
+        Self { values, stride: width, columns: width, adds: false }
+    }
+
+    /// Rows of this width, which are added to.
+    pub fn onto(values: &'a mut [f32], width: usize) -> Self {
+        Self { adds: true, ..Self::over(values, width) }
+    }
+
+    #[inline(always)]
+    fn below(&mut self, row: usize) -> Out<'_> {
+        Out { values: &mut self.values[row * self.stride..], ..*self }
+    }
+
+    #[inline(always)]
+    fn right_of(&mut self, column: usize) -> Out<'_> {
+        Out { values: &mut self.values[column..], columns: self.columns - column, ..*self }
+    }
+
+    #[inline(always)]
+    fn store(&mut self, row: usize, column: usize, sums: &[f32]) {
+        let (values, adds) = (&mut self.values[row * self.stride + column..], self.adds);
+        let mut store = {
+            #[inline(always)]
+            |count: usize| match adds {
+                true => math::add(&sums[..count], &mut values[..count]),
+                false => values[..count].copy_from_slice(&sums[..count]),
+            }
+        };
+        // The first count is known at compile time, which keeps the sums in registers.
+        match self.columns - column {
+            left if left >= sums.len() => store(sums.len()),
+            left => store(left),
+        }
+    }
+}
+
+/// Rows in groups of up to [`TILE`]. A last group of one or two would leave the processor waiting.
+#[inline(always)]
+fn tiles(rows: usize) -> impl Iterator<Item = Range<usize>> {
+    let mut reached = 0;
+    std::iter::from_fn(move || {
+        let (first, left) = (reached, rows - reached);
+        reached += if (TILE + 1..TILE + 3).contains(&left) { TILE - 2 } else { left.min(TILE) };
+        (left > 0).then_some(first..reached)
+    })
 }
 
 impl Kernels {
@@ -55,65 +113,30 @@ impl Kernels {
         fearless_simd::dispatch!(self.level, _ => work())
     }
 
-    fn has_bf16(self) -> bool {
-        #[cfg(target_arch = "x86_64")]
-        return self.bf16.is_some();
-        #[cfg(not(target_arch = "x86_64"))]
-        false
-    }
-
-    /// Fills `left` with these rows, which are all `depth` long.
-    pub fn prepare<'a>(
-        self,
-        left: &mut Left,
-        depth: usize,
-        rows: impl ExactSizeIterator<Item = &'a [f32]>,
-    ) {
-        left.stride = depth.div_ceil(2) * if self.has_bf16() { 1 } else { 2 };
-        left.words.resize(rows.len() * left.stride, 0);
+    /// `grid` in bf16, kept in `halves`.
+    pub fn halved<'a, T: Halve>(self, grid: Grid<T>, halves: &'a mut Halves) -> Grid<'a, Half> {
         self.vectorised(
             #[inline(always)]
-            || {
-                for (words, row) in left.words.chunks_exact_mut(left.stride).zip(rows) {
-                    words[left.stride - 1] = 0;
-                    match self.has_bf16() {
-                        true => packed::pair_up(row, words),
-                        false => words[..depth].copy_from_slice(bytemuck::cast_slice(row)),
-                    }
-                }
-            },
+            || halves.fill(grid).rows,
         );
+        halves.grid()
     }
 
-    /// Multiplies by one panel, and writes [`PANEL`] values at the start of each `stride` of `out`.
-    pub fn multiply(self, left: &Left, panel: &[Pairs], out: &mut [f32], stride: usize) {
-        for (rows, out) in left.words.chunks(TILE * left.stride).zip(out.chunks_mut(TILE * stride))
-        {
-            let tile = match rows.len() / left.stride {
-                1 => Self::tile::<1>,
-                2 => Self::tile::<2>,
-                3 => Self::tile::<3>,
-                4 => Self::tile::<4>,
-                5 => Self::tile::<5>,
-                _ => Self::tile::<TILE>,
-            };
-            tile(self, rows, panel, out, stride);
+    /// Any of `left`'s columns past the panels' depth are ignored, if they are finite.
+    pub fn multiply(self, left: Grid<Half>, panels: &[Vec<Pairs>], out: Out) {
+        if left.width < 2 * panels[0].len() {
+            assert_eq!(left.width + 1, 2 * panels[0].len());
+            return self.multiply(self.halved(left, &mut Halves::default()), panels, out);
         }
-    }
-
-    fn tile<const ROWS: usize>(
-        self,
-        rows: &[u32],
-        panel: &[Pairs],
-        out: &mut [f32],
-        stride: usize,
-    ) {
-        let length = rows.len() / ROWS;
-        let rows: [&[u32]; ROWS] = std::array::from_fn(|row| &rows[row * length..][..length]);
         #[cfg(target_arch = "x86_64")]
         if let Some(supported) = self.bf16 {
-            return supported.tile(rows, panel, out, stride);
+            let mut out = out;
+            for (place, panel) in panels.iter().enumerate() {
+                let next = &panels[(place + 1) % panels.len()];
+                supported.multiply(left, panel, next, out.right_of(place * PANEL));
+            }
+            return;
         }
-        fearless_simd::dispatch!(self.level, simd => portable::tile(simd, rows, panel, out, stride));
+        fearless_simd::dispatch!(self.level, simd => portable::multiply(simd, left, panels, out));
     }
 }

@@ -1,7 +1,17 @@
 //! A matrix laid out for the right-hand side of a product.
 
+use fearless_simd::prelude::*;
+use fearless_simd::u32x16;
+use rayon::prelude::*;
+
+use super::{Grid, Half, Halve, Halves, Kernels, halve_into};
+
 /// The columns that are multiplied together.
 pub(crate) const PANEL: usize = 64;
+/// Words are transposed in squares of this side.
+const SQUARE: usize = 16;
+/// A thread packs at least this many values.
+const LEAST_SHARE: usize = 1 << 16;
 
 /// Two rows of a panel. Each word holds a column's two bf16 values, the upper row's in its low half.
 #[derive(Clone, Copy)]
@@ -18,16 +28,25 @@ pub(crate) struct Packed {
     pub columns: usize,
 }
 
-#[inline(always)]
-fn bf16(value: f32) -> u32 {
-    let bits = value.to_bits();
-    bits.wrapping_add(0x7fff + (bits >> 16 & 1)) >> 16
-}
+type Square = [[u32; SQUARE]; SQUARE];
 
 #[inline(always)]
-pub(super) fn pair_up(values: &[f32], words: &mut [u32]) {
-    let halves: &mut [u16] = bytemuck::cast_slice_mut(words);
-    halves.iter_mut().zip(values).for_each(|(half, &value)| *half = bf16(value) as u16);
+fn transposed<S: Simd>(simd: S, square: &Square) -> Square {
+    let mut rows = [u32x16::splat(simd, 0); SQUARE];
+    for (row, words) in rows.iter_mut().zip(square) {
+        *row = u32x16::from_slice(simd, words);
+    }
+    for _ in 0..SQUARE.ilog2() {
+        let before = rows;
+        for row in 0..SQUARE / 2 {
+            (rows[2 * row], rows[2 * row + 1]) = before[row].interleave(before[row + SQUARE / 2]);
+        }
+    }
+    let mut square = [[0; SQUARE]; SQUARE];
+    for (row, words) in rows.iter().zip(&mut square) {
+        row.store_slice(words);
+    }
+    square
 }
 
 impl Packed {
@@ -36,34 +55,137 @@ impl Packed {
         Self { panels: vec![Vec::new(); columns.div_ceil(PANEL)], depth, columns }
     }
 
-    #[inline(always)]
-    pub fn push_columns<'a>(&mut self, columns: impl Iterator<Item = &'a [f32]>) {
-        let mut words = vec![0; self.depth.div_ceil(2)];
-        for column in columns {
-            if self.columns.is_multiple_of(PANEL) {
-                self.panels.push(vec![ZEROS; words.len()]);
-            }
-            pair_up(column, &mut words);
-            let (panel, place) = (&mut self.panels[self.columns / PANEL], self.columns % PANEL);
-            panel.iter_mut().zip(&words).for_each(|(pairs, &word)| pairs.0[place] = word);
-            self.columns += 1;
+    /// The transpose of `grid`: each of its rows becomes a column.
+    pub fn of_columns<T: Halve>(kernels: Kernels, grid: Grid<T>) -> Self {
+        Self::in_parts(grid.width, grid.rows, 1, |columns| {
+            let mut part = Self::empty(grid.width, 0);
+            part.push_columns(kernels, grid.rows(columns));
+            part
+        })
+    }
+
+    pub fn of_rows<T: Halve>(kernels: Kernels, grid: Grid<T>) -> Self {
+        // Narrower parts would read too little of each row for the processor to fetch ahead.
+        Self::in_parts(grid.rows, grid.width, 6, |columns| {
+            let grid = grid.columns(columns);
+            let mut part = Self::empty(0, grid.width);
+            part.push_rows(kernels, grid);
+            part
+        })
+    }
+
+    fn in_parts(
+        depth: usize,
+        columns: usize,
+        fewest_panels: usize,
+        pack: impl Fn(std::ops::Range<usize>) -> Self + Sync,
+    ) -> Self {
+        let each = PANEL * fewest_panels.max(LEAST_SHARE / (depth * PANEL));
+        if columns <= each {
+            return pack(0..columns);
         }
+        let firsts = (0..columns).into_par_iter().step_by(each);
+        let panels = firsts.flat_map_iter(|first| pack(first..first + each).panels).collect();
+        Self { panels, depth, columns }
+    }
+
+    /// Adds a column for each row of `grid`.
+    pub fn push_columns<T: Halve>(&mut self, kernels: Kernels, grid: Grid<T>) {
+        let pairs = self.depth.div_ceil(2);
+        self.panels.resize_with((self.columns + grid.rows).div_ceil(PANEL), || vec![ZEROS; pairs]);
+        fearless_simd::dispatch!(kernels.level, simd => self.write_columns(simd, grid));
     }
 
     #[inline(always)]
-    pub fn push_rows<'a>(&mut self, rows: impl ExactSizeIterator<Item = &'a [f32]>) {
-        let pairs = (self.depth + rows.len()).div_ceil(2);
-        self.panels.iter_mut().for_each(|panel| panel.resize(pairs, ZEROS));
-        for row in rows {
-            let (place, shift) = (self.depth / 2, 16 * (self.depth % 2));
-            for (panel, values) in self.panels.iter_mut().zip(row.chunks(PANEL)) {
-                panel[place]
-                    .0
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(word, &value)| *word |= bf16(value) << shift);
+    fn write_columns<S: Simd, T: Halve>(&mut self, simd: S, grid: Grid<T>) {
+        let (mut done, mut halves) = (0, Halves::default());
+        while done < grid.rows {
+            let (panel, place) = (&mut self.panels[self.columns / PANEL], self.columns % PANEL);
+            let count = if place % SQUARE == 0 { SQUARE.min(grid.rows - done) } else { 1 };
+            let columns = halves.fill(grid.rows(done..done + count));
+            if count == 1 {
+                for (pairs, &pair) in panel.iter_mut().zip(columns.row(0).as_chunks::<2>().0) {
+                    pairs.0[place] = bytemuck::cast(pair);
+                }
+            } else {
+                for (pairs, first) in panel.chunks_mut(SQUARE).zip((0..).step_by(2 * SQUARE)) {
+                    let mut square = [[0; SQUARE]; SQUARE];
+                    for (column, words) in square.iter_mut().enumerate().take(count) {
+                        let rest = &columns.row(column)[first..];
+                        match rest.first_chunk::<{ 2 * SQUARE }>() {
+                            Some(&whole) => *words = bytemuck::cast(whole),
+                            None => halve_into(rest, bytemuck::cast_slice_mut(words)),
+                        }
+                    }
+                    for (pairs, words) in pairs.iter_mut().zip(&transposed(simd, &square)) {
+                        pairs.0[place..place + SQUARE].copy_from_slice(words);
+                    }
+                }
             }
-            self.depth += 1;
+            (done, self.columns) = (done + count, self.columns + count);
+        }
+    }
+
+    pub fn push_rows<T: Halve>(&mut self, kernels: Kernels, grid: Grid<T>) {
+        let word = |upper: Half, lower: Half| u32::from(upper) | u32::from(lower) << 16;
+        let pairs = (self.depth + grid.rows).div_ceil(2);
+        self.panels.iter_mut().for_each(|panel| panel.reserve(pairs - panel.len()));
+        kernels.vectorised(
+            #[inline(always)]
+            || {
+                let mut done = 0;
+                while done < grid.rows {
+                    let is_pair = self.depth.is_multiple_of(2) && done + 1 < grid.rows;
+                    let (upper, lower) = (grid.row(done), grid.row(done + usize::from(is_pair)));
+                    let parts = upper.chunks(PANEL).zip(lower.chunks(PANEL));
+                    for (panel, (upper, lower)) in self.panels.iter_mut().zip(parts) {
+                        if let (true, Some(upper), Some(lower)) =
+                            (is_pair, upper.as_array::<PANEL>(), lower.as_array::<PANEL>())
+                        {
+                            let mut pairs = ZEROS;
+                            for (place, both) in pairs.0.iter_mut().enumerate() {
+                                *both = word(upper[place].half(), lower[place].half());
+                            }
+                            panel.push(pairs);
+                            continue;
+                        }
+                        panel.resize(self.depth / 2 + 1, ZEROS);
+                        let words = panel[self.depth / 2].0.iter_mut().zip(upper.iter().zip(lower));
+                        for (both, (upper, lower)) in words {
+                            *both |= match is_pair {
+                                true => word(upper.half(), lower.half()),
+                                false => word(upper.half(), 0) << (16 * (self.depth % 2)),
+                            };
+                        }
+                    }
+                    let count = 1 + usize::from(is_pair);
+                    (done, self.depth) = (done + count, self.depth + count);
+                }
+            },
+        );
+    }
+
+    /// Its transpose, as the left-hand side of a product.
+    pub fn transposed<'a>(&self, kernels: Kernels, into: &'a mut Halves) -> Grid<'a, Half> {
+        fearless_simd::dispatch!(kernels.level, simd => self.write_transposed(simd, into));
+        into.grid()
+    }
+
+    #[inline(always)]
+    fn write_transposed<S: Simd>(&self, simd: S, into: &mut Halves) {
+        let width = self.depth.next_multiple_of(2 * SQUARE);
+        let mut rows: Vec<&mut [Half]> = into.reshaped(self.columns, width).collect();
+        for (rows, column) in rows.chunks_mut(SQUARE).zip((0..).step_by(SQUARE)) {
+            let panel = &self.panels[column / PANEL];
+            for (pairs, first) in panel.chunks(SQUARE).zip((0..).step_by(2 * SQUARE)) {
+                let mut square = [[0; SQUARE]; SQUARE];
+                for (words, pairs) in square.iter_mut().zip(pairs) {
+                    words.copy_from_slice(&pairs.0[column % PANEL..][..SQUARE]);
+                }
+                for (row, words) in rows.iter_mut().zip(&transposed(simd, &square)) {
+                    row[first..][..2 * SQUARE].copy_from_slice(bytemuck::cast_slice(words));
+                }
+            }
         }
     }
 

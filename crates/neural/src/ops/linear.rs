@@ -1,26 +1,20 @@
 //! A product with weights, its bias, and what follows it. A convolution is the same product, on
 //! rows that overlap.
 
-use burn::tensor::activation::gelu;
-use burn::tensor::{Int, Tensor, TensorData};
+use std::borrow::Cow;
+
+use burn::tensor::Tensor;
 use rayon::prelude::*;
 
-use super::{BLOCK, side_by_side};
+use super::bridge::tracked;
+use super::product::{Left, Product, add_in_order, add_weight_gradient, halved};
+use super::taps::{OUTSIDE, Taps};
+use super::{BLOCK, Dropout, Parameter, Then};
 use crate::engine::{Engine, with_values};
-use crate::kernels::{Kernels, Left, PANEL, Packed, math};
+use crate::kernels::{Grid, Half, Halve, Kernels, PANEL, Packed, Unwritten, widened};
 
 /// The weights that a thread reads and packs at a time, in outputs.
 const LOADED_TOGETHER: usize = 4 * PANEL;
-/// With few rows, a thread takes at least this many weights.
-const LEAST_SHARE: usize = 1 << 16;
-
-/// What is done to a product before it is stored.
-#[derive(Clone, Copy)]
-pub(crate) enum Then<'a> {
-    Nothing,
-    Gelu,
-    Add(&'a Tensor<2>),
-}
 
 /// Each output row reads `size` input rows, and the next starts `stride` rows on.
 #[derive(Clone, Copy)]
@@ -29,21 +23,27 @@ pub(crate) struct Windows {
     pub stride: usize,
 }
 
+/// There is a row of weights for each output.
 enum Weights {
-    Fused(Kernels, Packed, Vec<f32>),
-    /// A row for each output.
-    Plain(Box<(Tensor<2>, Tensor<1>)>),
+    /// They will never change, and are kept only as the kernels read them.
+    Packed(Packed),
+    Full(Parameter),
 }
 
 pub(crate) struct Linear {
     engine: Engine,
     weights: Weights,
+    bias: Parameter,
 }
 
 impl Linear {
+    pub fn learned(engine: &Engine, weights: Parameter, bias: Parameter) -> Self {
+        Self { engine: engine.clone(), weights: Weights::Full(weights), bias }
+    }
+
     /// There is an output for each value of `bias`. `read` gives the weights of a range of outputs,
     /// one output's after another, so that they are never all in memory unpacked.
-    pub fn new<E: Send>(
+    pub fn fixed<E: Send>(
         engine: &Engine,
         inputs: usize,
         bias: Vec<f32>,
@@ -51,32 +51,25 @@ impl Linear {
     ) -> Result<Self, E> {
         let outputs = bias.len();
         let weights = match engine.kernels {
-            None => Weights::Plain(Box::new((
-                engine.matrix(read(0..outputs)?, inputs),
-                engine.vector(bias),
-            ))),
+            None => {
+                Weights::Full(Parameter::fixed(engine, engine.matrix(read(0..outputs)?, inputs)))
+            }
             Some(kernels) => {
                 let pack = |first: usize| {
-                    let (mut part, values) = (
-                        Packed::empty(inputs, 0),
-                        read(first..outputs.min(first + LOADED_TOGETHER))?,
-                    );
-                    kernels.vectorised(
-                        #[inline(always)]
-                        || part.push_columns(values.chunks_exact(inputs)),
-                    );
-                    Ok(part.panels)
+                    let values = read(first..outputs.min(first + LOADED_TOGETHER))?;
+                    Ok(Packed::of_columns(kernels, Grid::new(&values, inputs)).panels)
                 };
-                let parts: Vec<_> = (0..outputs)
-                    .into_par_iter()
-                    .step_by(LOADED_TOGETHER)
-                    .map(pack)
-                    .collect::<Result<_, E>>()?;
+                let firsts = (0..outputs).into_par_iter().step_by(LOADED_TOGETHER);
+                let parts: Vec<_> = firsts.map(pack).collect::<Result<_, E>>()?;
                 let panels = parts.into_iter().flatten().collect();
-                Weights::Fused(kernels, Packed { panels, depth: inputs, columns: outputs }, bias)
+                Weights::Packed(Packed { panels, depth: inputs, columns: outputs })
             }
         };
-        Ok(Self { engine: engine.clone(), weights })
+        Ok(Self {
+            engine: engine.clone(),
+            weights,
+            bias: Parameter::fixed(engine, engine.row(bias)),
+        })
     }
 
     pub fn of_values(engine: &Engine, weights: &[f32], bias: Vec<f32>) -> Self {
@@ -84,15 +77,20 @@ impl Linear {
         let read = |outputs: std::ops::Range<usize>| {
             Ok(weights[outputs.start * inputs..outputs.end * inputs].to_vec())
         };
-        let Ok::<_, std::convert::Infallible>(linear) = Self::new(engine, inputs, bias, read);
+        let Ok::<_, std::convert::Infallible>(linear) = Self::fixed(engine, inputs, bias, read);
         linear
     }
 
     pub fn apply(&self, x: &Tensor<2>, then: Then) -> Tensor<2> {
-        self.convolve(x, Windows { size: 1, stride: 1 }, then)
+        match self.engine.kernels {
+            None => self.plain(x.clone(), then),
+            Some(kernels) if x.is_autodiff() => self.learning(kernels, x, None, then),
+            Some(_) => self.convolve(x, Windows { size: 1, stride: 1 }, then),
+        }
     }
 
-    /// An output's weights are those for the window's first row, then those for its second.
+    /// A convolution over one sequence, with no padding and no backward pass. An output's weights
+    /// are those for the window's first row, then those for its second.
     pub fn convolve(
         &self,
         x: &Tensor<2>,
@@ -100,122 +98,169 @@ impl Linear {
         then: Then,
     ) -> Tensor<2> {
         let [length, width] = x.dims();
-        let rows = (length - size) / stride + 1;
-        match &self.weights {
-            Weights::Fused(kernels, weights, bias) => {
-                assert_eq!(size * width, weights.depth);
-                let run = |added: &[f32]| {
-                    let product = Product {
-                        kernels: *kernels,
-                        weights,
-                        bias,
-                        added,
-                        is_gelu: matches!(then, Then::Gelu),
-                    };
-                    with_values(x, |x| product.of(x, rows, stride * width))
-                };
-                let values =
-                    if let Then::Add(added) = then { with_values(added, run) } else { run(&[]) };
-                self.engine.matrix(values, weights.columns)
-            }
-            Weights::Plain(plain) => {
-                let (weights, bias) = &**plain;
-                let windows: Tensor<3> = x.clone().unfold(0, size, stride);
-                let windows = windows.swap_dims(1, 2).reshape([rows, size * width]);
-                let product =
-                    windows.matmul(weights.clone().transpose()) + bias.clone().unsqueeze();
-                match then {
-                    Then::Nothing => product,
-                    Then::Gelu => gelu(product),
-                    Then::Add(added) => product + added.clone(),
-                }
-            }
+        let (rows, stride, depth) = ((length - size) / stride + 1, stride, size * width);
+        let Some(kernels) = self.engine.kernels else {
+            let windows: Tensor<3> = x.clone().unfold(0, size, stride);
+            return self.plain(windows.swap_dims(1, 2).reshape([rows, depth]), then);
+        };
+        with_values(x, |values| {
+            let windows = Grid { values, rows, width: depth, stride: stride * width };
+            self.fused(kernels, Left::Floats(windows), then, false).0
+        })
+    }
+
+    /// A convolution whose padding is zeros. Only [`Taps::around`] pass a gradient on to `x`.
+    pub fn over(&self, x: &Tensor<2>, taps: &Taps, then: Then) -> Tensor<2> {
+        if let Some(kernels) = self.engine.kernels {
+            return self.learning(kernels, x, Some(taps), then);
         }
+        let [rows, width] = x.dims();
+        let padded = Tensor::cat(vec![x.clone(), self.engine.row(vec![0.0; width])], 0);
+        let read = taps.rows.iter().map(|&row| if row == OUTSIDE { rows } else { row as usize });
+        let windows = self.engine.rows_of(padded, read);
+        self.plain(windows.reshape([taps.outputs(), taps.size * width]), then)
     }
 
     /// The weights of these outputs, which are their embeddings.
     pub fn rows(&self, outputs: &[u32]) -> Tensor<2> {
+        let outputs = outputs.iter().map(|&output| output as usize);
         match &self.weights {
-            Weights::Fused(_, weights, _) => {
-                let values = outputs.iter().flat_map(|&output| weights.column(output as usize));
+            Weights::Packed(weights) => {
+                let values = outputs.flat_map(|output| weights.column(output));
                 self.engine.matrix(values.collect(), weights.depth)
             }
-            Weights::Plain(plain) => {
-                let (weights, _) = &**plain;
-                let places = TensorData::new(
-                    outputs.iter().map(|&output| output as i32).collect(),
-                    [outputs.len()],
-                );
-                weights.clone().select(0, Tensor::<1, Int>::from_data(places, &self.engine.device))
+            Weights::Full(weights) => self.engine.rows_of(weights.values(), outputs),
+        }
+    }
+
+    fn plain(&self, x: Tensor<2>, then: Then) -> Tensor<2> {
+        let Weights::Full(weights) = &self.weights else { unreachable!("only kernels pack") };
+        let [weights, bias] = [weights, &self.bias].map(|part| part.leaf(x.is_autodiff()));
+        let product = x.matmul(weights.transpose()) + bias;
+        match then {
+            Then::Nothing => product,
+            Then::Activate(activation) => activation.plain(product),
+            Then::Add(added, dropout) => dropout.apply(&self.engine, product) + added.clone(),
+        }
+    }
+
+    fn fused(
+        &self,
+        kernels: Kernels,
+        left: Left,
+        then: Then,
+        is_tracked: bool,
+    ) -> (Tensor<2>, Vec<Half>) {
+        // Packing weights afresh moves no more memory than keeping packed copies up to date would.
+        let weights = match &self.weights {
+            Weights::Packed(weights) => Cow::Borrowed(weights),
+            Weights::Full(weights) => {
+                let inputs = weights.values().dims()[1];
+                Cow::Owned(weights.read(|all| Packed::of_columns(kernels, Grid::new(all, inputs))))
             }
+        };
+        let run = |activation: Option<_>, dropout: Dropout, added: &[f32]| {
+            let keeps_slopes = is_tracked && (activation.is_some() || dropout.is_on());
+            let weights = &weights;
+            self.bias.read(|bias| {
+                Product { kernels, weights, bias, activation, dropout, added, keeps_slopes }
+                    .of(left)
+            })
+        };
+        let (values, slopes) = match then {
+            Then::Nothing => run(None, Dropout::NONE, &[]),
+            Then::Activate(activation) => run(Some(activation), Dropout::NONE, &[]),
+            Then::Add(added, dropout) => with_values(added, |added| run(None, dropout, added)),
+        };
+        (self.engine.matrix(values, weights.columns), slopes)
+    }
+
+    /// The input is kept in bf16, which is all that the backward pass reads of it.
+    fn learning(
+        &self,
+        kernels: Kernels,
+        x: &Tensor<2>,
+        taps: Option<&Taps>,
+        then: Then,
+    ) -> Tensor<2> {
+        let (width, inputs) = (x.dims()[1], with_values(x, |x| halved(kernels, x)));
+        let left = Left::of(Grid::new(&inputs, width), taps);
+        let (result, slopes) = self.fused(kernels, left, then, x.is_autodiff());
+        let (true, Weights::Full(weights)) = (x.is_autodiff(), &self.weights) else {
+            return result;
+        };
+        let (engine, weights, bias) = (self.engine.clone(), weights.clone(), self.bias.clone());
+        let (taps, passes_back) = (taps.cloned(), x.is_tracked());
+        let reverse = move |gradient: &Tensor<2>| {
+            let outputs = gradient.dims()[1];
+            let errors = with_values(gradient, |all| errors(kernels, all, outputs, &slopes, &bias));
+            let (errors, taps) = (Grid::new(&errors, outputs), taps.as_ref());
+            let inputs = Left::of(Grid::new(&inputs, width), taps);
+            weights.add_gradient(|total| add_weight_gradient(kernels, errors, inputs, total));
+            passes_back.then(|| {
+                let turned = weights.read(|all| turned_round(kernels, all, width, taps));
+                engine.matrix(Product::bare(kernels, &turned).of(Left::of(errors, taps)).0, width)
+            })
+        };
+        match then {
+            Then::Add(added, _) => {
+                tracked([x, added], result, move |gradient| [reverse(&gradient), Some(gradient)])
+            }
+            _ => tracked([x], result, move |gradient| [reverse(&gradient)]),
         }
     }
 }
 
-struct Product<'a> {
+/// The gradient of the bare product. Its sum over rows is added to the bias's.
+fn errors(
     kernels: Kernels,
-    weights: &'a Packed,
-    bias: &'a [f32],
-    /// Empty where nothing is added.
-    added: &'a [f32],
-    is_gelu: bool,
-}
-
-impl Product<'_> {
-    /// Each row of the left-hand matrix starts `step` values after the one before.
-    fn of(&self, x: &[f32], rows: usize, step: usize) -> Vec<f32> {
-        let Packed { panels, depth, columns } = self.weights;
-        let prepare = |left: &mut Left, rows: std::ops::Range<usize>| {
-            self.kernels.prepare(left, *depth, rows.map(|row| &x[row * step..][..*depth]));
-        };
-        // With few rows the time goes in reading weights, so threads share those out instead.
-        if rows <= 2 * BLOCK {
-            let (mut left, mut blocks) = (Left::default(), vec![0.0; panels.len() * rows * PANEL]);
-            prepare(&mut left, 0..rows);
-            let shares = blocks
-                .par_chunks_mut(rows * PANEL)
-                .zip(panels)
-                .with_min_len(LEAST_SHARE / (depth * PANEL));
-            shares.for_each(|(block, panel)| self.kernels.multiply(&left, panel, block, PANEL));
-            let mut out = side_by_side(&blocks, rows, PANEL, *columns);
-            self.finish(&mut out, 0);
-            return out;
-        }
-        let mut out = vec![0.0; rows * columns];
-        let block = |left: &mut Left, (place, out): (usize, &mut [f32])| {
-            let (first, count) = (place * BLOCK, out.len() / columns);
-            prepare(left, first..first + count);
-            let (whole, last) = panels.split_at(columns / PANEL);
-            for (panel, column) in whole.iter().zip((0..).step_by(PANEL)) {
-                self.kernels.multiply(left, panel, &mut out[column..], *columns);
-            }
-            if let [panel] = last {
-                let mut spare = vec![0.0; count * PANEL];
-                self.kernels.multiply(left, panel, &mut spare, PANEL);
-                for (row, spare) in out.chunks_exact_mut(*columns).zip(spare.chunks_exact(PANEL)) {
-                    row[whole.len() * PANEL..].copy_from_slice(&spare[..columns % PANEL]);
-                }
-            }
-            self.finish(out, first);
-        };
-        out.par_chunks_mut(BLOCK * columns).enumerate().for_each_init(Left::default, block);
-        out
-    }
-
-    fn finish(&self, out: &mut [f32], first_row: usize) {
-        let added = self.added.get(first_row * self.bias.len()..).unwrap_or_default();
-        self.kernels.vectorised(
+    gradient: &[f32],
+    width: usize,
+    slopes: &[Half],
+    bias: &Parameter,
+) -> Vec<Half> {
+    let (mut errors, size) =
+        (Unwritten::new(gradient.len()), (2 * BLOCK * width).max(1 << 15) / width * width);
+    let of_block = |(place, (errors, gradient)): (usize, (&mut [Half], &[f32]))| {
+        let mut sums = vec![0.0; width];
+        let rows = errors.chunks_exact_mut(width).zip(gradient.chunks_exact(width));
+        kernels.vectorised(
             #[inline(always)]
             || {
-                for row in out.chunks_exact_mut(self.bias.len()) {
-                    let values = row.iter_mut().zip(self.bias);
-                    match self.is_gelu {
-                        true => values.for_each(|(value, bias)| *value = math::gelu(*value + bias)),
-                        false => values.for_each(|(value, bias)| *value += bias),
+                for ((errors, gradient), first) in rows.zip((place * size..).step_by(width)) {
+                    let all = errors.iter_mut().zip(gradient).zip(&mut sums);
+                    match slopes.get(first..first + width) {
+                        Some(slopes) => {
+                            for (((error, gradient), sum), &slope) in all.zip(slopes) {
+                                let product = gradient * widened(slope);
+                                (*error, *sum) = (product.half(), *sum + product);
+                            }
+                        }
+                        None => {
+                            for ((error, gradient), sum) in all {
+                                (*error, *sum) = (gradient.half(), *sum + gradient);
+                            }
+                        }
                     }
                 }
-                out.iter_mut().zip(added).for_each(|(value, added)| *value += added);
             },
         );
+        sums
+    };
+    let blocks = errors.blocks(size).zip(gradient.par_chunks(size)).enumerate();
+    let sums: Vec<Vec<f32>> = blocks.map(of_block).collect();
+    bias.add_gradient(|total| add_in_order(kernels, &sums, total));
+    errors.written()
+}
+
+/// The weights that take errors back to the input. For a convolution that is another convolution,
+/// with its taps in the opposite order.
+fn turned_round(kernels: Kernels, weights: &[f32], width: usize, taps: Option<&Taps>) -> Packed {
+    let Some(taps) = taps else { return Packed::of_rows(kernels, Grid::new(weights, width)) };
+    assert!(taps.is_mirrored);
+    let (weights, mut turned) = (Grid::new(weights, taps.size * width), Packed::empty(0, width));
+    for tap in (0..taps.size).rev() {
+        turned.push_rows(kernels, weights.columns(tap * width..(tap + 1) * width));
     }
+    turned
 }

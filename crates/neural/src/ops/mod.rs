@@ -1,16 +1,37 @@
 //! The operations that layers are made of. Each is fused for the processor, and has a plain twin.
 //!
-//! Activations are matrices with a row for each frame or token.
+//! Activations are matrices with a row for each frame or token. A batch is its [`Sequences`] one
+//! after another, which equals padding and masking them, and does none of the padding's work. An
+//! operation prepares its backward pass where its input has autodiff on.
 
+mod activation;
 mod attention;
+mod bridge;
 mod linear;
+mod lstm;
 mod norm;
+mod parameter;
+mod pass;
+mod pooling;
+mod product;
+mod sequences;
+mod table;
+mod taps;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use attention::{Memory, attend};
-pub(crate) use linear::{Linear, Then, Windows};
+pub(crate) use activation::{Activation, Then};
+pub(crate) use attention::{Attending, Memory, attend};
+pub(crate) use bridge::backward;
+pub(crate) use linear::{Linear, Windows};
+pub(crate) use lstm::Lstm;
 pub(crate) use norm::Norm;
+pub(crate) use parameter::{Parameter, Role, Update};
+pub(crate) use pass::{Dropout, Pass};
+pub(crate) use pooling::{greatest, pooled};
+pub(crate) use sequences::Sequences;
+pub(crate) use table::Table;
+pub(crate) use taps::Taps;
 
 /// A thread takes this many rows at a time: enough to pay for fetching the weights, and few enough
 /// to stay in its cache.

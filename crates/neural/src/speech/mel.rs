@@ -64,6 +64,10 @@ impl LogMel {
         (Self { values, bands }, levels)
     }
 
+    pub fn into_values(self) -> Vec<f32> {
+        self.values
+    }
+
     pub fn frame(&self, frame: usize) -> &[f32] {
         &self.values[frame * self.bands..][..self.bands]
     }

@@ -41,16 +41,27 @@ impl Whisper {
         }
     }
 
+    pub(crate) fn folder(name: &str, downloads: Downloads) -> Result<std::path::PathBuf> {
+        folder_of(name, &[&FILES], downloads)
+    }
+
     /// Loads a model from a folder, a Hugging Face id, or a size.
     pub fn load(model: &str, device: Device, downloads: Downloads) -> Result<Self> {
         let (engine, name) = (Engine::on(device)?, Self::full_name(model));
-        let folder = &folder_of(&name, &FILES, downloads)?;
+        let folder = &Self::folder(&name, downloads)?;
         let (network, vocabulary) =
             rayon::join(|| Network::load(folder, &engine), || Vocabulary::load(folder));
         let (mut network, vocabulary) = (network?, vocabulary?);
         network.watch(&vocabulary.alignment_heads);
         vocabulary.check_against(network.vocabulary_size, folder)?;
         Ok(Self { name, network, vocabulary })
+    }
+
+    /// The encoder's mean output over up to 30 s of samples at [`RATE`](crate::RATE).
+    pub(crate) fn embed(&self, samples: &[f32]) -> Vec<f32> {
+        let (mel, levels) = LogMel::of(samples, self.network.bands);
+        let encoded = self.network.encode(&mel, &Vec::from_iter(0..levels.len()));
+        values(encoded.narrow(0, 0, levels.len().div_ceil(2)).mean_dim(0))
     }
 
     /// The encoder's output for the first 30 s of a sound, and the logits after each of `tokens`,

@@ -9,7 +9,8 @@ use super::WINDOW_FRAMES;
 use crate::checkpoint::{Checkpoint, read_config};
 use crate::engine::{Engine, values};
 use crate::error::Result;
-use crate::layers::{Attention, Block, Encoder, Plan, padded};
+use crate::layers::{DecoderBlock, Encoder, Plan, padded};
+use crate::maker::Maker;
 use crate::ops::{Linear, Memory, Norm, Then, Windows};
 use crate::speech::LogMel;
 
@@ -30,13 +31,6 @@ struct Config {
     decoder_ffn_dim: usize,
 }
 
-struct DecoderBlock {
-    block: Block,
-    listening: Attention,
-    /// The heads of `listening` that follow the speech, in rising order.
-    watched: Vec<usize>,
-}
-
 pub(crate) struct Network {
     pub engine: Engine,
     pub bands: usize,
@@ -50,6 +44,8 @@ pub(crate) struct Network {
     embedding: Linear,
     token_positions: Tensor<2>,
     decoder: Vec<DecoderBlock>,
+    /// For each decoder layer, the heads that follow the speech, in rising order.
+    watched: Vec<Vec<usize>>,
     decoder_norm: Norm,
 }
 
@@ -69,44 +65,23 @@ pub(crate) type Gaze = Vec<Vec<f32>>;
 impl Network {
     pub fn load(folder: &Path, engine: &Engine) -> Result<Self> {
         let config: Config = read_config(folder, "whisper")?;
-        let (checkpoint, width) = (&Checkpoint::open(folder, engine)?, config.d_model);
-        let plan = |prefix, layers, heads, inner_width| Plan {
-            prefix,
-            layers,
-            width,
-            heads,
-            inner_width,
-            norm_first: true,
-            attention: ["self_attn", "self_attn_layer_norm"],
-            feed_forward: ["fc1", "fc2", "final_layer_norm"],
-        };
+        let (maker, width) = (&Maker::fixed(engine, Checkpoint::open(folder)?), config.d_model);
+        let plan = |prefix, layers, heads, inner| Plan::new(prefix, layers, width, heads, inner);
         let encoder = plan(
-            "model.encoder",
+            "model.encoder.layers",
             config.encoder_layers,
             config.encoder_attention_heads,
             config.encoder_ffn_dim,
         );
         let decoder = plan(
-            "model.decoder",
+            "model.decoder.layers",
             config.decoder_layers,
             config.decoder_attention_heads,
             config.decoder_ffn_dim,
         );
-        let decoder_block = |layer: &str| {
-            let listening = Attention::load(
-                checkpoint,
-                layer,
-                ["encoder_attn", "encoder_attn_layer_norm"],
-                &decoder,
-            )?;
-            Ok(DecoderBlock {
-                block: Block::load(checkpoint, layer, &decoder)?,
-                listening,
-                watched: Vec::new(),
-            })
-        };
         let positions = |side: &str, count: usize| {
-            checkpoint
+            maker
+                .checkpoint
                 .values(&format!("model.{side}.embed_positions.weight"), &[count, width])
                 .map(|all| engine.matrix(all, width))
         };
@@ -117,16 +92,17 @@ impl Network {
             most_tokens: config.max_target_positions,
             heads: decoder.heads,
             convolutions: [
-                checkpoint.convolution("model.encoder.conv1", config.num_mel_bins, width, 3)?,
-                checkpoint.convolution("model.encoder.conv2", width, width, 3)?,
+                maker.convolution("model.encoder.conv1", config.num_mel_bins, width, 3)?,
+                maker.convolution("model.encoder.conv2", width, width, 3)?,
             ],
             frame_positions: positions("encoder", WINDOW_FRAMES / 2)?,
-            encoder: Encoder::load(checkpoint, &encoder)?,
-            encoder_norm: checkpoint.norm("model.encoder.layer_norm", width)?,
-            embedding: checkpoint.linear("model.decoder.embed_tokens", width, config.vocab_size)?,
+            encoder: Encoder::load(maker, &encoder)?,
+            encoder_norm: maker.norm("model.encoder.layer_norm", width)?,
+            embedding: maker.linear("model.decoder.embed_tokens", width, config.vocab_size)?,
             token_positions: positions("decoder", config.max_target_positions)?,
-            decoder: decoder.load_each(decoder_block)?,
-            decoder_norm: checkpoint.norm("model.decoder.layer_norm", width)?,
+            decoder: DecoderBlock::load_all(maker, &decoder)?,
+            watched: vec![Vec::new(); decoder.layers],
+            decoder_norm: maker.norm("model.decoder.layer_norm", width)?,
         })
     }
 
@@ -134,11 +110,11 @@ impl Network {
     pub(super) fn watch(&mut self, heads: &[[usize; 2]]) {
         let layers = self.decoder.len();
         let are_named = heads.iter().any(|&[layer, head]| layer < layers && head < self.heads);
-        for (layer, block) in self.decoder.iter_mut().enumerate() {
+        for (layer, watched) in self.watched.iter_mut().enumerate() {
             let is_watched = |&head: &usize| {
                 if are_named { heads.contains(&[layer, head]) } else { layer >= layers / 2 }
             };
-            block.watched = (0..self.heads).filter(is_watched).collect();
+            *watched = (0..self.heads).filter(is_watched).collect();
         }
     }
 
@@ -161,19 +137,19 @@ impl Network {
             x = convolution.convolve(
                 &padded(&self.engine, x, 1, 1),
                 Windows { size: 3, stride },
-                Then::Gelu,
+                Then::GELU,
             );
         }
-        self.encoder_norm.apply(&self.encoder.apply(x + self.frame_positions.clone()))
+        self.encoder_norm.apply(&self.encoder.apply_to_one(x + self.frame_positions.clone()))
     }
 
     pub(super) fn hear(&self, encoded: &Tensor<2>) -> Heard {
-        Heard(self.decoder.iter().map(|block| block.listening.memory_of(encoded)).collect())
+        Heard(self.decoder.iter().map(|block| block.hear(encoded)).collect())
     }
 
     pub(super) fn nothing_written(&self) -> Written {
         Written {
-            layers: self.decoder.iter().map(|layer| layer.block.attention.empty_memory()).collect(),
+            layers: self.decoder.iter().map(DecoderBlock::nothing_written).collect(),
             length: 0,
         }
     }
@@ -189,14 +165,13 @@ impl Network {
         let mut x = self.embedding.rows(tokens)
             + self.token_positions.clone().narrow(0, written[0].length, 1);
         let mut gazes = vec![Gaze::new(); tokens.len()];
-        for (layer, DecoderBlock { block, listening, watched }) in self.decoder.iter().enumerate() {
+        for (layer, (block, watched)) in self.decoder.iter().zip(&self.watched).enumerate() {
             let mut own: Vec<&mut Memory> =
                 written.iter_mut().map(|text| &mut text.layers[layer]).collect();
             let windows: Vec<&Memory> = heard.iter().map(|window| &window.0[layer]).collect();
-            let (listened, seen) =
-                listening.to_others(&block.attention.to_self(&x, &mut own), &windows, watched);
+            let seen;
+            (x, seen) = block.step(&x, &mut own, &windows, watched);
             gazes.iter_mut().zip(seen).for_each(|(gaze, seen)| gaze.extend(seen));
-            x = block.feed_forward.apply(&listened);
         }
         written.iter_mut().for_each(|text| text.length += 1);
         (x, gazes)

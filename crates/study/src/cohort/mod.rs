@@ -11,8 +11,10 @@ use crate::error::Result;
 use crate::features::{self, Feature};
 use crate::input::{Manifest, RowLabels, exclude};
 use crate::measuring::{Method, measure_study};
+use crate::networks::{Library, Team};
 use crate::output::Keep;
 use crate::progress::Notes;
+use crate::recipe::Recipe;
 use crate::recognition::Transcriber;
 use crate::results::{Exclusion, Finding, NotInput};
 use crate::settings::{CaseUnit, Checked, Settings};
@@ -23,6 +25,9 @@ use crate::words::{checked_language, read_protocol, write_cuts};
 pub(crate) struct Cases<'a> {
     pub everyone: &'a Design,
     pub measures: &'a Matrix,
+    /// What networks read of everyone, if the study has any.
+    pub library: Option<&'a Library<'a>>,
+    /// In rising order.
     pub members: &'a [usize],
 }
 
@@ -94,7 +99,19 @@ impl Cohort {
         let mut choice = inputs::Choice::new(&manifest, &settings.used)?;
 
         let method = match manifest.roles.files() {
-            Some(_) => Some(measure(&mut manifest, &mut excluded, method, settings, keep, notes)?),
+            Some(_) => {
+                let mut teams = checked.recipes.iter().flat_map(Recipe::teams);
+                let wants_words = settings.transcribe.is_some() || teams.any(Team::needs_words);
+                Some(measure(
+                    &mut manifest,
+                    &mut excluded,
+                    method,
+                    wants_words,
+                    settings,
+                    keep,
+                    notes,
+                )?)
+            }
             None => None,
         };
         findings.extend(membership::drop_empty_rows_and_copies(
@@ -135,6 +152,7 @@ fn measure(
     manifest: &mut Manifest,
     excluded: &mut Vec<Exclusion>,
     mut method: Method,
+    wants_words: bool,
     settings: &Settings,
     keep: Option<&Keep>,
     notes: &mut Notes,
@@ -145,8 +163,7 @@ fn measure(
         device: settings.device.as_deref(),
         folder: keep.map(|keep| keep.transcripts.as_path()),
     };
-    let needs_words =
-        |recording: &_| settings.transcribe.is_some() || method.reader().needs_words(recording);
+    let needs_words = |recording: &_| wants_words || method.reader().needs_words(recording);
     method.recognition = transcriber.fill(&mut manifest.recordings, needs_words, notes)?;
     method.was_cut = method.reader().read(&mut manifest.recordings, notes);
     if let Some(keep) = keep.filter(|_| method.was_cut) {

@@ -15,7 +15,7 @@ pub(crate) fn content_hash(path: &Path) -> std::io::Result<blake3::Hash> {
     Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize())
 }
 
-pub(super) struct Cache<'a> {
+pub(crate) struct Cache<'a> {
     folder: Option<&'a Path>,
     hits: AtomicUsize,
 }
@@ -29,18 +29,31 @@ impl<'a> Cache<'a> {
         self.hits.load(Ordering::Relaxed)
     }
 
-    /// The kept result, or else a new one, which is kept unless it is an error. An entry that
-    /// cannot be read or written only costs the time that it would have saved.
-    pub fn get_or<T, E>(
+    /// [`get_under`](Self::get_under), for what is measured on request.
+    pub fn get_or<T: Serialize + DeserializeOwned, E>(
         &self,
         files: &[&AudioFile],
-        request: &Request,
+        Request { task, rate, families, preset, min_pause }: &Request,
         compute: impl FnOnce() -> Result<T, E>,
-    ) -> Result<T, E>
-    where
-        T: Serialize + DeserializeOwned,
-    {
-        let Some((folder, path)) = self.folder.zip(self.entry(files, request)) else {
+    ) -> Result<T, E> {
+        let measures = families.iter().flat_map(|family| family.measures);
+        let names: Vec<&str> = measures.map(|measure| measure.name).collect();
+        self.get_under(
+            files,
+            &format!("{task:?} {rate:?} {preset:?} {min_pause} {names:?}"),
+            compute,
+        )
+    }
+
+    /// The kept result, or else a new one, which is kept unless it is an error. An entry that
+    /// cannot be read or written only costs the time that it would have saved.
+    pub fn get_under<T: Serialize + DeserializeOwned, E>(
+        &self,
+        files: &[&AudioFile],
+        settings: &str,
+        compute: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let Some((folder, path)) = self.folder.zip(self.entry(files, settings)) else {
             return compute();
         };
         if let Some(kept) =
@@ -57,20 +70,10 @@ impl<'a> Cache<'a> {
         Ok(result)
     }
 
-    fn entry(&self, files: &[&AudioFile], request: &Request) -> Option<PathBuf> {
+    fn entry(&self, files: &[&AudioFile], settings: &str) -> Option<PathBuf> {
         let (folder, mut hasher) = (self.folder?, blake3::Hasher::new());
-        let Request { task, rate, families, preset, min_pause } = request;
-        let names: Vec<&str> = families
-            .iter()
-            .flat_map(|family| family.measures)
-            .map(|measure| measure.name)
-            .collect();
-        let version = env!("CARGO_PKG_VERSION");
         hasher.update(
-            format!(
-                "{version} {METHOD_VERSION} {task:?} {rate:?} {preset:?} {min_pause} {names:?}"
-            )
-            .as_bytes(),
+            format!("{} {METHOD_VERSION} {settings}", env!("CARGO_PKG_VERSION")).as_bytes(),
         );
         for file in files {
             let content = content_hash(&file.path).ok()?;

@@ -6,10 +6,12 @@ mod measured;
 mod study;
 mod visits;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
 
 pub use batch::{MeasureOptions, MeasuredInput, measure_inputs};
+pub(crate) use cache::Cache;
 #[cfg(feature = "neural")]
 pub(crate) use cache::content_hash;
 pub use measured::{AudioFile, Measured, MeasuredAudio, MeasuredWords, all_families};
@@ -20,7 +22,6 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 pub(crate) use study::measure_study;
 
-use self::cache::Cache;
 use crate::input::{Part, Recording};
 use crate::progress::Progress;
 use crate::recognition::Recognition;
@@ -176,38 +177,11 @@ impl Measurer<'_> {
             min_pause: self.request.min_pause,
             units: task.map_or(&[], |task| &task.units),
         };
-        let needs_audio =
-            request.timing && words.are_timed() && words.transcript.folds_pauses_into_words();
-        let corrected = match recording.own_audio().filter(|_| needs_audio) {
-            Some(file) => Some(self.without_silences(cache, file, &words.transcript)?),
-            None => None,
+        let transcript = match request.timing {
+            true => with_true_times(cache, recording, words)?,
+            false => Cow::Borrowed(&words.transcript),
         };
-        Ok(phonara_transcript::measure(
-            corrected.as_ref().unwrap_or(&words.transcript),
-            words.speaker,
-            &request,
-        ))
-    }
-
-    fn without_silences(
-        &self,
-        cache: &Cache,
-        file: AudioFile,
-        transcript: &Transcript,
-    ) -> Result<Transcript, AudioError> {
-        let file = AudioFile { left_out: Vec::new(), ..file };
-        let find = || file.read().map(|decoded| phonara_acoustics::silences(&decoded.sound));
-        let silences = cache.get_or(
-            &[&file],
-            &Request { families: Vec::new(), ..Request::default() },
-            find,
-        )?;
-        let shifted = |silence: &std::ops::Range<f64>| {
-            Span::new(silence.start + file.cut.start, silence.end + file.cut.start)
-        };
-        let mut transcript = transcript.clone();
-        transcript.keep_words_out_of(&silences.iter().filter_map(shifted).collect::<Vec<_>>());
-        Ok(transcript)
+        Ok(phonara_transcript::measure(&transcript, words.speaker, &request))
     }
 
     /// Gives each recording its measures, and for each the reason that it has none, if any.
@@ -244,6 +218,27 @@ impl Measurer<'_> {
         }
         refusals
     }
+}
+
+/// The transcript, with the audio's silences taken out of its words if their recogniser puts them in.
+pub(crate) fn with_true_times<'a>(
+    cache: &Cache,
+    recording: &Recording,
+    words: &'a Words,
+) -> Result<Cow<'a, Transcript>, AudioError> {
+    let needs_audio = words.are_timed() && words.transcript.folds_pauses_into_words();
+    let Some(file) = recording.own_audio().filter(|_| needs_audio) else {
+        return Ok(Cow::Borrowed(&words.transcript));
+    };
+    let file = AudioFile { left_out: Vec::new(), ..file };
+    let find = || file.read().map(|decoded| phonara_acoustics::silences(&decoded.sound));
+    let silences = cache.get_under(&[&file], "silences", find)?;
+    let shifted = |silence: &std::ops::Range<f64>| {
+        Span::new(silence.start + file.cut.start, silence.end + file.cut.start)
+    };
+    let mut transcript = words.transcript.clone();
+    transcript.keep_words_out_of(&silences.iter().filter_map(shifted).collect::<Vec<_>>());
+    Ok(Cow::Owned(transcript))
 }
 
 fn measure_audio(

@@ -26,7 +26,7 @@ impl From<NeuralError> for StudyError {
     fn from(error: NeuralError) -> Self {
         match error {
             NeuralError::Usage(problem) => Self::Usage(problem),
-            error => Self::Input { place: "speech recognition".into(), problem: error.to_string() },
+            error => Self::Input { place: "the network".into(), problem: error.to_string() },
         }
     }
 }
@@ -36,7 +36,7 @@ pub(super) fn read(path: &Path) -> std::result::Result<Sound, AudioError> {
 }
 
 /// Shows each download as a stage, in megabytes.
-pub(super) fn downloads(progress: &dyn Progress) -> impl Fn(&str, u64, u64) + Sync {
+pub(crate) fn downloads(progress: &dyn Progress) -> impl Fn(&str, u64, u64) + Sync {
     let shown = Mutex::new((String::new(), 0));
     move |file, done, total| {
         let (Ok(mut shown), 1..) = (shown.lock(), total >> 20) else { return };
@@ -53,12 +53,15 @@ pub(super) fn downloads(progress: &dyn Progress) -> impl Fn(&str, u64, u64) + Sy
     }
 }
 
+pub(crate) fn device_named(name: Option<&str>) -> Result<Device> {
+    let named = |name| Device::deserialize(StrDeserializer::<Error>::new(name));
+    name.map_or(Ok(Device::default()), named)
+        .map_err(|error| StudyError::Usage(format!("--device: {error}")))
+}
+
 impl Transcriber<'_> {
     pub(super) fn device(&self) -> Result<Device> {
-        let named = |name| Device::deserialize(StrDeserializer::<Error>::new(name));
-        self.device
-            .map_or(Ok(Device::default()), named)
-            .map_err(|error| StudyError::Usage(format!("--device: {error}")))
+        device_named(self.device)
     }
 
     pub(super) fn model(&self) -> String {

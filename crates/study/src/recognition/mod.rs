@@ -11,6 +11,8 @@ use std::path::Path;
 
 #[cfg(feature = "neural")]
 pub use batch::{TranscribeOptions, Transcribed, transcribe_inputs};
+#[cfg(feature = "neural")]
+pub(crate) use listening::{device_named, downloads};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;

@@ -7,18 +7,18 @@ use phonara_acoustics::TaskKind;
 use phonara_evaluate::{Fold, HeldOut, PermutationTest, Plan};
 use phonara_learn::{Matrix, Target};
 
-use super::procedure::{INNER_FOLDS, Procedure};
+use super::procedure::Procedure;
 use crate::cohort::Cohort;
 use crate::error::Result;
 use crate::features::{self, Feature, Source, mean};
 use crate::input::Covariate;
 use crate::measuring::{Measured, MeasuredAudio};
-use crate::recipe::Recipe;
+use crate::recipe::{Recipe, inner_folds};
 use crate::wording::listed;
 
 /// Enough for a p-value of 0.002. Five as good put it past 0.01, and end the test.
 const TEST: PermutationTest =
-    PermutationTest { permutations: 499, enough_as_good: Some(5), seed: 0 };
+    PermutationTest { permutations: 499, enough_as_good: Some(5), one_at_a_time: false, seed: 0 };
 
 pub(super) struct BaselineRun {
     pub name: &'static str,
@@ -112,7 +112,8 @@ pub(super) fn run_all(cohort: &Cohort, plan: Plan, folds: &[Fold]) -> Result<Vec
             continue;
         }
         let measures = Matrix::from_columns(cases, knowledge.columns);
-        let procedure = Procedure { recipes: &recipes, measures: &measures, design, plan };
+        let procedure =
+            Procedure { recipes: &recipes, library: None, measures: &measures, design, plan };
         let held_out = procedure.held_out(folds).map_err(|failure| {
             cohort.manifest.table.error(
                 format!("the {name} baseline failed: {failure}"),
@@ -120,7 +121,10 @@ pub(super) fn run_all(cohort: &Cohort, plan: Plan, folds: &[Fold]) -> Result<Vec
             )
         })?;
         // So simple a model varies little between dealings, and one is enough to test it.
-        let once = Procedure { plan: Plan::single_cv(design, INNER_FOLDS, plan.seed), ..procedure };
+        let once = Procedure {
+            plan: Plan::single_cv(design, inner_folds(&recipes), plan.seed),
+            ..procedure
+        };
         let test = PermutationTest { seed: plan.seed, ..TEST };
         let permutation_p = once.merit().map(|merit| {
             test.p_value(design, merit, |design| Procedure { design, ..once }.merit())

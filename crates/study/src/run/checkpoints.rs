@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use phonara_evaluate::Fold;
 
-use super::procedure::{Failure, FoldOutcome, Procedure};
+use super::procedure::{FoldOutcome, Procedure};
 use crate::output::write_atomically;
+use crate::recipe::Failure;
 
 /// Under this much [`Procedure::work`], starting again takes only moments.
 const WORTH_KEEPING: f64 = 1e9;
@@ -21,12 +22,13 @@ impl Checkpoints {
             procedure.work(folds) >= WORTH_KEEPING && std::fs::create_dir_all(folder).is_ok()
         });
         let stem = folder.map(|folder| {
-            let Procedure { recipes, measures, design, plan } = procedure;
+            let Procedure { recipes, library, measures, design, plan } = procedure;
             let mut hasher = blake3::Hasher::new();
             let names: Vec<&String> = recipes.iter().map(|recipe| &recipe.name).collect();
             hasher.update(
                 format!("{} {names:?} {plan:?} {design:?}", env!("CARGO_PKG_VERSION")).as_bytes(),
             );
+            hasher.update(library.map_or("", |library| library.digest()).as_bytes());
             for column in measures.columns() {
                 hasher.update(
                     &column.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>(),

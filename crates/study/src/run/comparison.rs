@@ -1,10 +1,10 @@
 //! Each recipe's own results, from the folds that chose among them.
 
 use indexmap::IndexMap;
-use phonara_evaluate::Scorer;
+use phonara_evaluate::{HeldOut, Scorer, paired_difference};
 
 use super::procedure::{FoldOutcome, Procedure, Trial};
-use crate::results::RecipeResult;
+use crate::results::{Contrast, RecipeResult};
 
 pub(super) fn compare(
     procedure: &Procedure,
@@ -14,23 +14,47 @@ pub(super) fn compare(
     let result = |place: usize| {
         let trials: Result<Vec<&Trial>, &String> =
             outcomes.iter().map(|fold| fold.trials[place].as_ref()).collect();
-        let performance = trials.as_ref().ok().map(|trials| {
-            let scores = trials.iter().map(|trial| &trial.scores);
+        let fitted = trials.as_deref().unwrap_or_default();
+        let performance = |scores: Vec<&HeldOut>| {
             Scorer::new(procedure.design, scores, procedure.plan.split)
                 .performance(procedure.plan.seed)
-        });
+        };
+        let mut tasks: IndexMap<&String, Vec<&HeldOut>> = IndexMap::new();
+        for (task, scores) in
+            fitted.iter().flat_map(|trial| &trial.tasks).filter(|own| !own.1.cases.is_empty())
+        {
+            tasks.entry(task).or_default().push(scores);
+        }
+        let all =
+            trials.is_ok().then(|| performance(fitted.iter().map(|trial| &trial.scores).collect()));
         RecipeResult {
             name: procedure.recipes[place].name.clone(),
-            performance: performance.unwrap_or_default(),
+            performance: all.unwrap_or_default(),
             wins: outcomes.iter().filter(|fold| fold.winner == place).count(),
-            selected: trials
-                .as_deref()
-                .map(|trials| selection_shares(trials, inputs))
-                .unwrap_or_default(),
+            selected: selection_shares(fitted, inputs),
+            modality: procedure.recipes[place].modality(),
+            tasks: tasks
+                .into_iter()
+                .map(|(task, scores)| (task.clone(), performance(scores)))
+                .collect(),
+            losses: fitted.iter().flat_map(|trial| trial.losses.clone()).collect(),
             problem: trials.err().cloned(),
         }
     };
     (0..procedure.recipes.len()).map(result).collect()
+}
+
+pub(super) fn text_against_speech(
+    procedure: &Procedure,
+    outcomes: &[FoldOutcome],
+) -> Option<Contrast> {
+    let folds: Vec<&[HeldOut; 2]> =
+        outcomes.iter().map(|fold| fold.text_and_speech.as_ref()).collect::<Option<_>>()?;
+    let (split, seed) = (procedure.plan.split, procedure.plan.seed);
+    let [text, speech] = [0, 1]
+        .map(|side| Scorer::new(procedure.design, folds.iter().map(|both| &both[side]), split));
+    let difference = paired_difference(&text, &speech, seed);
+    Some(Contrast { text: text.performance(seed), speech: speech.performance(seed), difference })
 }
 
 fn selection_shares(trials: &[&Trial], inputs: &[String]) -> IndexMap<String, f64> {

@@ -1,11 +1,10 @@
 //! Which inputs the saved model leans on. This describes the model, and validates nothing.
 
-use phonara_learn::{Matrix, Target, correlation};
+use phonara_learn::{FittedPipeline, Matrix, Target, correlation};
 use rayon::prelude::*;
 
 use crate::cohort::Cohort;
 use crate::features::mean;
-use crate::recipe::FittedRecipe;
 use crate::results::Influence;
 
 /// Each input that is tried costs a prediction, so only those most related to the label are.
@@ -14,7 +13,7 @@ const MOST_CASES: usize = 100;
 const MOST_LISTED: usize = 20;
 
 /// The inputs whose values, when swapped between cases, move the scores most.
-pub(super) fn ranked(cohort: &Cohort, fitted: &FittedRecipe, names: &[String]) -> Vec<Influence> {
+pub(super) fn ranked(cohort: &Cohort, fitted: &FittedPipeline, names: &[String]) -> Vec<Influence> {
     let labels: Vec<Vec<f64>> = match cohort.design.labels() {
         Target::Numbers(values) => vec![values.clone()],
         Target::Classes { labels, count } => {
@@ -35,7 +34,7 @@ pub(super) fn ranked(cohort: &Cohort, fitted: &FittedRecipe, names: &[String]) -
     let cases = all.min(MOST_CASES);
     let x =
         cohort.measures.take_rows(&(0..cases).map(|case| case * all / cases).collect::<Vec<_>>());
-    let scores = fitted.pipeline.predict(&x);
+    let scores = fitted.predict(&x);
     let influence = |&(input, relation): &(usize, f64)| {
         // Each case takes the value half the ranks away, whatever the order of the rows.
         let mut order: Vec<usize> = (0..cases).collect();
@@ -44,7 +43,7 @@ pub(super) fn ranked(cohort: &Cohort, fitted: &FittedRecipe, names: &[String]) -
         for (rank, &case) in order.iter().enumerate() {
             values[input * cases + case] = x.get(order[(rank + cases / 2) % cases], input);
         }
-        let moved = fitted.pipeline.predict(&Matrix::new(cases, values));
+        let moved = fitted.predict(&Matrix::new(cases, values));
         let changes =
             moved.columns().flatten().zip(scores.columns().flatten()).map(|(a, b)| (a - b).abs());
         let correlation = (labels.len() == 1).then_some(relation);

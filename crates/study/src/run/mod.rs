@@ -5,30 +5,32 @@ mod checkpoints;
 mod comparison;
 mod influence;
 mod procedure;
+mod training;
 mod verdict;
 
 use std::path::Path;
 
 use phonara_evaluate::{Design, Fold, HeldOut, PermutationTest, Plan, Scorer, paired_difference};
 use phonara_learn::Target;
-use rayon::prelude::*;
 
 use self::checkpoints::Checkpoints;
-use self::procedure::{Failure, FoldOutcome, Procedure};
+use self::procedure::{FoldOutcome, Procedure};
 use crate::cohort::Cohort;
 use crate::error::Result;
 use crate::export::Format;
 use crate::features::{mean, names_of};
 use crate::model::Model;
+use crate::networks::{Library, Reading, Shelf};
 use crate::output::Keep;
-use crate::progress::{Notes, Progress};
+use crate::progress::{Notes, Progress, Silent};
+use crate::recipe::{Failure, Recipe};
 use crate::results::{Baseline, Results};
 use crate::settings::{Checked, Settings};
 
 const RESULTS_FORMAT: u32 = 1;
 /// By default labels are shuffled up to 200 times, and only until ten have done as well.
 const USUAL_TEST: PermutationTest =
-    PermutationTest { permutations: 200, enough_as_good: Some(10), seed: 0 };
+    PermutationTest { permutations: 200, enough_as_good: Some(10), one_at_a_time: false, seed: 0 };
 /// The most [`Procedure::work`] spent on a test that was not asked for: some seconds.
 const PERMUTATION_BUDGET: f64 = 8e9;
 const ROC_STEPS: usize = 200;
@@ -61,6 +63,8 @@ impl Study {
     /// Runs a study, taking up whatever work an earlier run left in the folders of `keep`.
     pub fn run(settings: &Settings, keep: Option<&Keep>, progress: &dyn Progress) -> Result<Self> {
         let (checked, mut notes) = (settings.check()?, Notes::new(progress));
+        let device = settings.device.as_deref();
+        let shelf = Shelf::for_recipes(&checked.recipes, device, &mut notes)?;
         let cohort = Cohort::gather(settings, &checked, keep, &mut notes)?;
         let (Checked { recipes, plan, .. }, scratch) =
             (checked, keep.map(|keep| keep.folds.as_path()));
@@ -68,13 +72,32 @@ impl Study {
         let folds = plan.folds(design).map_err(|shortage| table.error(shortage, "add subjects"))?;
         let baselines = baselines::run_all(&cohort, plan, &folds)?;
 
-        let procedure = Procedure { recipes: &recipes, measures: &cohort.measures, design, plan };
+        let reading = Reading {
+            recordings: &cohort.manifest.recordings,
+            cases: &cohort.cases,
+            method: cohort.method.as_ref(),
+            device,
+            cache: keep.map(|keep| keep.measures.as_path()),
+            progress,
+        };
+        let library =
+            shelf.map(|shelf| Library::new(shelf, reading, scratch, &mut notes)).transpose()?;
+        let procedure = Procedure {
+            recipes: &recipes,
+            library: library.as_ref(),
+            measures: &cohort.measures,
+            design,
+            plan,
+        };
         let unfitted = |failure: Failure| {
             table.error(failure, "no recipe could be fitted; change --recipe, or leave it out")
         };
         let outcomes = evaluate(&procedure, &folds, scratch, progress).map_err(unfitted)?;
-        let (winner, fitted) = procedure.fit_on_everyone().map_err(unfitted)?;
-        let inputs = names_of(&cohort.features);
+        let (winner, fitted) = procedure.fit_on_everyone(&outcomes).map_err(unfitted)?;
+        let mut inputs = names_of(&cohort.features);
+        inputs.retain(|_| recipes.iter().any(Recipe::uses_measures));
+        inputs.extend(library.iter().flat_map(Library::inputs));
+        let text_against_speech = comparison::text_against_speech(&procedure, &outcomes);
         let compared = comparison::compare(&procedure, &outcomes, &inputs);
         let held_out: Vec<HeldOut> = outcomes.into_iter().map(|outcome| outcome.test).collect();
         let scorer = Scorer::new(design, &held_out, plan.split);
@@ -125,8 +148,12 @@ impl Study {
             permutation_p,
             winner: recipes[winner].name.clone(),
             recipes: compared,
+            text_against_speech,
             baselines: baselines.into_iter().map(summarise).collect(),
-            influential: influence::ranked(&cohort, &fitted, &inputs),
+            influential: fitted
+                .pipeline()
+                .map(|own| influence::ranked(&cohort, own, &inputs))
+                .unwrap_or_default(),
             inputs,
             not_inputs: cohort.not_inputs.clone(),
             excluded: cohort.excluded.clone(),
@@ -181,10 +208,13 @@ fn evaluate(
     scratch: Option<&Path>,
     progress: &dyn Progress,
 ) -> std::result::Result<Vec<FoldOutcome>, Failure> {
-    progress.begin("Fitting folds", folds.len());
+    // Networks show their progress step by step.
+    let bar = if procedure.library.is_some() { &Silent } else { progress };
+    bar.begin("Fitting folds", folds.len());
+    training::announce(procedure, folds);
     let checkpoints = Checkpoints::new(scratch, procedure, folds.len());
-    let run = |fold| checkpoints.run(procedure, fold).inspect(|_| progress.advance());
-    let outcomes: Vec<_> = folds.par_iter().with_max_len(1).map(run).collect();
+    let outcomes = procedure
+        .each_fold(folds, |fold| checkpoints.run(procedure, fold).inspect(|_| bar.advance()));
     let (outcomes, were_kept): (Vec<FoldOutcome>, Vec<bool>) =
         outcomes.into_iter().collect::<std::result::Result<_, _>>()?;
     let kept = were_kept.into_iter().filter(|&was_kept| was_kept).count();
@@ -207,7 +237,12 @@ fn permutation_p(
     let Plan { seed, split, .. } = procedure.plan;
     let is_quick = procedure.work(folds) * USUAL_TEST.permutations as f64 <= PERMUTATION_BUDGET;
     let test = match asked {
-        Some(permutations @ 1..) => PermutationTest { permutations, enough_as_good: None, seed },
+        Some(permutations @ 1..) => PermutationTest {
+            permutations,
+            enough_as_good: None,
+            one_at_a_time: procedure.is_large(),
+            seed,
+        },
         None if is_quick && !split.leaks() => PermutationTest { seed, ..USUAL_TEST },
         _ => return None,
     };

@@ -8,16 +8,14 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::cohort::Cases;
-use crate::recipe::{FittedRecipe, Recipe};
-
-pub(super) const INNER_FOLDS: usize = 5;
-
-/// Why no recipe could be fitted.
-pub(super) type Failure = String;
+use crate::networks::{Library, Team, TeamScores, TrainedTeam};
+use crate::recipe::{Failure, Fitted, Recipe, inner_folds};
+use crate::results::{LossCurve, Modality};
 
 #[derive(Clone, Copy)]
 pub(super) struct Procedure<'a> {
     pub recipes: &'a [Recipe],
+    pub library: Option<&'a Library<'a>>,
     pub measures: &'a Matrix,
     pub design: &'a Design,
     pub plan: Plan,
@@ -29,6 +27,9 @@ pub(super) struct Trial {
     /// On the fold's validation cases if it has any, and else on its test cases.
     pub scores: HeldOut,
     pub selected: Option<Vec<usize>>,
+    /// The same scores, from each task's own network.
+    pub tasks: Vec<(String, HeldOut)>,
+    pub losses: Vec<LossCurve>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,58 +37,95 @@ pub(super) struct FoldOutcome {
     pub winner: usize,
     /// The winner's scores on the test cases.
     pub test: HeldOut,
+    /// Those of the winner among text networks and among speech networks, where there are both.
+    pub text_and_speech: Option<[HeldOut; 2]>,
     pub trials: Vec<Result<Trial, Failure>>,
 }
 
 impl<'a> Procedure<'a> {
-    fn cases(&self, members: &'a [usize]) -> Cases<'a> {
-        Cases { everyone: self.design, measures: self.measures, members }
+    pub fn cases(&self, members: &'a [usize]) -> Cases<'a> {
+        Cases { everyone: self.design, measures: self.measures, library: self.library, members }
     }
 
-    fn fit(&self, recipes: &[Recipe], members: &[usize]) -> Vec<Result<FittedRecipe, Failure>> {
-        let fitted = Recipe::fit_all(recipes, self.cases(members), self.plan.seed).into_iter();
-        fitted.map(|result| result.map_err(|error| error.to_string())).collect()
+    fn fit(&self, members: &[usize]) -> Vec<Result<Fitted<TeamScores>, Failure>> {
+        Fitted::all(self.recipes, self.cases(members), self.plan.seed, Library::scores)
     }
 
-    fn score(&self, fitted: &FittedRecipe, fold: &Fold, members: &[usize]) -> HeldOut {
+    fn score(&self, fitted: &Fitted<TeamScores>, fold: &Fold, members: &[usize]) -> HeldOut {
         HeldOut {
             repeat: fold.repeat,
             fold: fold.number,
             cases: members.to_vec(),
-            scores: fitted.predict(self.cases(members)),
+            scores: fitted.scores(self.cases(members)),
             assumed_prior: fitted.prior.clone(),
             training_prior: self.design.take(&fold.train).class_shares(),
+        }
+    }
+
+    fn trial(&self, fitted: &Fitted<TeamScores>, fold: &Fold, members: &[usize]) -> Trial {
+        let scores = self.score(fitted, fold, members);
+        let alone = fitted.networks().filter(|_| fitted.parts.len() == 1);
+        let of_task = |(task, cases, own)| (task, HeldOut { cases, scores: own, ..scores.clone() });
+        Trial {
+            selected: fitted.pipeline().and_then(|pipeline| pipeline.selected()),
+            tasks: alone.flat_map(|team| team.by_task(members)).map(of_task).collect(),
+            losses: fitted.networks().flat_map(TeamScores::losses).collect(),
+            scores,
+        }
+    }
+
+    /// Whether two of its fits at once could exhaust the memory.
+    pub fn is_large(&self) -> bool {
+        self.recipes.iter().flat_map(Recipe::teams).any(Team::is_large)
+    }
+
+    pub fn chooses_on_inner_folds(&self) -> bool {
+        self.recipes.len() > 1 && !self.plan.split.has_validation()
+    }
+
+    /// Runs folds side by side, unless they are large, when each has every thread.
+    pub fn each_fold<T: Send>(
+        &self,
+        folds: &[Fold],
+        run: impl Fn(&Fold) -> T + Send + Sync,
+    ) -> Vec<T> {
+        match self.is_large() {
+            true => folds.iter().map(run).collect(),
+            false => folds.par_iter().with_max_len(1).map(run).collect(),
         }
     }
 
     pub fn run_fold(&self, fold: &Fold) -> Result<FoldOutcome, Failure> {
         let has_validation = self.plan.split.has_validation();
         let compared_on = if has_validation { &fold.validation } else { &fold.test };
-        let fitted = self.fit(self.recipes, &fold.train);
-        let trial = |fitted: &FittedRecipe| Trial {
-            scores: self.score(fitted, fold, compared_on),
-            selected: fitted.pipeline.selected(),
-        };
+        let fitted = self.fit(&fold.train);
+        let trial = |fitted| self.trial(fitted, fold, compared_on);
         let trials: Vec<Result<Trial, Failure>> =
             fitted.iter().map(|f| f.as_ref().map(trial).map_err(Clone::clone)).collect();
         let merits = if has_validation {
             trials
                 .iter()
-                .map(|trial| self.merit_of([trial.as_ref().ok().map(|t| &t.scores)]))
+                .map(|trial| self.merit_of([trial.as_ref().ok().map(|t| &t.scores)], Split::Cv))
                 .collect()
         } else {
             self.inner_merits(&fold.train)
         };
         let winner = best_first(&merits).find(|&recipe| fitted[recipe].is_ok()).unwrap_or(0);
         let test = self.score(fitted[winner].as_ref().map_err(Clone::clone)?, fold, &fold.test);
-        Ok(FoldOutcome { winner, test, trials })
+        let best_of = |modality| {
+            let alike = best_first(&merits)
+                .filter(|&recipe| self.recipes[recipe].modality() == Some(modality));
+            alike.flat_map(|recipe| &fitted[recipe]).next()
+        };
+        let rivals = best_of(Modality::Text).zip(best_of(Modality::Speech));
+        let text_and_speech = rivals
+            .map(|rivals| <[_; 2]>::from(rivals).map(|own| self.score(own, fold, &fold.test)));
+        Ok(FoldOutcome { winner, test, text_and_speech, trials })
     }
 
     /// Each fold's test scores.
     pub fn held_out(&self, folds: &[Fold]) -> Result<Vec<HeldOut>, Failure> {
-        let outcomes: Vec<_> =
-            folds.par_iter().with_max_len(1).map(|fold| Ok(self.run_fold(fold)?.test)).collect();
-        outcomes.into_iter().collect()
+        self.each_fold(folds, |fold| Ok(self.run_fold(fold)?.test)).into_iter().collect()
     }
 
     /// How well the whole procedure does, from the dealing of folds on; higher is better.
@@ -97,11 +135,28 @@ impl<'a> Procedure<'a> {
     }
 
     /// Chooses on folds over subjects, whatever the study's split, and fits the choice to everyone.
-    pub fn fit_on_everyone(&self) -> Result<(usize, FittedRecipe), Failure> {
+    /// Networks are too slow to try again, and are chosen on the study's own `outcomes` unless those leak.
+    pub fn fit_on_everyone(
+        &self,
+        outcomes: &[FoldOutcome],
+    ) -> Result<(usize, Fitted<TrainedTeam>), Failure> {
         let everyone: Vec<usize> = (0..self.measures.rows()).collect();
+        let known = |recipe: usize| {
+            let scores = outcomes
+                .iter()
+                .map(|fold| fold.trials[recipe].as_ref().ok().map(|trial| &trial.scores));
+            self.merit_of(scores, self.plan.split)
+        };
+        let merits = match self.library.is_some() && !self.plan.split.leaks() {
+            true => (0..self.recipes.len()).map(known).collect(),
+            false => self.inner_merits(&everyone),
+        };
         let mut first_failure = None;
-        for recipe in best_first(&self.inner_merits(&everyone)) {
-            match self.fit(&self.recipes[recipe..=recipe], &everyone).remove(0) {
+        for recipe in best_first(&merits) {
+            let alone = &self.recipes[recipe..=recipe];
+            match Fitted::all(alone, self.cases(&everyone), self.plan.seed, Library::train)
+                .remove(0)
+            {
                 Ok(fitted) => return Ok((recipe, fitted)),
                 Err(failure) => first_failure = first_failure.or(Some(failure)),
             }
@@ -115,26 +170,30 @@ impl<'a> Procedure<'a> {
             return vec![0.0];
         }
         let design = self.design.take(members);
-        let folds = Plan::single_cv(&design, INNER_FOLDS, self.plan.seed)
+        let folds = Plan::single_cv(&design, inner_folds(self.recipes), self.plan.seed)
             .folds(&design)
             .unwrap_or_default();
         let outer = |cases: &[usize]| cases.iter().map(|&case| members[case]).collect();
         let run = |inner: &Fold| -> Vec<Option<HeldOut>> {
             let fold =
                 Fold { train: outer(&inner.train), test: outer(&inner.test), ..inner.clone() };
-            let fitted = self.fit(self.recipes, &fold.train).into_iter();
+            let fitted = self.fit(&fold.train).into_iter();
             fitted.map(|fitted| Some(self.score(&fitted.ok()?, &fold, &fold.test))).collect()
         };
-        let scores: Vec<_> = folds.par_iter().with_max_len(1).map(run).collect();
+        let scores = self.each_fold(&folds, run);
         (0..self.recipes.len())
-            .map(|recipe| self.merit_of(scores.iter().map(|fold| fold[recipe].as_ref())))
+            .map(|recipe| self.merit_of(scores.iter().map(|fold| fold[recipe].as_ref()), Split::Cv))
             .collect()
     }
 
     /// The lowest possible for a recipe that failed in any fold.
-    fn merit_of<'h>(&self, folds: impl IntoIterator<Item = Option<&'h HeldOut>>) -> f64 {
+    fn merit_of<'h>(
+        &self,
+        folds: impl IntoIterator<Item = Option<&'h HeldOut>>,
+        split: Split,
+    ) -> f64 {
         let folds: Option<Vec<&HeldOut>> = folds.into_iter().collect();
-        let merit = folds.map(|folds| Scorer::new(self.design, folds, Split::Cv).merit());
+        let merit = folds.map(|folds| Scorer::new(self.design, folds, split).merit());
         merit.filter(|merit| !merit.is_nan()).unwrap_or(f64::NEG_INFINITY)
     }
 
@@ -143,11 +202,7 @@ impl<'a> Procedure<'a> {
     pub fn work(&self, folds: usize) -> f64 {
         // What a pass costs beyond its cells, as a number of cells.
         const OVERHEAD: f64 = 1_500.0;
-        let fits = if self.recipes.len() > 1 && !self.plan.split.has_validation() {
-            INNER_FOLDS + 1
-        } else {
-            1
-        };
+        let fits = if self.chooses_on_inner_folds() { inner_folds(self.recipes) + 1 } else { 1 };
         let cells = (self.measures.rows() * (self.measures.width() + 8)) as f64 + OVERHEAD;
         let classes = self.design.class_shares().len();
         let outputs = if classes > 2 { classes } else { 1 };

@@ -32,7 +32,9 @@ impl Model {
         let Some(method) = &self.method else { return Vec::new() };
         let measured = || recordings.iter().filter_map(|recording| recording.measured.as_ref());
         let mut lacking = Vec::new();
-        if method.rate.is_some() && measured().any(|m| m.audio.is_none()) {
+        let uses_audio =
+            self.fitted.uses_measures() || self.fitted.networks().any(|team| team.needs_sound());
+        if uses_audio && method.rate.is_some() && measured().any(|m| m.audio.is_none()) {
             lacking.push("the study measured audio, and this has none to measure".into());
         }
         let mut sources = measured().filter_map(|m| Some(m.words.as_ref()?.source.as_str()));
@@ -72,7 +74,8 @@ impl Model {
         let present = values.iter().filter(|value| !value.is_nan()).count();
         let is_whole = screening.reasons.is_empty();
         screening.reasons.extend(self.what_is_lacking(recordings));
-        if present == 0 || 2 * present < expected || predictions.iter().any(|p| !p.is_finite()) {
+        let has_too_few = self.fitted.uses_measures() && (present == 0 || 2 * present < expected);
+        if has_too_few || predictions.iter().any(|p| !p.is_finite()) {
             screening.reasons.push(format!(
                 "only {present} of the model's {expected} inputs have a usable value"
             ));

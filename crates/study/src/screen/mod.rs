@@ -12,6 +12,7 @@ use crate::features::{self, tasks_of};
 use crate::input::{Manifest, Recording, Wanted};
 use crate::measuring::Method;
 use crate::model::Model;
+use crate::networks::Reading;
 use crate::progress::{Notes, Progress};
 use crate::recognition::Transcriber;
 use crate::results::Exclusion;
@@ -182,7 +183,13 @@ impl Model {
         };
         let usable: Vec<Vec<usize>> = cases.iter().map(usable).collect();
         let x = features::matrix(&self.features, &manifest, &usable)?;
-        let predictions = self.fitted.pipeline.predict(&x);
+        let (recordings, device) = (&manifest.recordings, options.device.as_deref());
+        let reading = Reading { recordings, cases: &usable, method, device, cache: None, progress };
+        let screened = self.fitted.networks().map(|team| team.screen(reading));
+        let (scores, lacks): (Vec<_>, Vec<_>) = screened.collect::<Result<_>>()?;
+        let mut scores = scores.into_iter();
+        let predictions =
+            self.fitted.predict(&x, |_| scores.next().expect("there is one for each team"));
 
         let screen = |(row, case): (usize, &Vec<usize>)| {
             let recordings = |case: &[usize]| {
@@ -199,8 +206,12 @@ impl Model {
                 .iter()
                 .filter_map(|&index| Some(name(index) + refusals[index].as_ref()?))
                 .collect();
-            let refusal = self.refusal(self.case_name(&manifest, recordings(case)[0]), reasons);
+            let mut refusal = self.refusal(self.case_name(&manifest, recordings(case)[0]), reasons);
             if usable[row].is_empty() {
+                return refusal;
+            }
+            if let Some(lack) = lacks.iter().find_map(|of_team| of_team[row].clone()) {
+                refusal.reasons.push(lack);
                 return refusal;
             }
             let (values, predictions): (Vec<f64>, Vec<f64>) =

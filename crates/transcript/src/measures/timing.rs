@@ -58,17 +58,7 @@ struct Flow {
 
 impl Flow {
     fn of(transcript: &Transcript, speaker: usize, min_pause: f64) -> Self {
-        let all = transcript.turns().zip(transcript.estimated_spans().unwrap_or_default());
-        let others =
-            merged(all.filter(|((whose, _), _)| *whose != speaker).map(|(_, span)| span).collect());
-        let is_free = |gap: Span| {
-            let next = others.partition_point(|other| other.end < gap.start);
-            // Another's word that only touches the gap is outside it, unless its time is unknown.
-            let mut near = others[next..].iter().take_while(|other| other.start <= gap.end);
-            near.all(|other| {
-                other.seconds() > 0.0 && (other.end <= gap.start || other.start >= gap.end)
-            })
-        };
+        let is_free = transcript.free_of_others(speaker);
         let (mut flow, mut is_between_sentences, mut is_known) = (Self::default(), false, false);
         for word in transcript.words_of(speaker) {
             if let Some(span) = word.span {

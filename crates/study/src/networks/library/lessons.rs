@@ -1,0 +1,158 @@
+//! Which networks a team has for a study's tasks, and what each of them learns from.
+
+use indexmap::{IndexMap, IndexSet};
+use phonara_evaluate::{Design, Plan};
+use phonara_neural::networks::{Answer, Lesson, Prepared, Tasks};
+
+use super::Library;
+use crate::cohort::Cases;
+use crate::networks::Team;
+use crate::networks::scores::Outputs;
+use crate::networks::views::{Seat, is_empty};
+use crate::recipe::Failure;
+use crate::wording::{folded, listed, quoted};
+
+/// One of this many parts of the training subjects decides when to stop.
+const HELD_OUT_PARTS: usize = 5;
+/// With fewer subjects in a class, none can be spared for that, and every epoch is run.
+const FEWEST_TO_HOLD_OUT: usize = 4;
+
+/// One network.
+pub(super) struct Layout<'a> {
+    /// The task that it is for alone.
+    pub task: Option<&'a str>,
+    pub encoders: Vec<&'a Prepared>,
+    pub seats: Vec<Seat<'a>>,
+}
+
+impl Library<'_> {
+    /// The tasks that this view has, each with its number of subjects.
+    fn tasks_of(&self, key: &str) -> IndexMap<&str, usize> {
+        let read = self
+            .views
+            .reading
+            .recordings
+            .iter()
+            .zip(&self.views.all[key])
+            .filter(|(_, view)| view.is_ok());
+        let pairs: IndexSet<_> =
+            read.filter_map(|(own, _)| Some((own.task.as_deref()?, own.subject))).collect();
+        let mut counts = IndexMap::new();
+        pairs.into_iter().for_each(|(task, _)| *counts.entry(task).or_default() += 1);
+        counts.sort_by_cached_key(|task, _| task.to_lowercase());
+        counts
+    }
+
+    pub(super) fn layouts<'a>(&'a self, team: &Team) -> Result<Vec<Layout<'a>>, Failure> {
+        let mut layouts: IndexMap<Option<&str>, Layout> = IndexMap::new();
+        for member in &team.members {
+            let encoder = self.shelf.prepared[&member.text].as_ref().map_err(Clone::clone)?;
+            let key = self.keys[&member.text].as_str();
+            let counts = self.tasks_of(key);
+            let Some(&most) = counts.values().max() else {
+                let reason = self.views.all[key]
+                    .iter()
+                    .find_map(|view| view.clone().err())
+                    .unwrap_or_default();
+                return Err(format!(
+                    "{} can read no recording; of the first, {reason}",
+                    member.text
+                ));
+            };
+            let tasks: Vec<Option<&str>> = match team.tasks() {
+                Tasks::Shared => vec![None],
+                // A task that few people did is too little to train a network of its own on.
+                Tasks::Vote | Tasks::Joint => {
+                    counts.iter().filter(|own| 2 * own.1 >= most).map(|own| Some(*own.0)).collect()
+                }
+                Tasks::Only(name) => {
+                    match counts.keys().find(|task| folded(task) == folded(name)) {
+                        Some(task) => vec![Some(task)],
+                        None => {
+                            let known = listed(counts.keys(), 8);
+                            return Err(format!(
+                                "tasks is shared, vote, joint or a task's name; {} is none of {known}",
+                                quoted(name)
+                            ));
+                        }
+                    }
+                }
+            };
+            for read in tasks {
+                let task = read.filter(|_| *team.tasks() != Tasks::Joint);
+                let layout = layouts.entry(task).or_insert(Layout {
+                    task,
+                    encoders: Vec::new(),
+                    seats: Vec::new(),
+                });
+                layout.encoders.push(encoder);
+                layout.seats.push((key, read));
+            }
+        }
+        Ok(layouts.into_values().collect())
+    }
+
+    /// The lessons to learn from, and those of other subjects that are held out. Each recording is
+    /// a lesson, unless a case's tasks are read `together`.
+    pub(super) fn lessons(
+        &self,
+        layout: &Layout,
+        cases: Cases,
+        together: bool,
+        stops_early: bool,
+        seed: u64,
+    ) -> Result<[Vec<Lesson<'_>>; 2], Failure> {
+        let outputs = Outputs::of(cases.design().labels());
+        let parts_of = |case: usize| {
+            let recordings = &self.views.reading.cases[case];
+            let parts = recordings.chunks(if together { recordings.len() } else { 1 });
+            Vec::from_iter(
+                parts
+                    .map(|part| self.views.case(&layout.seats, part))
+                    .filter(|part| !is_empty(part)),
+            )
+        };
+        let read: Vec<usize> =
+            cases.members.iter().copied().filter(|&case| !parts_of(case).is_empty()).collect();
+        let lessons_of = |side: Vec<usize>| {
+            let (design, mut lessons) = (
+                cases.everyone.take(&Vec::from_iter(side.iter().map(|&own| read[own]))),
+                Vec::new(),
+            );
+            for (place, weight) in design.balanced_weights().into_iter().enumerate() {
+                let (parts, answer) =
+                    (parts_of(read[side[place]]), outputs.answer(design.labels(), place));
+                let weight = weight as f32 / parts.len() as f32;
+                lessons.extend(parts.into_iter().map(|case| Lesson { case, answer, weight }));
+            }
+            let gain =
+                lessons.len() as f32 / lessons.iter().map(|lesson| lesson.weight).sum::<f32>();
+            lessons.iter_mut().for_each(|lesson| lesson.weight *= gain);
+            lessons
+        };
+        let sides = divided(&cases.everyone.take(&read), stops_early, seed).map(lessons_of);
+        let is_taught = |class| {
+            sides[0]
+                .iter()
+                .any(|lesson| !matches!(lesson.answer, Answer::Class(own) if own != class))
+        };
+        match (0..outputs.count()).all(is_taught) {
+            true => Ok(sides),
+            false => Err("it can read no training recording of one of the classes".into()),
+        }
+    }
+}
+
+fn divided(design: &Design, stops_early: bool, seed: u64) -> [Vec<usize>; 2] {
+    let fewest = design
+        .subjects_per_class()
+        .into_iter()
+        .min()
+        .unwrap_or_else(|| design.cases_by_subject().len());
+    let folds = (stops_early && fewest >= FEWEST_TO_HOLD_OUT)
+        .then(|| Plan::single_cv(design, HELD_OUT_PARTS, seed).folds(design));
+    match folds.and_then(|folds| folds.ok()?.into_iter().next()) {
+        Some(fold) => [fold.train, fold.test],
+        None => [(0..design.subjects().len()).collect(), Vec::new()],
+    }
+}

@@ -1,0 +1,116 @@
+//! Each recording as each encoder reads it. A study and a screening both come through here.
+
+use indexmap::IndexMap;
+use phonara_audio::Sound;
+use phonara_neural::RATE;
+use phonara_neural::networks::{Blueprint, Case, Input, Material, Reader};
+use rayon::prelude::*;
+
+use super::Reading;
+use crate::error::Result;
+use crate::input::Recording;
+use crate::measuring::{AudioFile, Cache, with_true_times};
+use crate::recognition::{device_named, downloads};
+
+/// What an encoder reads of a recording, or why it can read nothing.
+pub(super) type View = std::result::Result<Input, String>;
+
+/// One of a network's encoders: the key of its views, and the one task that it reads, if not all.
+pub(super) type Seat<'a> = (&'a str, Option<&'a str>);
+
+pub(super) struct Views<'a> {
+    pub reading: Reading<'a>,
+    /// For each reading key, a view of each recording.
+    pub all: IndexMap<String, Vec<View>>,
+}
+
+impl<'a> Views<'a> {
+    pub fn read<'b>(
+        blueprints: impl Iterator<Item = &'b Blueprint>,
+        reading: Reading<'a>,
+    ) -> Result<Self> {
+        let distinct: IndexMap<String, &Blueprint> =
+            blueprints.map(|own| (own.reading_key(), own)).collect();
+        let (Reading { recordings, progress, .. }, device) =
+            (reading, device_named(reading.device)?);
+        let mut all = IndexMap::new();
+        for (key, blueprint) in distinct {
+            let reader = Reader::new(blueprint, device, &downloads(progress))?;
+            progress.begin("Reading", recordings.len());
+            let read = |recording| {
+                let view =
+                    view(recording, blueprint, &format!("{key} {device:?}"), &reader, reading);
+                progress.advance();
+                view
+            };
+            let views = recordings.par_iter().with_max_len(1).map(read).collect();
+            all.insert(key, views);
+        }
+        Ok(Self { reading, all })
+    }
+
+    /// What each encoder reads of these recordings.
+    pub fn case(&self, seats: &[Seat], recordings: &[usize]) -> Case<'_> {
+        let of_seat = |&(key, task): &Seat| {
+            let is_of_task = |&&place: &&usize| {
+                task.is_none() || self.reading.recordings[place].task.as_deref() == task
+            };
+            recordings
+                .iter()
+                .filter(is_of_task)
+                .filter_map(|&place| self.all[key][place].as_ref().ok())
+                .collect()
+        };
+        seats.iter().map(of_seat).collect()
+    }
+}
+
+pub(super) fn is_empty(case: &Case) -> bool {
+    case.iter().all(Vec::is_empty)
+}
+
+fn view(
+    recording: &Recording,
+    blueprint: &Blueprint,
+    key: &str,
+    reader: &Reader,
+    reading: Reading,
+) -> View {
+    if recording.measured.is_none() {
+        return Err("it has no audio or transcript that could be read".into());
+    }
+    let cache = Cache::new(reading.cache);
+    let transcript = match recording.words().filter(|_| blueprint.needs_words()) {
+        Some(words) => Some((
+            with_true_times(&cache, recording, words).map_err(|error| error.to_string())?,
+            words.speaker,
+        )),
+        None if blueprint.needs_words() => return Err("it has no transcript".into()),
+        None => None,
+    };
+    let words =
+        transcript.as_ref().map(|(own, speaker)| own.words_and_gaps(*speaker)).unwrap_or_default();
+    // Words are found by their times, so the audio is then not closed up over other people's turns.
+    let file =
+        recording.own_audio().filter(|_| blueprint.needs_sound()).map(|file| {
+            match blueprint.needs_words() {
+                true => AudioFile { left_out: Vec::new(), ..file },
+                false => file,
+            }
+        });
+    // The study's common band, so that no network can tell how a file was recorded.
+    let rate = reading.method.and_then(|method| method.rate).map(|rate| rate.min(RATE));
+    let read = || -> View {
+        let decode = |(file, rate): (&AudioFile, _)| {
+            file.read().map(|decoded| decoded.sound.centred().into_rate(rate))
+        };
+        let sound: Option<Sound> =
+            file.as_ref().zip(rate).map(decode).transpose().map_err(|error| error.to_string())?;
+        let start = file.as_ref().map_or(0.0, |file| file.cut.start);
+        Ok(reader.read(Material { sound: sound.as_ref(), words: &words, start })?)
+    };
+    match blueprint.is_frozen() {
+        true => cache.get_under(&Vec::from_iter(&file), &format!("{key} {rate:?} {words:?}"), read),
+        false => read(),
+    }
+}

@@ -1,0 +1,138 @@
+//! Stacking (Wolpert 1992): a weighted sum of the parts' evidence.
+//!
+//! No weight is negative. A part that knows nothing tends to score below chance on small inner folds,
+//! and an unconstrained fit would take that for a signal.
+
+use phonara_evaluate::Design;
+use phonara_learn::{Matrix, Target};
+use serde::{Deserialize, Serialize};
+
+use crate::features::mean;
+
+/// No probability counts as smaller than this.
+const LEAST_CHANCE: f64 = 1e-6;
+/// The range of a weight on evidence of unit spread. The least keeps the cases in an order.
+const WEIGHTS: (f64, f64) = (0.01, 10.0);
+const SWEEPS: usize = 12;
+const NARROWINGS: usize = 30;
+
+/// A row for each case: its log odds for each class, or its number.
+pub(super) type Evidence = Vec<Vec<f64>>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Blend {
+    weights: Vec<f64>,
+    /// The training mean of a number; `None` for classes.
+    centre: Option<f64>,
+}
+
+/// Logits as probabilities.
+pub(crate) fn softmax(logits: &[f64]) -> Vec<f64> {
+    let top = logits.iter().copied().fold(f64::MIN, f64::max);
+    let total: f64 = logits.iter().map(|logit| (logit - top).exp()).sum();
+    logits.iter().map(|logit| (logit - top).exp() / total).collect()
+}
+
+/// A matrix from its rows, which are this long.
+pub(crate) fn by_rows(rows: &[Vec<f64>], width: usize) -> Matrix {
+    Matrix::from_columns(
+        rows.len(),
+        (0..width).map(|column| rows.iter().map(move |row| row[column])),
+    )
+}
+
+impl Blend {
+    pub fn evidence(scores: &Matrix, prior: &[f64]) -> Evidence {
+        let of_row = |row: usize| {
+            if prior.is_empty() {
+                return scores.row(row).collect();
+            }
+            let odds = || {
+                scores
+                    .row(row)
+                    .zip(prior)
+                    .map(|(chance, prior)| (chance.max(LEAST_CHANCE) / prior).ln())
+            };
+            let centre = mean(odds());
+            odds().map(|odds| odds - centre).collect()
+        };
+        (0..scores.rows()).map(of_row).collect()
+    }
+
+    /// Minimises the loss with subjects and classes balanced, and a pull towards equal weights that
+    /// is worth about one subject.
+    pub fn fit(parts: &[Evidence], design: &Design) -> Self {
+        let shares = design.balanced_weights();
+        let subjects = design.cases_by_subject().len() as f64;
+        let spread = |values: &mut dyn Iterator<Item = f64>, centre: f64| {
+            mean(values.map(|value| (value - centre).powi(2))).sqrt().max(1e-9)
+        };
+        let (centre, unit) = match design.labels() {
+            Target::Numbers(values) => {
+                let centre = mean(values.iter().copied());
+                (Some(centre), spread(&mut values.iter().copied(), centre))
+            }
+            Target::Classes { .. } => (None, 1.0),
+        };
+        let scales: Vec<f64> = parts
+            .iter()
+            .map(|part| unit / spread(&mut part.iter().flatten().copied(), centre.unwrap_or(0.0)))
+            .collect();
+        let blend = |weights: &[f64]| Self {
+            weights: weights.iter().zip(&scales).map(|(a, b)| a * b).collect(),
+            centre,
+        };
+        let equal = 1.0 / parts.len() as f64;
+        let loss = |weights: &[f64]| {
+            let blend = blend(weights);
+            let of_case = |(case, share): (usize, &f64)| {
+                let said = blend.of_case(parts, case);
+                share
+                    * match design.labels() {
+                        Target::Numbers(values) => 0.5 * ((said[0] - values[case]) / unit).powi(2),
+                        Target::Classes { labels, .. } => {
+                            -said[labels[case]].max(f64::MIN_POSITIVE).ln()
+                        }
+                    }
+            };
+            let pull: f64 = weights.iter().map(|weight| 0.5 * (weight - equal).powi(2)).sum();
+            subjects * mean(shares.iter().enumerate().map(of_case)) + pull
+        };
+        // The loss is convex, so each weight in turn can be found by narrowing its range.
+        let mut weights = vec![equal; parts.len()];
+        for part in (0..parts.len()).cycle().take(SWEEPS * parts.len()) {
+            let (mut low, mut high) = WEIGHTS;
+            for _ in 0..NARROWINGS {
+                let tried = [0.45, 0.55].map(|share| low + share * (high - low));
+                let [left, right] = tried.map(|weight| {
+                    weights[part] = weight;
+                    loss(&weights)
+                });
+                if left <= right { high = tried[1] } else { low = tried[0] }
+            }
+        }
+        blend(&weights)
+    }
+
+    pub fn parts(&self) -> usize {
+        self.weights.len()
+    }
+
+    fn of_case(&self, parts: &[Evidence], case: usize) -> Vec<f64> {
+        let centre = self.centre.unwrap_or(0.0);
+        let total = |column: usize| {
+            let terms = parts
+                .iter()
+                .zip(&self.weights)
+                .map(|(part, weight)| weight * (part[case][column] - centre));
+            centre + terms.sum::<f64>()
+        };
+        let totals: Vec<f64> = (0..parts[0][case].len()).map(total).collect();
+        if self.centre.is_some() { totals } else { softmax(&totals) }
+    }
+
+    pub fn apply(&self, parts: &[Evidence]) -> Matrix {
+        let rows: Vec<_> = (0..parts[0].len()).map(|case| self.of_case(parts, case)).collect();
+        by_rows(&rows, rows.first().map_or(0, Vec::len))
+    }
+}
