@@ -76,6 +76,10 @@ def error(ours: Any, theirs: Any) -> float:
     return float(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs))
 
 
+def whole_error(ours: dict[str, Array], theirs: dict[str, Array]) -> float:
+    return error(*(np.concatenate([side[n].ravel() for n in theirs]) for side in (ours, theirs)))
+
+
 def tokens(checks: Checks) -> None:
     """Token for token against Transformers, on every passage of the LibriSpeech sample."""
     from transformers import AutoTokenizer
@@ -106,13 +110,17 @@ def gradients(checks: Checks) -> None:
                 ours = run(folder, {**job, "device": device, "writes": True})
                 theirs = run(folder, {**job, "device": "f32", "writes": True}, peer=True)
                 a, b = (load_file(f"{folder}/{side}.safetensors") for side in ("ours", "theirs"))
-            whole = error(*(np.concatenate([side[n].ravel() for n in b]) for side in (a, b)))
-            # A constant added to every score changes no softmax, so these gradients are noise.
-            idle = ("key.bias", "k_proj.bias") if "mlp" not in recipe else ("query.bias",)
-            worst = max(error(a[name], b[name]) for name in b if not name.endswith(idle))
-            errors = [error(ours["first"], theirs["first"]), whole, worst]
-            met = max(errors[:2]) < limit and worst < 5 * limit
-            checks.row(met, title(recipe), name, *(f"{value:.1e}" for value in errors))
+                # A constant added to every score changes no softmax, so these gradients are noise.
+                idle = ("key.bias", "k_proj.bias") if "mlp" not in recipe else ("query.bias",)
+                worst = max(error(a[name], b[name]) for name in b if not name.endswith(idle))
+                errors = [error(ours["first"], theirs["first"]), whole_error(a, b), worst]
+                cells = [f"{value:.1e}" for value in errors]
+                met = max(errors[:2]) < limit and worst < 5 * limit
+                if not met:
+                    run(folder, {**job, "device": "bf16", "writes": True}, peer=True)
+                    rounded = load_file(f"{folder}/theirs.safetensors")
+                    cells[1] += f" (PyTorch's own bf16: {whole_error(rounded, b):.1e})"
+            checks.row(met, title(recipe), name, *cells)
 
 
 def batches(places: Array, size: int, steps: int, seed: int) -> list[list[int]]:

@@ -143,7 +143,7 @@ class OverWords(Module):
     def forward(self, pieces: list[Piece]) -> Tensor:
         words = [word for piece in pieces for word in piece["words"]]
         frames = torch.cat([piece["frames"] for piece in pieces]).split([n for n, _ in words])
-        x = self.drop(self.summary(self.over_frames, list(frames)))
+        x = 0.05 * self.drop(self.summary(self.over_frames, list(frames)))
         if self.pauses in ("concat", "token"):
             x = torch.cat([x, self.pause(torch.tensor([[gap] for _, gap in words]))], 1)
         own = x.split([len(piece["words"]) for piece in pieces])

@@ -15,6 +15,15 @@ fn every_step_and_model_is_documented() {
     }
 }
 
+#[cfg(feature = "neural")]
+#[test]
+fn every_network_is_documented() {
+    let page = include_str!("../../docs/networks.md");
+    for name in phonara::neural::networks::network_names() {
+        assert!(page.contains(&format!("`{name}`")), "{name} is not in docs/networks.md");
+    }
+}
+
 /// Run with `PHONARA_UPDATE_DOCS=1` to rewrite the page's list.
 #[test]
 fn the_list_of_measures_is_the_declared_one() {

@@ -153,7 +153,7 @@ impl Architecture {
         };
         let (epochs, batch, patience, rate) = match kind {
             Kind::Text { is_frozen: false, .. } => (4, 4, 2, None),
-            Kind::Text { .. } | Kind::Whisper | Kind::Wav2Vec2 => (60, 8, 15, Some(1e-3)),
+            Kind::Text { .. } | Kind::Whisper | Kind::Wav2Vec2 => (60, 8, 15, Some(3e-4)),
             Kind::Spectrogram if from.is_some() => (10, 8, 3, Some(1e-4)),
             Kind::Spectrogram => (15, 8, 5, Some(3e-4)),
             Kind::Frames(OverFrames::Transformer) => (30, 8, 8, Some(1e-3)),

@@ -44,7 +44,7 @@ pub(super) enum Design {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Blueprint {
     pub(super) design: Design,
-    dropout: Option<f32>,
+    pub(super) dropout: Option<f32>,
 }
 
 /// A network whose pretrained model, if it has one, is on this machine.

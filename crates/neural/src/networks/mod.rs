@@ -12,6 +12,8 @@ mod frozen;
 mod input;
 mod network;
 mod reading;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod trained;
 mod training;

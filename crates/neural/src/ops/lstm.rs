@@ -239,6 +239,16 @@ fn lanes<T>(values: &[T], first: usize) -> &[T; LANES] {
     values[first..].first_chunk().expect("the units are a multiple of the lanes")
 }
 
+/// The same lanes of each of several rows.
+#[inline(always)]
+fn across<T, const ROWS: usize>(values: &[T], units: usize, first: usize) -> [&[T; LANES]; ROWS] {
+    let mut rows = [lanes(values, first); ROWS];
+    rows.iter_mut()
+        .enumerate()
+        .for_each(|(place, row)| *row = lanes(values, place * units + first));
+    rows
+}
+
 #[inline(always)]
 fn advance(
     gates: &[f32],
@@ -249,8 +259,7 @@ fn advance(
 ) {
     let units = cells.len();
     for first in (0..units).step_by(LANES) {
-        let [input, forget, new, output] =
-            [0, 1, 2, 3].map(|gate| lanes(gates, gate * units + first));
+        let [input, forget, new, output] = across(gates, units, first);
         let (before, mut cell, mut shown) = (*lanes(cells, first), [0.0; LANES], [0.0; LANES]);
         let mut kept = [[0; LANES]; SLOPES];
         for lane in 0..LANES {
@@ -332,7 +341,7 @@ fn retreat(
 ) {
     let units = of_state.len();
     for first in (0..units).step_by(LANES) {
-        let slopes = [0, 1, 2, 3, 4, 5].map(|place| lanes(slopes, place * units + first));
+        let slopes: [_; SLOPES] = across(slopes, units, first);
         let (of_state, mut carried) = (lanes(of_state, first), *lanes(of_cell, first));
         let mut of_gates = [[0.0; LANES]; GATES];
         for lane in 0..LANES {

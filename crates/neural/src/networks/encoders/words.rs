@@ -9,7 +9,9 @@ use crate::maker::Maker;
 use crate::ops::{Linear, Lstm, Sequences, Then};
 
 const WIDTH: usize = 64;
-/// A few dozen people are soon told apart by their voices, which teaches nothing about the next.
+/// At full strength, the words' sound tells a few dozen people apart before anything is learned of
+/// their pauses, and that teaches nothing about the next person.
+const WORD_GAIN: f32 = 0.05;
 const USUAL_DROPOUT: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,7 +55,7 @@ impl Embed for WordEncoder {
         let x = self
             .over_frames
             .summarise(&batch.frames(COEFFICIENTS), &Sequences::of(words().map(|word| word.0)));
-        let mut x = pass.dropout(self.dropout).apply(engine, x);
+        let mut x = pass.dropout(self.dropout).apply(engine, x) * WORD_GAIN;
         if let Some(linear) = &self.pauses {
             let seconds = pass.input(engine.matrix(words().map(|word| word.1).collect(), 1));
             x = Tensor::cat(vec![x, linear.apply(&seconds, Then::Nothing)], 1);
