@@ -1,6 +1,6 @@
 //! The utterances that the audio transformer is pretrained on.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use indexmap::IndexSet;
@@ -36,29 +36,20 @@ fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// Takes the listings out, and gives their texts to the audio files that they name.
-fn take_up_listings(recordings: &mut Vec<Recording>) -> Result<()> {
-    let listing = |recording: &Recording| match &recording.transcript {
-        Some(Written::File(path)) if path.to_string_lossy().ends_with(LISTING) => {
-            Some(path.clone())
-        }
-        _ => None,
-    };
-    let mut texts = HashMap::new();
-    for path in recordings.iter().filter_map(listing) {
-        for (id, text) in
-            read_text(&path)?.lines().filter_map(|line| line.trim().split_once(char::is_whitespace))
-        {
-            texts.insert(path.with_file_name(id), text.to_owned());
-        }
-    }
-    recordings.retain(|recording| listing(recording).is_none());
+/// Gives each audio file that has no transcript its line of the listing beside it.
+fn take_up_listings(recordings: &mut [Recording]) -> Result<()> {
+    let (mut read, mut texts) = (HashSet::new(), HashMap::new());
     for recording in recordings.iter_mut().filter(|recording| recording.transcript.is_none()) {
-        recording.transcript = recording
-            .audio
-            .as_ref()
-            .and_then(|audio| texts.remove(&audio.with_extension("")))
-            .map(Written::Text);
+        let Some(audio) = &recording.audio else { continue };
+        let name = stem(audio);
+        let chapter = name.rsplit_once('-').map_or("", |(chapter, _)| chapter);
+        let listing = audio.with_file_name(format!("{chapter}{LISTING}"));
+        if read.insert(listing.clone()) && listing.is_file() {
+            let text = read_text(&listing)?;
+            let lines = text.lines().filter_map(|line| line.trim().split_once(char::is_whitespace));
+            texts.extend(lines.map(|(id, text)| (audio.with_file_name(id), text.to_owned())));
+        }
+        recording.transcript = texts.remove(&audio.with_extension("")).map(Written::Text);
     }
     Ok(())
 }
