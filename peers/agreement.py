@@ -58,7 +58,7 @@ def metrics(checks: Checks) -> None:
     flags = ["--split", "holdout", "--case", "recording", "--permutations", "0"]
     results, held_out = study(UCI, "--recipe", "standard,logistic", *flags)
     truth, score = held_out["label"], held_out["score"]
-    said = score >= 0.5
+    said = score >= held_out["threshold"]
     expected = {
         "auc": sk.roc_auc_score(truth, score),
         "accuracy": sk.accuracy_score(truth, said),
@@ -66,7 +66,7 @@ def metrics(checks: Checks) -> None:
         "sensitivity": sk.recall_score(truth, said),
         "specificity": sk.recall_score(truth, said, pos_label=0),
         "f1": sk.f1_score(truth, said),
-        "brier": sk.brier_score_loss(truth, score),
+        "brier": sk.brier_score_loss(truth, held_out["risk"]),
     }
     numeric = ["--label", "PPE", "--ignore", "status", "--recipe", "standard,ridge"]
     regression, held_out = study(UCI, *numeric, *flags)

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import BUILD, DATA, Array, Checks
 from safetensors.numpy import load_file
 from sklearn.metrics import roc_auc_score
+
+from common import BUILD, DATA, Array, Checks
 
 Job = dict[str, Any]
 
@@ -125,7 +126,9 @@ def gradients(checks: Checks) -> None:
 
 def batches(places: Array, size: int, steps: int, seed: int) -> list[list[int]]:
     rng = np.random.default_rng(seed)
-    order = np.concatenate([rng.permutation(places) for _ in range(steps * size // len(places) + 1)])
+    order = np.concatenate(
+        [rng.permutation(places) for _ in range(steps * size // len(places) + 1)]
+    )
     return [batch.tolist() for batch in order[: steps * size].reshape(steps, size)]
 
 
@@ -224,7 +227,9 @@ def speed(checks: Checks) -> None:
     for recipe, count, length in (size for size in sizes if chosen([size[0]])):
         is_slow = "from=" in recipe or "transformer" in recipe
         job = timed(recipe, count, length, 6 if is_slow else 14)
-        variants = [{"packs": packs} for packs in ([False, True] if "pauses" in recipe else [False])]
+        variants = [
+            {"packs": packs} for packs in ([False, True] if "pauses" in recipe else [False])
+        ]
         with tempfile.TemporaryDirectory() as folder:
             ours = run(folder, {**job, "device": "cpu"})
             theirs = [

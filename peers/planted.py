@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
 from common import Checks, plant_pauses, study
 
 # The defaults were chosen on seeds under 100.
@@ -40,7 +41,7 @@ def pauses(checks: Checks) -> None:
 
 
 def divided(folder: Path, seed: int) -> Path:
-    """Half of the patients pause. The others do not, and a fifth of their written words are vague."""
+    """Half of the patients pause. In the others, a fifth of the written words are vague."""
     table, unpaused = plant_pauses(folder, 0.15, seed), plant_pauses(folder / "plain", 0, seed)
     rows, rng = pd.read_csv(table), np.random.default_rng(seed)
     patients = rows.loc[rows["label"] == "hesitant", "subject"].unique()

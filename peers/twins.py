@@ -18,7 +18,6 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence, pad_sequence
 
 Piece = dict[str, Any]
-Module: Any = nn.Module
 
 
 def padded(sequences: list[Tensor]) -> tuple[Tensor, Tensor]:
@@ -50,7 +49,7 @@ def sinusoids(count: int, width: int) -> Tensor:
     return torch.stack([angles.sin(), angles.cos()], 2).flatten(1)
 
 
-class Block(Module):
+class Block(nn.Module):
     def __init__(self, width: int, heads: int, inner: int, dropout: float) -> None:
         super().__init__()
         parts = ("q_proj", "k_proj", "v_proj", "out_proj")
@@ -71,7 +70,7 @@ class Block(Module):
         return x + self.drop(self.fc2(functional.gelu(self.fc1(self.final_layer_norm(x)))))
 
 
-class Stack(Module):
+class Stack(nn.Module):
     def __init__(self, layers: int, width: int, heads: int, inner: int, dropout: float) -> None:
         super().__init__()
         self.layers = nn.ModuleList(Block(width, heads, inner, dropout) for _ in range(layers))
@@ -85,7 +84,7 @@ class Stack(Module):
         return mean(self.layer_norm(x), lengths)
 
 
-class OverFrames(Module):
+class OverFrames(nn.Module):
     width = 128
 
     def __init__(self, name: str, dropout: float) -> None:
@@ -122,7 +121,7 @@ class OverFrames(Module):
         return mean(self.lstm(x)[0] if "lstm" in self.name else x, lengths)
 
 
-class OverWords(Module):
+class OverWords(nn.Module):
     width = 64
 
     def __init__(self, pauses: str, dropout: float, packs: bool) -> None:
@@ -152,7 +151,7 @@ class OverWords(Module):
         )
 
 
-class OverSpectrogram(Module):
+class OverSpectrogram(nn.Module):
     width = 256
 
     def __init__(self, dropout: float) -> None:
@@ -174,7 +173,7 @@ class OverSpectrogram(Module):
         return self.encoder(x, lengths)
 
 
-class OverText(Module):
+class OverText(nn.Module):
     def __init__(self, model: str, dropout: float | None) -> None:
         from transformers import AutoModel
 
@@ -191,7 +190,7 @@ class OverText(Module):
         return self.model(tokens, attention_mask=mask).pooler_output
 
 
-class Twin(Module):
+class Twin(nn.Module):
     def __init__(self, job: dict[str, Any]) -> None:
         super().__init__()
         name, *rest = job["recipe"].split(":")

@@ -22,6 +22,7 @@ fn main() -> std::process::ExitCode {
         every_sample_format_is_read_or_named,
         vowels_are_told_from_speech,
         compressed_formats_give_the_same_pitch,
+        a_converted_copy_under_another_subject_is_left_out,
         the_boosting_grid_gives_the_papers_six_tables,
         every_transcript_is_read_and_written_back_whole,
         doctors_are_told_from_patients_by_their_words,
@@ -294,4 +295,30 @@ fn doctors_are_told_from_patients_by_their_words() {
         .study("DATA/primock57/study.csv --case recording --repeats 1 --permutations 0");
     assert_eq!((&results["subjects"], &results["cases"]), (&57.into(), &114.into()));
     assert!(auc(&results) > 0.95);
+}
+
+fn a_converted_copy_under_another_subject_is_left_out() {
+    let (scratch, folder) = (Scratch::new(), data_folder().join("librispeech"));
+    let passages = rows(&std::fs::read_to_string(folder.join("study.csv")).unwrap());
+    let line = |row: &support::Row| {
+        format!("{},{},{}\n", row["subject"], row["label"], folder.join(&row["audio"]).display())
+    };
+    let mut table =
+        format!("subject,label,audio\n{}", passages.iter().map(line).collect::<String>());
+    for (place, name, options) in
+        [(4, "quiet.wav", "-af volume=0.3 -ar 44100"), (31, "lossy.m4a", "-b:a 96k")]
+    {
+        let mut convert = std::process::Command::new("ffmpeg");
+        convert.args(["-v", "error", "-i"]).arg(folder.join(&passages[place]["audio"]));
+        assert!(
+            convert.args(options.split(' ')).arg(scratch.path(name)).status().unwrap().success()
+        );
+        table += &format!("other{place},male,{name}\n");
+    }
+    scratch.write("t.csv", table);
+    let results = scratch.study("t.csv --positive male --task speech --repeats 1 --permutations 0");
+    let excluded =
+        Vec::from_iter(results["excluded"].as_array().unwrap().iter().map(|own| &own["input"]));
+    assert_eq!(excluded, ["quiet.wav", "lossy.m4a"]);
+    assert!(finding_codes(&results).contains(&"duplicates"));
 }

@@ -49,8 +49,14 @@ impl Args {
         let settings = Settings { input: cohort.manifest, columns, ..Settings::default() };
         study::run_and_summarise(&settings, &self.out, terminal)?;
         terminal.print("\n3. Screening two new simulated people with its model.\n\n")?;
-        let outcome =
-            screen::screen(&model, &cohort.new_people, &ScreenOptions::default(), false, terminal)?;
+        let outcome = screen::screen(
+            &model,
+            &cohort.new_people,
+            &ScreenOptions::default(),
+            false,
+            None,
+            terminal,
+        )?;
         terminal.print("\nFor your own data: phonara study TABLE.csv --out FOLDER\n")?;
         Ok(outcome)
     }

@@ -12,9 +12,9 @@ pub struct Args {
     /// The folder for the network; a run that was stopped goes on there
     #[arg(long, short, value_name = "DIR")]
     out: PathBuf,
-    /// Passes over the speech
-    #[arg(long, value_name = "N", default_value_t = PretrainOptions::default().epochs)]
-    epochs: usize,
+    /// Passes over the speech [default: 10, or as many as make 900 steps]
+    #[arg(long, value_name = "N")]
+    epochs: Option<usize>,
     /// Utterances in a step
     #[arg(long, value_name = "N", default_value_t = PretrainOptions::default().batch)]
     batch: usize,

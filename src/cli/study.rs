@@ -31,6 +31,12 @@ pub struct Args {
     /// Give the model these covariates or other columns, besides the measures
     #[arg(long = "use", value_name = "COLUMN,...", value_delimiter = ',')]
     used: Vec<String>,
+    /// Take these covariates' linear effect out of every measure, inside each fold
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+    adjust: Vec<String>,
+    /// Another cohort, laid out as the input is, to validate the saved model on
+    #[arg(long, value_name = "INPUT", help_heading = "Evaluation")]
+    test: Option<PathBuf>,
     /// Steps and a model, such as minmax,mrmr:20,histgb, or a network, such as bert; A+B fuses two; repeat it to compare [default: default]
     #[arg(long = "recipe", value_name = "RECIPE", help_heading = "Evaluation")]
     recipes: Vec<String>,
@@ -94,6 +100,8 @@ impl Args {
             positive: self.positive.or(saved.positive),
             case: self.case.or(saved.case),
             used: if self.used.is_empty() { saved.used } else { self.used },
+            adjust: if self.adjust.is_empty() { saved.adjust } else { self.adjust },
+            test: self.test.or(saved.test),
             recipes,
             grids,
             split: self.split.or(saved.split),
@@ -109,7 +117,12 @@ impl Args {
             columns: self.columns.over(saved.columns),
         };
         let study = run_and_summarise(&settings, &self.out, terminal)?;
-        Ok(if study.results.excluded.is_empty() { Outcome::Done } else { Outcome::SomeRefused })
+        let of_test = study.results.external.iter().flat_map(|own| &own.excluded);
+        Ok(if study.results.excluded.iter().chain(of_test).next().is_none() {
+            Outcome::Done
+        } else {
+            Outcome::SomeRefused
+        })
     }
 }
 

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use phonara::evaluate::{Metric, Performance};
-use phonara::study::{Answer, Model, RecipeResult, Results, Screening, figure, listed};
+use phonara::study::{Model, RecipeResult, Results, Screening, figure, listed, with_interval};
 
 const WIDTH: usize = 96;
 const MOST_LISTED: usize = 10;
+const DRIVERS_SHOWN: usize = 3;
 
 pub fn paragraph(text: &str, indent: &str) -> String {
     let options = textwrap::Options::new(WIDTH).subsequent_indent(indent).break_words(false);
@@ -14,9 +15,7 @@ pub fn paragraph(text: &str, indent: &str) -> String {
 }
 
 fn estimate(performance: &Performance, metric: Metric) -> String {
-    performance.get(&metric).map_or("-".into(), |e| {
-        format!("{} ({} to {})", figure(e.value), figure(e.low), figure(e.high))
-    })
+    performance.get(&metric).map_or("-".into(), with_interval)
 }
 
 /// Rows of cells, with each column as wide as its widest.
@@ -51,6 +50,12 @@ pub fn of_study(results: &Results, out: &Path) -> String {
         text += &format!(
             "Left out {} more, which the report lists.\n",
             results.excluded.len() - MOST_LISTED
+        );
+    }
+    if let Some(first) = results.external.iter().flat_map(|own| &own.excluded).next() {
+        text += &format!(
+            "Left out of the test cohort, among any that the report lists, {}: {}\n",
+            first.input, first.reason
         );
     }
     if results.recipes.len() > 1 {
@@ -99,6 +104,16 @@ fn performance_table(results: &Results) -> String {
             .baselines
             .values()
             .map(|baseline| row(format!("Only {}", baseline.knows), &baseline.performance)),
+    );
+    let matched = results.matched.iter().filter(|own| !own.performance.is_empty());
+    rows.extend(matched.map(|own| {
+        row(format!("Model, on {} matched in each class", own.subjects_per_class), &own.performance)
+    }));
+    rows.extend(
+        results
+            .external
+            .iter()
+            .map(|own| row("Model, on the test cohort".into(), &own.performance)),
     );
     aligned(&rows)
 }
@@ -159,59 +174,17 @@ fn of_recipes(results: &Results) -> String {
 pub fn of_screenings(model: &Model, screenings: &[Screening]) -> String {
     let mut text = String::new();
     for screening in screenings {
-        let answer = match &screening.result {
-            Answer::Label(number) if model.label.is_numeric() => {
-                format!("{} about {number}", model.label.column)
-            }
-            Answer::Label(class) => format!("most like {}", model.label.describe(class)),
-            Answer::Inconclusive => "inconclusive".into(),
-            Answer::Refused => "refused".into(),
-        };
-        let score = screening
-            .score
-            .filter(|_| !model.label.is_numeric())
-            .map(|score| format!(", score {}", figure(score)));
-        let risk = screening
-            .risk
-            .map(|risk| format!(", risk {}% at that prevalence", figure(100.0 * risk)));
-        text += &format!(
-            "{}: {answer}{}{}\n",
-            screening.input,
-            score.unwrap_or_default(),
-            risk.unwrap_or_default()
-        );
+        text += &format!("{}: {}\n", screening.input, model.describe(screening));
         text.extend(screening.reasons.iter().map(|reason| paragraph(&format!("  {reason}"), "  ")));
+        let drivers = screening.drivers.iter().take(DRIVERS_SHOWN);
+        text.extend(
+            drivers
+                .map(|driver| paragraph(&format!("  {}", model.describe_driver(driver)), "    ")),
+        );
     }
     if screenings.iter().any(|screening| screening.score.is_some()) {
         text += "\n";
-        text.extend(caveats(model).iter().map(|caveat| paragraph(caveat, "  ")));
+        text.extend(model.caveats().iter().map(|caveat| paragraph(caveat, "  ")));
     }
     text
-}
-
-/// What anyone who reads a score should know of the model.
-pub fn caveats(model: &Model) -> Vec<String> {
-    let mut caveats: Vec<String> = model
-        .simulated
-        .then(|| {
-            "This model learned from simulated people, and says nothing about real people.".into()
-        })
-        .into_iter()
-        .collect();
-    caveats.push(
-        match model.validation.as_ref().and_then(|v| Some((v, *v.performance.first()?.0))) {
-            Some((v, metric)) => format!(
-                "In its study of {} subjects, the model's {} was {}.",
-                v.subjects,
-                metric.title(),
-                estimate(&v.performance, metric)
-            ),
-            None => "This model has not been validated on people it was not trained on.".into(),
-        },
-    );
-    caveats.extend(
-        model.findings.iter().map(|finding| format!("{}: {}", finding.code, finding.message)),
-    );
-    caveats.push("This is a research result, not a diagnosis.".into());
-    caveats
 }

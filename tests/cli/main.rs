@@ -1,8 +1,10 @@
 //! The command as its users meet it, on simulated data.
 
 mod audio;
+mod audit;
 mod columns;
 mod docs;
+mod external;
 mod fixtures;
 mod honesty;
 mod measures;

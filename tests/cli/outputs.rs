@@ -21,6 +21,8 @@ fn every_output_is_written_with_every_metric() {
     assert_eq!(
         names,
         [
+            "explanations.csv",
+            "figures",
             "measures.csv",
             "model.phonara",
             "predictions.csv",
@@ -104,8 +106,7 @@ fn a_failed_run_leaves_earlier_results_whole() {
 #[test]
 fn two_runs_cannot_share_a_folder() {
     let scratch = with_table(COHORT.csv());
-    let _held = phonara::study::OutputFolder::open(&scratch.path("o"), &[], &scratch.path("t.csv"))
-        .unwrap();
+    let _held = phonara::study::OutputFolder::open(&scratch.path("o"), &[], &[]).unwrap();
     scratch.run("study t.csv --out o").expect(1, &["another study"]);
 }
 

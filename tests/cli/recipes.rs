@@ -15,7 +15,7 @@ fn the_better_recipe_is_chosen_and_its_selection_is_counted() {
         (&results["winner"], &results["recipes"][1]["wins"]),
         (&"fisher:3,logistic".into(), &5.into())
     );
-    assert_eq!(results["recipes"][1]["performance"], results["performance"]);
+    assert_eq!(results["recipes"][1]["performance"]["auc"], results["performance"]["auc"]);
     assert_eq!(
         results["recipes"][1]["selected"],
         serde_json::json!({"m1": 1.0, "m2": 1.0, "m3": 1.0})

@@ -102,6 +102,19 @@ fn a_risk_is_given_only_for_a_prevalence_and_allows_for_the_models_prior() {
     let scratch = with_table(Cohort { subjects: 31, ..COHORT }.csv());
     for (recipe, prior_odds) in [("default", 1.0), ("logistic", 15.0 / 16.0)] {
         scratch.study(&format!("t.csv {QUICK} --recipe {recipe}"));
+        let [even, rare] = [0.5, 0.02].map(|share| {
+            scratch
+                .run(&format!("screen o/model.phonara t.csv --json --prevalence {share}"))
+                .json_lines()
+        });
+        for (even, rare) in even.iter().zip(rare) {
+            let [even_odds, rare_odds] =
+                [even, &rare].map(|line| line["risk"].as_f64().map(|p| p / (1.0 - p)).unwrap());
+            assert!((even_odds / rare_odds / 49.0 - 1.0).abs() < 1e-6);
+            assert_eq!(even_odds > 1.0, even["score"].as_f64() > even["threshold"].as_f64());
+        }
+        // This split calibrates nothing, so only the prior lies between a score and its risk.
+        scratch.study(&format!("t.csv {QUICK} --recipe {recipe} --split recordings"));
         assert!(
             scratch.run("screen o/model.phonara t.csv --json").json_lines()[0]
                 .get("risk")

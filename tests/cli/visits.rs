@@ -54,7 +54,7 @@ fn a_task_that_is_not_found_is_reported_and_can_be_corrected() {
     );
     scratch
         .run("screen o/model.phonara 0.srt")
-        .expect(3, &["0.srt: most like", "prompt was not found", "lacks the tasks meal"]);
+        .expect(3, &[", score 0.", "prompt was not found", "lacks the tasks meal"]);
 
     let corrected = cuts.replace("not found", "0:30");
     scratch.write("o/cuts.csv", &corrected);

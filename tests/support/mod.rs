@@ -58,7 +58,10 @@ impl Scratch {
             Some(0 | 3) => serde_json::from_str(&self.text("o/results.json")).unwrap(),
             _ => panic!("the study failed: {}", run.stderr),
         };
-        assert_eq!(run.status == Some(3), results["excluded"] != serde_json::json!([]));
+        assert_eq!(
+            run.status == Some(3),
+            !results["excluded"][0].is_null() || !results["external"]["excluded"][0].is_null()
+        );
         results
     }
 }

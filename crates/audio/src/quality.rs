@@ -7,12 +7,17 @@ use crate::sound::{Sound, variance};
 const CLIPPED_SHARE: f64 = 0.002;
 /// Stands for digital silence, which has no level in decibels.
 const QUIETEST_DB: f64 = -120.0;
+/// Anything nearer to the mean level than this may be the voice itself.
+const LEAST_SILENCE_DB: f64 = 15.0;
 
 /// How a sound was recorded, as far as its samples tell.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Quality {
     /// Mean power, in decibels relative to full scale.
     pub level_db: f64,
+    /// The same of its quietest tenth of a second; `None` where that is no silence.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub noise_floor_db: Option<f64>,
     /// Whether the waveform's peaks are cut off flat, at full scale or below it.
     pub clipped: bool,
 }
@@ -21,7 +26,11 @@ impl Quality {
     /// Judges a sound. Call it before resampling, which rounds flat peaks off.
     pub fn of(sound: &Sound) -> Self {
         let samples = sound.samples();
-        let level_db = (10.0 * variance(samples).log10()).max(QUIETEST_DB);
+        let level = |samples: &[f32]| (10.0 * variance(samples).log10()).max(QUIETEST_DB);
+        let level_db = level(samples);
+        let quietest =
+            samples.chunks_exact(sound.rate().samples_in(0.1).max(2)).map(level).reduce(f64::min);
+        let noise_floor_db = quietest.filter(|floor| level_db - floor >= LEAST_SILENCE_DB);
         let (low, high) = extremes(samples);
         let margin = (high - low) * 1e-5;
         // Three in a row, since two samples can straddle a smooth peak at the same height.
@@ -33,7 +42,11 @@ impl Quality {
                 .sum::<usize>()
         };
         let flat = (flat_at(low) + flat_at(high)) as f64;
-        Self { level_db, clipped: high > low && flat > CLIPPED_SHARE * samples.len() as f64 }
+        Self {
+            level_db,
+            noise_floor_db,
+            clipped: high > low && flat > CLIPPED_SHARE * samples.len() as f64,
+        }
     }
 }
 

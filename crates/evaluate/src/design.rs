@@ -14,6 +14,8 @@ pub struct SubjectId(pub usize);
 pub struct Design {
     subjects: Vec<SubjectId>,
     labels: Target,
+    /// Each case's group, to be spread evenly over folds within its class; or none.
+    groups: Vec<usize>,
 }
 
 impl Design {
@@ -23,7 +25,21 @@ impl Design {
     /// If there are not as many subjects as labels.
     pub fn new(subjects: Vec<SubjectId>, labels: Target) -> Self {
         assert_eq!(subjects.len(), labels.rows(), "every case has a subject and a label");
-        Self { subjects, labels }
+        Self { subjects, labels, groups: Vec::new() }
+    }
+
+    /// Has folds also spread these groups evenly, such as the sexes. Where the classes were matched in
+    /// them, a fold's surplus is its training cases' shortfall, and a model that notices scores below chance.
+    ///
+    /// # Panics
+    /// If there are not as many as cases.
+    pub fn spreading(self, groups: Vec<usize>) -> Self {
+        assert_eq!(groups.len(), self.subjects.len(), "every case has a group");
+        Self { groups, ..self }
+    }
+
+    pub(crate) fn group(&self, case: usize) -> Option<usize> {
+        self.groups.get(case).copied()
     }
 
     /// Each case's subject.
@@ -38,7 +54,11 @@ impl Design {
 
     /// The design of these cases alone.
     pub fn take(&self, cases: &[usize]) -> Self {
-        Self::new(cases.iter().map(|&c| self.subjects[c]).collect(), self.labels.take_rows(cases))
+        Self {
+            subjects: cases.iter().map(|&case| self.subjects[case]).collect(),
+            labels: self.labels.take_rows(cases),
+            groups: cases.iter().filter_map(|&case| self.group(case)).collect(),
+        }
     }
 
     /// Each subject's cases.
@@ -119,7 +139,7 @@ impl Design {
                 source[case] = donor[(2 * step + 1) * donor.len() / (2 * cases.len())];
             }
         }
-        Self::new(self.subjects.clone(), self.labels.take_rows(&source))
+        Self { labels: self.labels.take_rows(&source), ..self.clone() }
     }
 }
 

@@ -4,19 +4,25 @@
 //! is. Nothing here fits a model: the caller fits on each [`Fold`] and hands back its [`HeldOut`]
 //! scores, which a [`Scorer`] turns into metrics.
 
+mod calibration;
 mod design;
 mod interval;
 mod metrics;
 mod permutation;
 mod scorer;
+mod search;
 mod split;
+mod usefulness;
 
+pub use calibration::{Calibration, Reading};
 pub use design::{Design, SubjectId};
 pub use interval::{Estimate, Performance, paired_difference};
 pub use metrics::Metric;
 pub use permutation::PermutationTest;
 pub use scorer::{HeldOut, Scorer};
+pub use search::{log_odds, minimise, softmax};
 pub use split::{Fold, Plan, Split, SplitError};
+pub use usefulness::{Benefit, Bin};
 
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus as Rng;

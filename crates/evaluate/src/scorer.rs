@@ -8,7 +8,7 @@ use phonara_learn::{Matrix, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::{Metric, focal_classes, of_confusion, of_numbers};
-use crate::{Design, Split};
+use crate::{Calibration, Design, Reading, Split};
 
 /// One fold's predictions for cases that it did not learn from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,12 +25,41 @@ pub struct HeldOut {
     pub assumed_prior: Vec<f64>,
     /// The class shares among the training cases.
     pub training_prior: Vec<f64>,
+    /// Learned from the training cases. With none, the scores are taken at their word.
+    pub calibration: Option<Calibration>,
 }
 
 impl HeldOut {
     /// One row's probabilities for a population with the training cases' class shares.
     pub fn risks(&self, row: usize) -> Vec<f64> {
-        Self::reweighted(self.scores.row(row), &self.assumed_prior, &self.training_prior)
+        self.reading().risks(&self.row(row), &self.training_prior)
+    }
+
+    /// One row's scores.
+    pub fn row(&self, row: usize) -> Vec<f64> {
+        self.scores.row(row).collect()
+    }
+
+    /// How its scores become calls and risks.
+    pub fn reading(&self) -> Reading<'_> {
+        Reading { prior: &self.assumed_prior, calibration: self.calibration.as_ref() }
+    }
+
+    /// These rows alone.
+    pub fn take(&self, rows: &[usize]) -> Self {
+        Self {
+            cases: rows.iter().map(|&row| self.cases[row]).collect(),
+            scores: self.scores.take_rows(rows),
+            assumed_prior: self.assumed_prior.clone(),
+            training_prior: self.training_prior.clone(),
+            calibration: self.calibration.clone(),
+            ..*self
+        }
+    }
+
+    /// The cases that are wanted alone.
+    pub fn among(&self, is_wanted: impl Fn(usize) -> bool) -> Self {
+        self.take(&Vec::from_iter((0..self.cases.len()).filter(|&row| is_wanted(self.cases[row]))))
     }
 
     /// Probabilities that assume one set of class shares, carried over to another by Bayes' rule.
@@ -42,7 +71,7 @@ impl HeldOut {
     }
 
     /// The class with the highest probability; of equal ones, the last.
-    pub fn call(scores: impl Iterator<Item = f64>) -> usize {
+    pub fn likeliest(scores: impl Iterator<Item = f64>) -> usize {
         scores.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(class, _)| class)
     }
 }
@@ -64,7 +93,9 @@ struct Call {
 /// Held-out scores, prepared so that metrics under many weightings of the cases are cheap.
 pub struct Scorer<'a> {
     pub(crate) design: &'a Design,
-    held_out: Vec<&'a HeldOut>,
+    pub(crate) held_out: Vec<&'a HeldOut>,
+    /// Whether the scores are those of the very model that is to be judged.
+    pub(crate) is_frozen: bool,
     calls: Vec<Call>,
     /// For each focal class, the sets of comparable scores, each in rising order.
     rankings: Vec<Vec<Vec<Ranked>>>,
@@ -78,7 +109,8 @@ impl<'a> Scorer<'a> {
         split: Split,
     ) -> Self {
         let held_out: Vec<&HeldOut> = held_out.into_iter().collect();
-        let mut scorer = Self { design, held_out, calls: Vec::new(), rankings: Vec::new() };
+        let mut scorer =
+            Self { design, held_out, is_frozen: false, calls: Vec::new(), rankings: Vec::new() };
         let Target::Classes { labels, count } = design.labels() else { return scorer };
         let pooled = split == Split::Loso;
         let sets = if pooled { 1 } else { scorer.held_out.len() };
@@ -91,7 +123,7 @@ impl<'a> Scorer<'a> {
                 let squared_error = focal_classes(*count).map(error).sum();
                 scorer.calls.push(Call {
                     case,
-                    class: HeldOut::call(part.scores.row(row)),
+                    class: part.reading().call(&part.row(row)),
                     squared_error,
                 });
 
@@ -120,6 +152,11 @@ impl<'a> Scorer<'a> {
         scorer
     }
 
+    /// Prepares one finished model's scores for another cohort. Its intervals need no room for the luck of training.
+    pub fn frozen(design: &'a Design, scores: &'a HeldOut) -> Self {
+        Self { is_frozen: true, ..Self::new(design, [scores], Split::Holdout) }
+    }
+
     /// The metric that recipes are chosen and judged by: AUC, or MAE for a number.
     pub fn headline_metric(&self) -> Metric {
         if self.rankings.is_empty() { Metric::Mae } else { Metric::Auc }
@@ -127,12 +164,21 @@ impl<'a> Scorer<'a> {
 
     /// The headline metric, signed so that higher is better.
     pub fn merit(&self) -> f64 {
-        let value = self.metrics(&self.even_weights())[0].1;
+        let value = self.headline_under(&self.even_weights());
         if self.headline_metric() == Metric::Mae { -value } else { value }
     }
 
     pub(crate) fn even_weights(&self) -> Vec<f64> {
         vec![1.0; self.design.subjects().len()]
+    }
+
+    pub(crate) fn headline_under(&self, weights: &[f64]) -> f64 {
+        match self.rankings.len() {
+            0 => self.metrics(weights)[0].1,
+            count => {
+                self.rankings.iter().map(|sets| auc(sets, weights)).sum::<f64>() / count as f64
+            }
+        }
     }
 
     /// Every metric, the headline first, with a weight for each case. NaN where undefined.
@@ -145,8 +191,7 @@ impl<'a> Scorer<'a> {
         }
         let total: f64 = self.calls.iter().map(|call| weights[call.case]).sum();
         let errors = self.calls.iter().map(|call| weights[call.case] * call.squared_error);
-        let aucs = self.rankings.iter().map(|sets| auc(sets, weights));
-        let mut metrics = vec![(Metric::Auc, aucs.sum::<f64>() / self.rankings.len() as f64)];
+        let mut metrics = vec![(Metric::Auc, self.headline_under(weights))];
         metrics.extend(of_confusion(&self.weighted_confusion(weights)));
         metrics.push((Metric::Brier, errors.sum::<f64>() / total));
         metrics
@@ -239,6 +284,7 @@ mod tests {
             scores,
             assumed_prior: prior.clone(),
             training_prior: prior,
+            calibration: None,
         }
     }
 
@@ -273,7 +319,7 @@ mod tests {
     fn brier_corrects_a_balanced_score_for_the_real_prior() {
         let design = two_classes(&[0, 0, 0, 1]);
         let balanced = held_out((0..4).collect(), &[0.5; 4], vec![0.5; 2]);
-        let part = HeldOut { training_prior: vec![0.75, 0.25], ..balanced };
+        let part = HeldOut { training_prior: vec![0.75, 0.25], calibration: None, ..balanced };
         let metrics = Scorer::new(&design, [&part], Split::Cv).metrics(&[1.0; 4]);
         assert_eq!(metrics.last(), Some(&(Metric::Brier, 0.1875)));
     }

@@ -150,7 +150,9 @@ fn deal(design: &Design, units: &[Vec<usize>], parts: usize, rng: &mut Rng) -> V
     let mut line: Vec<&Vec<usize>> = units.iter().collect();
     line.shuffle(rng);
     match design.labels() {
-        Target::Classes { .. } => line.sort_by_cached_key(|cases| design.stratum(cases)),
+        Target::Classes { .. } => {
+            line.sort_by_cached_key(|cases| (design.stratum(cases), design.group(cases[0])))
+        }
         Target::Numbers(values) => {
             let mean = |cases: &[usize]| {
                 cases.iter().map(|&c| values[c]).sum::<f64>() / cases.len() as f64

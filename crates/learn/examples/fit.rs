@@ -33,6 +33,9 @@ struct Job {
     repeats: usize,
     /// Whether to send back the test rows as the model sees them.
     transformed: bool,
+    /// Whether to send back the model, and its last column of predictions taken apart.
+    #[serde(default)]
+    explained: bool,
 }
 
 fn read_matrix(path: &Path, rows: usize) -> io::Result<Matrix> {
@@ -66,7 +69,9 @@ fn answer(job: &Job) -> Result<serde_json::Value, Box<dyn Error>> {
         }
     };
     let columns = |matrix: &Matrix| matrix.columns().map(<[f64]>::to_vec).collect::<Vec<_>>();
+    let explanation = job.explained.then(|| fitted.explain(&test)?.pop()).flatten();
     Ok(json!({
+        "explanation": explanation.map(|own| json!([fitted, own.baseline, columns(&own.contributions)])),
         "predictions": columns(&fitted.predict(&test)),
         "selected": fitted.selected(),
         "transformed": job.transformed.then(|| columns(&fitted.transform(&test))),

@@ -38,7 +38,7 @@ impl Target {
     }
 
     /// The target as numbers: itself, 0 or 1 for two classes, or such a column for each of more.
-    pub(crate) fn as_outputs(&self) -> Matrix {
+    pub fn as_outputs(&self) -> Matrix {
         match self {
             Self::Numbers(values) => Matrix::new(values.len(), values.clone()),
             Self::Classes { labels, count } => {

@@ -18,6 +18,7 @@
 mod catalogue;
 mod data;
 mod error;
+mod explanation;
 mod kernels;
 mod learners;
 mod loss;
@@ -32,6 +33,7 @@ mod trees;
 pub use catalogue::{CATALOGUE, Entry};
 pub use data::{Target, Training};
 pub use error::LearnError;
+pub use explanation::Explanation;
 pub use matrix::Matrix;
 pub use options::Options;
 pub use pipeline::{FittedPipeline, Pipeline, fit_all};

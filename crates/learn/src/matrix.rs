@@ -27,6 +27,14 @@ impl Matrix {
         Self::new(rows, values)
     }
 
+    /// From rows, which are each this long.
+    pub fn from_rows(rows: &[Vec<f64>], width: usize) -> Self {
+        Self::from_columns(
+            rows.len(),
+            (0..width).map(|column| rows.iter().map(move |row| row[column])),
+        )
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.rows

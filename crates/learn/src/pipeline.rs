@@ -11,7 +11,7 @@ use crate::catalogue::{CATALOGUE, Kind};
 use crate::learners::{Learner, Model};
 use crate::options::Options;
 use crate::steps::{Scaling, Step, Transform};
-use crate::{LearnError, Matrix, Training};
+use crate::{Explanation, LearnError, Matrix, Training};
 
 /// A step or model, with the text that it was parsed from. Equal texts do equal work.
 type Named<T> = (String, Arc<T>);
@@ -168,6 +168,29 @@ impl FittedPipeline {
     /// For each row, the probability of every class, or the predicted number.
     pub fn predict(&self, x: &Matrix) -> Matrix {
         self.model.predict(&self.transform(x))
+    }
+
+    /// Each column of the predictions as a sum over the inputs: Shapley values for trees, and each term
+    /// for a linear model. `None` for AdaBoost's number, which is a median.
+    pub fn explain(&self, x: &Matrix) -> Option<Vec<Explanation>> {
+        let mut stages = vec![x.clone()];
+        self.transforms.iter().for_each(|step| stages.push(step.apply(&stages[stages.len() - 1])));
+        let terms =
+            self.model.explain(&stages[self.transforms.len()]).into_iter().map(|mut term| {
+                for (step, x) in self.transforms.iter().zip(&stages[..self.transforms.len()]).rev()
+                {
+                    for column in &mut term.columns {
+                        column.contributions =
+                            step.hand_back(x, &column.contributions, term.is_linear);
+                    }
+                    term.is_linear &= !matches!(**step, Transform::Rank(_) | Transform::Fill(_));
+                }
+                term.columns
+            });
+        terms.reduce(|mut total, term| {
+            total.iter_mut().zip(&term).for_each(|(total, term)| total.add(term));
+            total
+        })
     }
 
     /// The rows as the model sees them.

@@ -263,3 +263,43 @@ fn wrong_text_is_told_what_would_be_right() {
         assert!(error.contains(hint), "{text}: {error}");
     }
 }
+
+#[test]
+fn contributions_sum_to_the_prediction_and_lie_on_the_inputs_that_matter() {
+    for kind in KINDS {
+        let ((x, y), (test, _)) = (data(kind, 200, 0.05, 1), data(kind, 30, 0.05, 2));
+        for pipeline in
+            pipelines(kind).into_iter().chain(["standard,pca:4,xgboost".parse().unwrap()])
+        {
+            let fitted = pipeline.fit(&Training::new(&x, &y)).unwrap();
+            let Some(columns) = fitted.explain(&test) else {
+                assert_eq!((pipeline.to_string().as_str(), kind), ("adaboost", Kind::Numbers));
+                continue;
+            };
+            for (column, predictions) in columns.iter().zip(fitted.predict(&test).columns()) {
+                for (row, prediction) in predictions.iter().enumerate() {
+                    let total = column.baseline + column.contributions.row(row).sum::<f64>();
+                    assert!(
+                        (total - prediction).abs() < 1e-7,
+                        "{pipeline}, {kind:?}: {total} for {prediction}"
+                    );
+                }
+            }
+            let size = |input| {
+                columns[0]
+                    .contributions
+                    .column(input)
+                    .iter()
+                    .map(|added: &f64| added.abs())
+                    .sum::<f64>()
+            };
+            // Trees on components share their contributions out only roughly.
+            let is_rough = pipeline.to_string().ends_with("pca:4,xgboost");
+            assert!(
+                is_rough || (2..8).all(|other| size(other) < size(0).min(size(1))),
+                "{pipeline}, {kind:?}"
+            );
+            assert!(size(6) < 1e-9 && size(7) < 1e-9, "{pipeline}, {kind:?}");
+        }
+    }
+}

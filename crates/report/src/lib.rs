@@ -1,16 +1,20 @@
-//! A study as one HTML page that opens offline, with its plots inline as SVG.
+//! A study or a screening as one HTML page that opens offline, with its plots inline as SVG.
 //!
 //! The template escapes every value, so a label or a file name is always shown as text.
 
+mod audit;
 mod comparison;
+mod curves;
 mod networks;
 mod page;
 mod plots;
 mod recording;
+mod screening;
 mod tables;
 
-pub use page::render;
+pub use page::{FIGURE_MARK, Report, render};
 pub use recording::draw_recording;
+pub use screening::render_screening;
 
 /// Why a report could not be drawn.
 #[derive(Debug, thiserror::Error)]

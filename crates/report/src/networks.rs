@@ -59,7 +59,7 @@ pub(crate) fn losses(results: &Results) -> Result<Vec<Plot>, ReportError> {
             if networks.len() < MOST_PLOTS && networks.insert(name) {
                 let curves =
                     Vec::from_iter(recipe.losses.iter().filter(|curve| curve.network == *name));
-                plots.push(plots::losses(name, &curves)?);
+                plots.push(plots::losses(networks.len(), name, &curves)?);
             }
         }
     }

@@ -3,44 +3,97 @@ use phonara_study::{Results, Study};
 
 use crate::plots::{self, Plot};
 use crate::tables::{self, Table};
-use crate::{ReportError, comparison, networks};
+use crate::{ReportError, audit, comparison, curves, networks};
+
+/// The first line of every figure's file, by which an earlier study's are known.
+pub const FIGURE_MARK: &str = "<!-- A figure of a Phonara study. -->";
+
+/// A study's report.
+pub struct Report {
+    /// The page, with its figures in it.
+    pub html: String,
+    /// Each figure's name, and the figure as an SVG file.
+    pub figures: Vec<(String, String)>,
+}
 
 #[derive(Template)]
 #[template(path = "report.html")]
 struct Page<'a> {
     results: &'a Results,
+    cohort: Table,
     performance: Table,
     plots: Vec<Plot>,
     confusion: Option<Table>,
+    subgroups: Option<Table>,
+    external: Option<[Table; 2]>,
     comparison: Option<(Plot, Vec<Table>)>,
     by_task: Vec<Table>,
     losses: Vec<Plot>,
+    confounding: Option<Table>,
+    checks: Vec<String>,
+    contributions: Option<Plot>,
     influence: Option<Table>,
     selection: Option<Table>,
 }
 
-/// The study's report.
-pub fn render(study: &Study) -> Result<String, ReportError> {
+#[derive(Template)]
+#[template(path = "figure.svg", escape = "html")]
+struct Figure<'a> {
+    mark: &'static str,
+    plot: &'a Plot,
+    width: usize,
+    height: usize,
+}
+
+/// Draws the study's report.
+pub fn render(study: &Study) -> Result<Report, ReportError> {
     let results = &study.results;
-    let plots = match results.label.is_numeric() {
+    let mut plots = match results.label.is_numeric() {
         true => vec![plots::predicted_against_true(study)?],
         false => vec![plots::roc(&study.curves)?, plots::scores_by_class(study)?],
     };
+    plots.extend(
+        [
+            Some(curves::calibration(results)?),
+            curves::decision(results)?,
+            curves::learning(results)?,
+        ]
+        .into_iter()
+        .flatten(),
+    );
     let comparison = match results.recipes.len() {
         1 => None,
         _ => Some((plots::recipes(results)?, comparison::tables(results))),
     };
-    let (performance, confusion) = (tables::performance(results), tables::confusion(results));
     let page = Page {
         results,
-        performance,
+        cohort: audit::cohort(results),
+        performance: tables::performance(results),
         plots,
-        confusion,
+        confusion: tables::confusion(results),
+        subgroups: audit::subgroups(results),
+        external: results.external.as_ref().map(|own| audit::external(results, own)),
         comparison,
         by_task: networks::by_task(results),
         losses: networks::losses(results)?,
+        confounding: audit::confounding(results),
+        checks: audit::checks(results),
+        contributions: curves::contributions(results)?,
         influence: tables::influence(results),
         selection: comparison::selection(results),
     };
-    Ok(page.render()?)
+    let all = page
+        .plots
+        .iter()
+        .chain(page.comparison.iter().map(|own| &own.0))
+        .chain(&page.losses)
+        .chain(&page.contributions);
+    let figure = |plot: &Plot| {
+        let (width, height) = (plot.svg.size.0 as usize, plot.svg.size.1 as usize);
+        Ok((plot.name.clone(), Figure { mark: FIGURE_MARK, plot, width, height }.render()?))
+    };
+    Ok(Report {
+        figures: all.map(figure).collect::<Result<_, ReportError>>()?,
+        html: page.render()?,
+    })
 }

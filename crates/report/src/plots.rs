@@ -21,40 +21,58 @@ const COLOURS: [RGBColor; 7] = [
 ];
 pub(crate) const GUIDE: RGBColor = RGBColor(150, 150, 150);
 pub(crate) const FONT: (&str, u32) = ("sans-serif", 17);
-const SQUARE: (u32, u32) = (420, 400);
+pub(crate) const SQUARE: (u32, u32) = (420, 400);
 /// More points than this only make the page heavy.
 const MOST_POINTS: usize = 3_000;
 const LONGEST_NAME: usize = 34;
 
-type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+pub(crate) type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 pub(crate) type Chart<'a, 'b> =
     ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
+pub(crate) struct Svg {
+    text: String,
+    pub size: (u32, u32),
+}
+
+impl std::fmt::Display for Svg {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
 pub(crate) struct Plot {
-    pub svg: String,
+    /// Its file's name, without the ending.
+    pub name: String,
+    pub svg: Svg,
     pub caption: String,
     /// Each colour, as CSS, with its meaning.
     pub legend: Vec<(String, String)>,
 }
 
-struct Axes<'a> {
-    size: (u32, u32),
-    x: (Range<f64>, &'a str),
-    y: (Range<f64>, &'a str),
+pub(crate) struct Axes<'a> {
+    pub size: (u32, u32),
+    pub x: (Range<f64>, &'a str),
+    pub y: (Range<f64>, &'a str),
     /// Names for rows at 0.5, 1.5 and so on, in place of numbers on the vertical axis.
-    rows: Vec<String>,
+    pub rows: Vec<String>,
 }
 
 pub(crate) fn colour(index: usize) -> RGBColor {
     COLOURS[index % COLOURS.len()]
 }
 
-fn legend<'a>(names: impl IntoIterator<Item = (usize, &'a str)>) -> Vec<(String, String)> {
+pub(crate) fn legend<'a>(
+    names: impl IntoIterator<Item = (usize, &'a str)>,
+) -> Vec<(String, String)> {
     let css = |RGBColor(r, g, b)| format!("#{r:02x}{g:02x}{b:02x}");
     names.into_iter().map(|(index, name)| (css(colour(index)), name.to_owned())).collect()
 }
 
-fn draw(axes: Axes, content: impl FnOnce(&mut Chart) -> Drawn) -> Result<String, ReportError> {
+pub(crate) fn draw(
+    axes: Axes,
+    content: impl FnOnce(&mut Chart) -> Drawn,
+) -> Result<Svg, ReportError> {
     let mut svg = String::new();
     {
         let root: DrawingArea<SVGBackend, Shift> =
@@ -81,10 +99,10 @@ fn draw(axes: Axes, content: impl FnOnce(&mut Chart) -> Drawn) -> Result<String,
         content(&mut chart)?;
         root.present()?;
     }
-    Ok(svg)
+    Ok(Svg { text: svg, size: axes.size })
 }
 
-fn guide(chart: &mut Chart, from: (f64, f64), to: (f64, f64)) -> Drawn {
+pub(crate) fn guide(chart: &mut Chart, from: (f64, f64), to: (f64, f64)) -> Drawn {
     chart.draw_series(DashedLineSeries::new([from, to], 5, 5, GUIDE.into())).map(drop)
 }
 
@@ -122,7 +140,12 @@ pub(crate) fn roc(curves: &[Curve]) -> Result<Plot, ReportError> {
     let names: Vec<String> = curves.iter().map(name).collect();
     let caption =
         "ROC curve of the held-out scores, averaged over folds. The dashed line is chance.".into();
-    Ok(Plot { svg, caption, legend: legend(names.iter().map(String::as_str).enumerate()) })
+    Ok(Plot {
+        name: "roc".into(),
+        svg,
+        caption,
+        legend: legend(names.iter().map(String::as_str).enumerate()),
+    })
 }
 
 pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
@@ -132,7 +155,8 @@ pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
     let title = if is_binary { "Score" } else { "Score for the true class" };
     let size = (SQUARE.0, SQUARE.1.max(30 * rows.len() as u32));
     let svg = draw(Axes { size, x: (0.0..1.0, title), y: (0.0..count, ""), rows }, |chart| {
-        guide(chart, (1.0 / count, 0.0), (1.0 / count, count))?;
+        let line = study.results.threshold.unwrap_or(1.0 / count);
+        guide(chart, (line, 0.0), (line, count))?;
         // Steps of the golden ratio spread the dots evenly, and the same way every time.
         let dot = |(index, (class, score)): (usize, (f64, f64))| {
             let height = class + 0.15 + 0.7 * (index as f64 * 0.618_034).fract();
@@ -141,11 +165,12 @@ pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
         chart.draw_series(thinned(&study.case_scores(), MOST_POINTS).enumerate().map(dot)).map(drop)
     })?;
     let line = if is_binary {
-        "Right of the dashed line, a case is called a patient."
+        "The dashed line is the saved model's threshold; each fold learned its own."
     } else {
         "The dashed line is chance."
     };
     Ok(Plot {
+        name: "scores".into(),
         svg,
         caption: format!(
             "Scores by class: a dot for each case, at its mean held-out score. {line}"
@@ -174,7 +199,7 @@ pub(crate) fn predicted_against_true(study: &Study) -> Result<Plot, ReportError>
             .map(drop)
     })?;
     let caption = "Each case's mean held-out prediction against its true value. A perfect model would lie on the dashed line.";
-    Ok(Plot { svg, caption: caption.into(), legend: Vec::new() })
+    Ok(Plot { name: "predictions".into(), svg, caption: caption.into(), legend: Vec::new() })
 }
 
 pub(crate) fn recipes(results: &Results) -> Result<Plot, ReportError> {
@@ -211,10 +236,14 @@ pub(crate) fn recipes(results: &Results) -> Result<Plot, ReportError> {
     };
     let leaking = if results.leaking { " The split leaks." } else { "" };
     let caption = format!("{} of every recipe, with its 95% interval.{leaking}", metric.title());
-    Ok(Plot { svg, caption, legend: legend(names.into_iter().enumerate()) })
+    Ok(Plot { name: "recipes".into(), svg, caption, legend: legend(names.into_iter().enumerate()) })
 }
 
-pub(crate) fn losses(network: &str, curves: &[&LossCurve]) -> Result<Plot, ReportError> {
+pub(crate) fn losses(
+    number: usize,
+    network: &str,
+    curves: &[&LossCurve],
+) -> Result<Plot, ReportError> {
     let epochs = curves.iter().map(|curve| curve.training.len()).max().unwrap_or(1);
     let all = curves.iter().flat_map(|curve| curve.training.iter().chain(&curve.held_out));
     let y = (0.0..padded(all.copied().chain([0.0])).end, "Loss");
@@ -239,6 +268,7 @@ pub(crate) fn losses(network: &str, curves: &[&LossCurve]) -> Result<Plot, Repor
         "{network}: a line for each fold and network, with a dot at the epoch that was kept."
     );
     Ok(Plot {
+        name: format!("losses-{number}"),
         svg,
         caption,
         legend: legend(["Learned from", "Held-out training subjects"].into_iter().enumerate()),

@@ -50,12 +50,7 @@ pub(crate) fn performance(results: &Results) -> Table {
             .chain(baselines)
             .collect()
     };
-    let mut rows: Vec<Vec<Cell>> = results.performance.iter().map(row).collect();
-    if !results.baselines.is_empty() {
-        let title = format!("Model's {} less this", results.headline_metric().title());
-        let differences = results.baselines.values().map(|b| Cell::estimate(b.difference.as_ref()));
-        rows.push([Cell::text(title), Cell::default()].into_iter().chain(differences).collect());
-    }
+    let rows = results.performance.iter().map(row).collect();
     let caption =
         format!("Held-out figures from {}, with 95% intervals.", results.split_description());
     Table { caption, headings, rows }
@@ -88,19 +83,26 @@ pub(crate) fn confusion(results: &Results) -> Option<Table> {
 }
 
 pub(crate) fn influence(results: &Results) -> Option<Table> {
-    let most = results.influential.first()?.score_change;
     let row = |found: &Influence| {
-        let shade = (100.0 * found.score_change / most) as u8;
-        let change = Cell { shade, ..Cell::text(figure(found.score_change)) };
+        let class = found.effect_class.as_ref().filter(|_| results.label.classes.len() > 2);
         vec![
-            Cell::text(&found.input),
-            change,
-            Cell::text(found.correlation.map_or("–".into(), |r| format!("{r:+.2}"))),
+            Cell {
+                aside: class.map_or(String::new(), |class| results.label.describe(class)),
+                ..Cell::text(&found.input)
+            },
+            Cell::text(figure(found.mean_contribution)),
+            Cell::estimate(found.effect.as_ref()),
+            Cell::share(found.stability),
         ]
     };
-    Some(Table {
-        caption: "How far the saved model's scores move when an input is swapped between training cases. This describes the model, and is no evidence that the input matters in anyone else.".into(),
-        headings: ["Input", "Change in score", "Correlation with the label"].map(String::from).into(),
-        rows: results.influential.iter().take(10).map(row).collect(),
+    let (effect, meaning) = match results.label.classes.len() {
+        0 => ("Correlation", "with the label"),
+        2 => ("Hedges' g", "of patients against controls"),
+        _ => ("Hedges' g", "of the class named against the others"),
+    };
+    (!results.influential.is_empty()).then(|| Table {
+        caption: format!("{effect} {meaning} is over subjects, with a 95% interval that does not allow for having picked these inputs. Stability is the share of folds with the input among their ten leading ones."),
+        headings: ["Input", "Contribution", effect, "Stability"].map(String::from).into(),
+        rows: results.influential.iter().take(12).map(row).collect(),
     })
 }

@@ -2,8 +2,12 @@
 
 use std::collections::HashMap;
 
+use phonara_acoustics::stats::quantile;
 use phonara_evaluate::Design;
 use phonara_learn::{Matrix, Target, correlation};
+use rayon::prelude::*;
+
+use crate::features::{Feature, Source};
 
 /// A column that matches the classes this well is a copy of them with a few slips.
 const COPY_AGREEMENT: f64 = 0.9;
@@ -13,6 +17,12 @@ const GAP_DIFFERENCE: f64 = 0.5;
 const COPY_CORRELATION: f64 = 0.97;
 /// The chance, over a whole table, that an innocent column or row is taken for a leak.
 const FALSE_ALARM: f64 = 0.01;
+/// Two recordings agree in a measure within this share of its usual gap, which strangers do one time in twelve.
+const NEAR: f64 = 0.33;
+/// A copy agrees in at least this share of its measures.
+const LEAST_AGREEING: f64 = 0.75;
+/// With fewer recordings or measures, nothing is known of what is usual.
+const FEWEST_TO_COMPARE: usize = 16;
 
 /// How a column gives the label away, if it does. `columns` is how many are being tested.
 pub(crate) fn label_leak(values: &[f64], design: &Design, columns: usize) -> Option<&'static str> {
@@ -86,9 +96,65 @@ fn chance_of(shares: [f64; 2], people: [usize; 2]) -> f64 {
     2.0 * (-evidence(0) - evidence(1)).exp()
 }
 
-/// For each row that repeats an earlier one of another owner, that earlier row. Rows of a few
-/// coarse values can be equal by chance, and do not count.
-pub(crate) fn copies<Owner: PartialEq>(rows: &Matrix, owners: &[Owner]) -> Vec<Option<usize>> {
+/// For each row that repeats an earlier one of another owner, that earlier row. A row need only be nearly
+/// equal in its cepstral `features`, as it is where a file was converted or its gain changed.
+pub(crate) fn copies<Owner: PartialEq + Sync>(
+    rows: &Matrix,
+    owners: &[Owner],
+    features: &[Feature],
+) -> Vec<Option<usize>> {
+    let is_cepstral = |&column: &usize| matches!(&features[column].source, Source::Measure(name) if name.starts_with("mfcc"));
+    let near = near_copies(
+        &rows.take_columns(&Vec::from_iter((0..features.len()).filter(is_cepstral))),
+        owners,
+    );
+    exact_copies(rows, owners).into_iter().zip(near).map(|(exact, near)| exact.or(near)).collect()
+}
+
+fn near_copies<Owner: PartialEq + Sync>(rows: &Matrix, owners: &[Owner]) -> Vec<Option<usize>> {
+    // The lower quartile of the gaps between recordings, which two tight groups do not widen.
+    let usual_gap = |column: &[f64]| {
+        let known: Vec<f64> = column.iter().copied().filter(|value| !value.is_nan()).collect();
+        let gaps = Vec::from_iter(
+            (1..known.len().min(8))
+                .flat_map(|step| (0..known.len()).map(move |row| (row, step)))
+                .map(|(row, step)| (known[row] - known[(row + step * step) % known.len()]).abs()),
+        );
+        if known.len() < FEWEST_TO_COMPARE { 0.0 } else { quantile(&gaps, 0.25) }
+    };
+    let varying: Vec<(&[f64], f64)> = rows
+        .columns()
+        .map(|column| (column, usual_gap(column)))
+        .filter(|own| own.1 > 0.0)
+        .collect();
+    let scaled: Vec<Vec<(usize, f64)>> = (0..rows.rows())
+        .map(|row| {
+            varying
+                .iter()
+                .map(|(column, gap)| column[row] / gap)
+                .enumerate()
+                .filter(|own| !own.1.is_nan())
+                .collect()
+        })
+        .collect();
+    let is_like = |row: usize, other: usize| {
+        let (own, mut agreeing) = (&scaled[row], 0);
+        // Most pairs are told apart within their first dozen measures.
+        own.iter().enumerate().all(|(tried, &(column, value))| {
+            agreeing +=
+                usize::from((varying[column].0[other] / varying[column].1 - value).abs() < NEAR);
+            8 * agreeing + 12 > tried
+        }) && agreeing as f64 >= LEAST_AGREEING * own.len() as f64
+    };
+    let earlier = |row: usize| 0..if scaled[row].len() >= FEWEST_TO_COMPARE { row } else { 0 };
+    let original = |row: usize| {
+        earlier(row).find(|&other| owners[other] != owners[row] && is_like(row, other))
+    };
+    (0..rows.rows()).into_par_iter().map(original).collect()
+}
+
+/// Rows of a few coarse values can be equal by chance, and do not count.
+fn exact_copies<Owner: PartialEq>(rows: &Matrix, owners: &[Owner]) -> Vec<Option<usize>> {
     let mut first_with: HashMap<Vec<u64>, usize> = HashMap::new();
     let count = rows.rows() as f64;
     let is_telling = |row: usize| {
@@ -143,9 +209,9 @@ mod tests {
     fn only_detailed_rows_under_two_owners_are_copies() {
         let owners: Vec<usize> = (0..30).map(|row| if row == 29 { 1 } else { row }).collect();
         let detailed = (0..8).map(|c| (0..30).map(move |row| f64::from(row % 28 * 7 + c)));
-        let found = copies(&Matrix::from_columns(30, detailed), &owners);
+        let found = copies(&Matrix::from_columns(30, detailed), &owners, &[]);
         assert_eq!((found[28], found[29]), (Some(0), None));
         let coarse = (0..8).map(|_| (0..30).map(|row| f64::from(row % 2)));
-        assert_eq!(copies(&Matrix::from_columns(30, coarse), &owners), [None; 30]);
+        assert_eq!(copies(&Matrix::from_columns(30, coarse), &owners, &[]), [None; 30]);
     }
 }

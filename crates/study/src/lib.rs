@@ -45,12 +45,13 @@ pub use recognition::Recognition;
 #[cfg(feature = "neural")]
 pub use recognition::{TranscribeOptions, Transcribed, transcribe_inputs};
 pub use results::{
-    Baseline, Contrast, Exclusion, Finding, FindingCode, Influence, LossCurve, Modality, NotInput,
-    RecipeResult, Results,
+    Baseline, Characteristic, Contrast, Exclusion, External, Finding, FindingCode, Inflation,
+    Influence, Learned, LossCurve, Matched, Modality, NotInput, RecipeResult, Results, Shift,
+    Subgroup, Summary, WithVoice,
 };
 pub use run::{Curve, Study};
-pub use screen::{Answer, ScreenOptions, Screening};
+pub use screen::{Answer, Driver, NOT_A_DIAGNOSIS, ScreenOptions, Screening, Usual};
 pub use settings::{CaseUnit, Columns, LabelKind, Settings, checked_min_pause};
 pub use simulate::SimulatedCohort;
-pub use wording::{figure, listed, shortened};
+pub use wording::{figure, listed, shortened, with_interval};
 pub use words::read_transcript;

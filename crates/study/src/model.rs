@@ -6,7 +6,7 @@ use std::io::{BufReader, Cursor, Read, Write};
 use std::path::Path;
 
 use phonara_acoustics::METHOD_VERSION;
-use phonara_evaluate::{Performance, Split};
+use phonara_evaluate::{Calibration, Metric, Performance, Reading, Split};
 use serde::{Deserialize, Serialize};
 
 use crate::cohort::Cohort;
@@ -17,6 +17,7 @@ use crate::measuring::{Method, all_families};
 use crate::networks::TrainedTeam;
 use crate::recipe::Fitted;
 use crate::results::{Finding, Results};
+use crate::screen::Familiar;
 use crate::settings::CaseUnit;
 
 const FORMAT: u32 = 1;
@@ -36,6 +37,8 @@ pub struct Validation {
     pub subjects: usize,
     /// The held-out performance, the choice of recipe included.
     pub performance: Performance,
+    /// For a number, the error of always answering the training mean.
+    pub mae_of_mean: Option<f64>,
 }
 
 /// A fitted recipe, with how its inputs are measured and how well it did. It holds no ids,
@@ -53,41 +56,71 @@ pub struct Model {
     pub recipe: String,
     /// `None` where the study's split leaked.
     pub validation: Option<Validation>,
+    /// How this very model did on another cohort.
+    pub external: Option<Validation>,
     /// The study's reasons for doubt.
     pub findings: Vec<Finding>,
     pub(crate) case: CaseUnit,
     /// How recordings are measured; `None` for a model of another program's measures.
     pub(crate) method: Option<Method>,
     pub(crate) features: Vec<Feature>,
-    /// Each feature's lowest and highest training value.
-    pub(crate) ranges: Vec<(f64, f64)>,
+    pub(crate) familiar: Familiar,
     pub(crate) fitted: Fitted<TrainedTeam>,
+    /// From its recipe's held-out scores.
+    pub(crate) calibration: Option<Calibration>,
 }
 
 impl Model {
-    pub(crate) fn new(cohort: &Cohort, results: &Results, fitted: Fitted<TrainedTeam>) -> Self {
-        let range = |column: &[f64]| {
-            column.iter().fold((f64::MAX, f64::MIN), |(low, high), &v| (low.min(v), high.max(v)))
-        };
-        let validation = Validation {
-            split: results.split,
-            subjects: results.subjects,
-            performance: results.performance.clone(),
-        };
+    pub(crate) fn new(
+        cohort: &Cohort,
+        results: &Results,
+        fitted: Fitted<TrainedTeam>,
+        calibration: Option<Calibration>,
+    ) -> Self {
         Self {
             format: FORMAT,
             phonara: results.phonara.into(),
             simulated: results.simulated,
             label: results.label.clone(),
             recipe: results.winner.clone(),
-            validation: (!results.leaking).then_some(validation),
-            findings: results.findings.clone(),
+            validation: None,
+            external: None,
+            findings: Vec::new(),
             case: cohort.unit,
             method: cohort.method.clone(),
             features: cohort.features.clone(),
-            ranges: cohort.measures.columns().map(range).collect(),
+            familiar: Familiar::of(cohort),
             fitted,
+            calibration,
         }
+    }
+
+    /// Keeps what its finished study found of it.
+    pub(crate) fn take_up(&mut self, results: &Results) {
+        let mean = results.baselines.get("mean").and_then(|own| own.performance.get(&Metric::Mae));
+        self.validation = (!results.leaking).then(|| Validation {
+            split: results.split,
+            subjects: results.subjects,
+            performance: results.performance.clone(),
+            mae_of_mean: mean.map(|own| own.value),
+        });
+        self.external = results.external.as_ref().map(|own| Validation {
+            split: Split::Holdout,
+            subjects: own.subjects,
+            performance: own.performance.clone(),
+            mae_of_mean: own.mae_of_mean.map(|own| own.value),
+        });
+        self.findings = results.findings.clone();
+    }
+
+    pub(crate) fn reading(&self) -> Reading<'_> {
+        Reading { prior: &self.fitted.prior, calibration: self.calibration.as_ref() }
+    }
+
+    /// For two classes: the score from which a case is called a patient, between the ends of the band in
+    /// which that is too close to call.
+    pub fn thresholds(&self) -> Option<[f64; 3]> {
+        self.reading().thresholds()
     }
 
     /// The content of a model file.
@@ -178,7 +211,8 @@ impl Model {
         let (inputs, classes) = (self.features.len(), self.label.classes.len());
         self.format == FORMAT
             && inputs > 0
-            && self.ranges.len() == inputs
+            && self.familiar.has_inputs(inputs)
+            && self.calibration.as_ref().is_none_or(|own| own.classes() == classes)
             && self.fitted.is_coherent(inputs, classes, |team| team.fits(classes))
     }
 

@@ -85,10 +85,12 @@ pub struct OutputFolder {
 
 impl OutputFolder {
     /// Creates the folder if need be. `names` are the files to be written, none of which may be
-    /// the study's own input.
-    pub fn open(path: &Path, names: &[&str], input: &Path) -> Result<Self> {
-        let is_input = |name: &&&str| is_same_file(&path.join(name), input);
-        if let Some(name) = names.iter().find(is_input) {
+    /// one of the study's own inputs.
+    pub fn open(path: &Path, names: &[&str], inputs: &[&Path]) -> Result<Self> {
+        let mut pairs = names.iter().flat_map(|name| inputs.iter().map(move |input| (name, input)));
+        if let Some((name, input)) =
+            pairs.find(|(name, input)| is_same_file(&path.join(name), input))
+        {
             let problem = format!("the study would write its {name} over this input");
             return Err(StudyError::at(input.display(), problem, "give another folder to --out"));
         }
@@ -121,14 +123,22 @@ impl OutputFolder {
         self.path.join(SCRATCH)
     }
 
-    /// Writes every file, and only then puts each in place of the earlier one.
-    pub fn publish(self, files: &[(&str, Vec<u8>)]) -> Result<()> {
+    /// Writes every file, and only then puts each in place of the earlier one. Those of `earlier` that are
+    /// not among them are removed, since they would be taken for this study's.
+    pub fn publish(self, files: &[(String, Vec<u8>)], earlier: &[String]) -> Result<()> {
+        for folder in files.iter().filter_map(|(name, _)| Path::new(name).parent()) {
+            fs::create_dir_all(self.path.join(folder))
+                .map_err(StudyError::writing(&self.path.join(folder)))?;
+        }
         let scratch = self.scratch();
         fs::create_dir_all(&scratch).map_err(StudyError::writing(&self.path))?;
         let staged =
             files.iter().map(|(name, content)| stage(&scratch, &self.path.join(name), content));
         for (staged, (name, _)) in staged.collect::<Result<Vec<_>>>()?.into_iter().zip(files) {
             commit(staged, &self.path.join(name))?;
+        }
+        for stale in earlier.iter().filter(|name| files.iter().all(|file| file.0 != **name)) {
+            fs::remove_file(self.path.join(stale)).ok();
         }
         fs::remove_dir_all(&scratch).map_err(StudyError::writing(&scratch))
     }

@@ -93,6 +93,10 @@ pub struct Settings {
     /// Covariates and other columns to give the model besides the measures.
     #[serde(rename = "use")]
     pub used: Vec<String>,
+    /// Covariates whose linear effect is taken out of every measure, inside each fold.
+    pub adjust: Vec<String>,
+    /// Another cohort, laid out as the input is, to validate the saved model on.
+    pub test: Option<PathBuf>,
     /// The recipes to compare. With none here or in `grids`, the default recipe.
     pub recipes: Vec<String>,
     /// Named lists of recipes.
@@ -165,6 +169,7 @@ impl Settings {
             ));
         }
         settings.input = path.parent().unwrap_or(path).join(&settings.input);
+        settings.test = settings.test.map(|test| path.parent().unwrap_or(path).join(test));
         settings.columns.place_protocol(path.parent().unwrap_or(path));
         Ok(settings)
     }
@@ -173,6 +178,11 @@ impl Settings {
     pub(crate) fn to_toml(&self, plan: Plan) -> Result<String> {
         let mut settled = Self {
             input: std::path::absolute(&self.input).map_err(StudyError::reading(&self.input))?,
+            test: self
+                .test
+                .as_ref()
+                .map(|test| std::path::absolute(test).map_err(StudyError::reading(test)))
+                .transpose()?,
             split: Some(plan.split),
             folds: Some(plan.folds),
             repeats: Some(plan.repeats),
@@ -226,6 +236,8 @@ impl Settings {
             format!("--permutations must be at most {MOST_PERMUTATIONS}, not {asked}")
         } else if split.leaks() && self.case == Some(CaseUnit::Subject) {
             "--split recordings divides rows, so it cannot score subjects; leave out --case".into()
+        } else if !self.adjust.is_empty() && recipes.iter().any(Recipe::has_networks) {
+            "--adjust works on measures, and cannot take a covariate out of what a network reads; go by the matched result".into()
         } else if !self.used.is_empty() && !recipes.iter().any(Recipe::uses_measures) {
             "a network reads no columns; to give --use an effect, fuse it with a recipe of measures, as in bert+default".into()
         } else {

@@ -26,6 +26,11 @@ pub fn figure(value: f64) -> String {
     format!("{:.*}", decimals.clamp(2, 8) as usize, value + 0.0)
 }
 
+/// A figure, and its interval in brackets.
+pub fn with_interval(estimate: &phonara_evaluate::Estimate) -> String {
+    format!("{} ({} to {})", figure(estimate.value), figure(estimate.low), figure(estimate.high))
+}
+
 /// A time that is only an estimate.
 #[cfg(feature = "neural")]
 pub(crate) fn duration(seconds: f64) -> String {

@@ -8,9 +8,10 @@ use rand::distr::weighted::WeightedIndex;
 use serde::{Deserialize, Serialize};
 
 use super::{Learner, Model};
+use crate::explanation::{Explanation, Term, through};
 use crate::loss::Loss;
 use crate::options::{Options, Parsed};
-use crate::trees::{Exact, Ranks, Responses, Shape, Tree, grow};
+use crate::trees::{Exact, Ranks, Responses, Shape, Tree, grow, shapley_values};
 use crate::{LearnError, Matrix, Rng, Target, Training};
 
 struct AdaBoost {
@@ -152,9 +153,7 @@ impl Committee {
             };
             return Matrix::new(x.rows(), (0..x.rows()).map(weighted_median).collect());
         };
-        // A vote adds 1 to its class and takes 1 / (K - 1) from the others; SAMME's
-        // probabilities are the softmax of the mean vote over K - 1.
-        let scale = classes as f64 / ((classes - 1) as f64).powi(2) / total;
+        let scale = self.vote_scale(classes);
         let mut votes = Matrix::repeating(&vec![0.0; classes], x.rows());
         for row in 0..x.rows() {
             for (class, say) in answers(row) {
@@ -162,6 +161,30 @@ impl Committee {
             }
         }
         Loss::Softmax.predictions(votes)
+    }
+
+    /// A vote adds 1 to its class and takes 1 / (K - 1) from the others; SAMME's probabilities are the
+    /// softmax of the mean vote over K - 1.
+    fn vote_scale(&self, classes: usize) -> f64 {
+        classes as f64
+            / ((classes - 1) as f64).powi(2)
+            / self.members.iter().map(|(say, _)| say).sum::<f64>()
+    }
+
+    /// `None` for a number, whose median is no sum.
+    pub fn explain(&self, x: &Matrix) -> Option<Term> {
+        let (classes, scale) = (self.classes?, self.vote_scale(self.classes?));
+        let of_class = |class: usize| {
+            let worth =
+                |say: f64| move |vote: f64| if vote as usize == class { scale * say } else { 0.0 };
+            let (baseline, contributions) =
+                shapley_values(self.members.iter().map(|(say, tree)| (tree, worth(*say))), x);
+            Explanation { baseline, contributions }
+        };
+        Some(Term {
+            columns: through(Loss::Softmax, (0..classes).map(of_class).collect()),
+            is_linear: false,
+        })
     }
 
     pub fn prediction_width(&self, width: usize) -> Option<usize> {

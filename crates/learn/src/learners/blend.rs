@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::linear::{Linear, LinearModel};
 use super::{Learner, Model};
+use crate::explanation::Term;
 use crate::options::{Options, Parsed};
 use crate::steps::impute::Impute;
 use crate::steps::rank::Rank;
@@ -88,6 +89,20 @@ impl BlendModel {
                 .for_each(|(a, b)| *a = a.midpoint(*b));
         }
         mean
+    }
+
+    pub fn explain(&self, x: &Matrix) -> Vec<Term> {
+        let x = &self.preparation[1].apply(&self.preparation[0].apply(x));
+        let mut terms = Vec::from_iter(
+            self.trees.iter().map(|trees| trees.explain(x)).chain([self.linear.explain(x)]),
+        );
+        let share = 1.0 / terms.len() as f64;
+        for term in &mut terms {
+            term.columns.iter_mut().for_each(|column| column.scale(share));
+            // Ranks bend the inputs.
+            term.is_linear = false;
+        }
+        terms
     }
 
     pub fn prediction_width(&self, width: usize) -> Option<usize> {

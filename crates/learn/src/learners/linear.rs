@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::newton::{Problem, outputs_of};
 use super::{Learner, Model};
+use crate::explanation::{Explanation, Term, through};
 use crate::loss::Loss;
 use crate::options::{Options, Parsed};
 use crate::stats::mean;
@@ -84,6 +85,18 @@ impl Learner for Linear {
 impl LinearModel {
     pub fn predict(&self, x: &Matrix) -> Matrix {
         self.loss.predictions(outputs_of(&centred(x, &self.means), &self.coefficients))
+    }
+
+    pub fn explain(&self, x: &Matrix) -> Term {
+        let x = centred(x, &self.means);
+        let of_output = |own: &[f64]| Explanation {
+            baseline: own[x.width()],
+            contributions: x.map_with(&own[..x.width()], |coefficient, value| coefficient * value),
+        };
+        Term {
+            columns: through(self.loss, self.coefficients.columns().map(of_output).collect()),
+            is_linear: true,
+        }
     }
 
     pub fn prediction_width(&self, width: usize) -> Option<usize> {

@@ -8,6 +8,7 @@ mod newton;
 
 use serde::{Deserialize, Serialize};
 
+use crate::explanation::Term;
 use crate::trees::Ensemble;
 use crate::{LearnError, Matrix, Training};
 
@@ -42,6 +43,16 @@ impl Model {
             Self::Boosted(model) => model.predict(x),
             Self::Committee(model) => model.predict(x),
             Self::Blend(model) => model.predict(x),
+        }
+    }
+
+    /// The terms whose sum is its predictions; none where they are no sum.
+    pub fn explain(&self, x: &Matrix) -> Vec<Term> {
+        match self {
+            Self::Linear(model) => vec![model.explain(x)],
+            Self::Boosted(model) => vec![model.explain(x)],
+            Self::Committee(model) => model.explain(x).into_iter().collect(),
+            Self::Blend(model) => model.explain(x),
         }
     }
 

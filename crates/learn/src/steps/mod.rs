@@ -59,6 +59,21 @@ impl Transform {
         }
     }
 
+    /// Hands what its outputs add to a prediction back to its inputs, which were `x`.
+    pub fn hand_back(&self, x: &Matrix, added: &Matrix, is_linear: bool) -> Matrix {
+        match self {
+            Self::Fill(_) | Self::Scale(_) | Self::Rank(_) => added.clone(),
+            Self::Select(columns) => {
+                let mut all = Matrix::repeating(&vec![0.0; x.width()], x.rows());
+                for (&column, added) in columns.iter().zip(added.columns()) {
+                    all.column_mut(column).copy_from_slice(added);
+                }
+                all
+            }
+            Self::Project(projection) => projection.hand_back(x, added, is_linear),
+        }
+    }
+
     /// The output's width, or `None` where the transform is not for inputs of this one.
     pub fn width_after(&self, width: usize) -> Option<usize> {
         match self {

@@ -42,6 +42,27 @@ impl Projection {
         Matrix::from_columns(x.rows(), self.axes.iter().map(component))
     }
 
+    /// Each input gets its share of each component, which is exact for a linear model. Under any other, terms
+    /// that cancel would get huge shares, so there they are shared out by size.
+    pub fn hand_back(&self, x: &Matrix, added: &Matrix, is_linear: bool) -> Matrix {
+        let centred = centred(x, &self.means);
+        let of_row = |row: usize| {
+            let mut own = vec![0.0; x.width()];
+            for (axis, added) in self.axes.iter().zip(added.row(row)) {
+                let term = |(value, loading): (f64, &f64)| {
+                    if is_linear { value * loading } else { (value * loading).abs() }
+                };
+                let mut terms: Vec<f64> = centred.row(row).zip(axis).map(term).collect();
+                if terms.iter().sum::<f64>() == 0.0 {
+                    terms.fill(1.0);
+                }
+                add_scaled(&mut own, added / terms.iter().sum::<f64>(), &terms);
+            }
+            own
+        };
+        Matrix::from_rows(&Vec::from_iter((0..x.rows()).map(of_row)), x.width())
+    }
+
     pub fn width_after(&self, width: usize) -> Option<usize> {
         let fits = self.axes.iter().chain([&self.means]).all(|vector| vector.len() == width);
         fits.then_some(self.axes.len())

@@ -15,6 +15,7 @@ mod oblivious;
 mod oblivious_rounds;
 mod rounds;
 mod sampling;
+mod shapley;
 mod tree;
 
 pub(crate) use binned::Counting;
@@ -23,4 +24,5 @@ pub(crate) use booster::{Booster, Growth, SoftmaxStep, Stopping};
 pub(crate) use exact::{Exact, Ranks, Responses};
 pub(crate) use grower::{Shape, grow};
 pub(crate) use sampling::RowSampling;
+pub(crate) use shapley::shapley_values;
 pub(crate) use tree::{Ensemble, MOST_OBLIVIOUS_DEPTH, Tree};

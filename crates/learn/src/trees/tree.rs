@@ -3,7 +3,9 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::shapley_values;
 use crate::Matrix;
+use crate::explanation::{Explanation, Term, through};
 use crate::loss::Loss;
 
 pub(crate) const MOST_OBLIVIOUS_DEPTH: usize = 12;
@@ -116,6 +118,18 @@ impl Ensemble {
             });
         }
         self.loss.predictions(raw)
+    }
+
+    pub fn explain(&self, x: &Matrix) -> Term {
+        let of_output = |(output, start): (usize, &f64)| {
+            let trees = self.trees.iter().skip(output).step_by(self.start.len());
+            let (mean, contributions) = shapley_values(trees.map(|tree| (tree, |value| value)), x);
+            Explanation { baseline: start + mean, contributions }
+        };
+        Term {
+            columns: through(self.loss, self.start.iter().enumerate().map(of_output).collect()),
+            is_linear: false,
+        }
     }
 
     pub fn prediction_width(&self, width: usize) -> Option<usize> {

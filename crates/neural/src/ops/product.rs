@@ -48,19 +48,39 @@ impl<'a> Left<'a> {
             Self::Halves(grid) => return grid.rows(rows),
             Self::Gathered(grid, taps) => (grid, taps),
         };
-        for (window, row) in spare.reshaped(rows.len(), self.shape()[1]).zip(rows) {
-            let mut reached = 0;
-            for run in taps.of(row).chunk_by(|&a, &b| a != OUTSIDE && b != OUTSIDE && a + 1 == b) {
-                let part = &mut window[reached..][..run.len() * grid.width];
-                reached += part.len();
-                match run[0] {
-                    OUTSIDE => part.fill(0),
-                    first => part
-                        .copy_from_slice(&grid.values[first as usize * grid.width..][..part.len()]),
+        let windows = spare.reshaped(rows.len(), self.shape()[1]).zip(rows);
+        kernels.vectorised(
+            #[inline(always)]
+            || {
+                for (window, row) in windows {
+                    for (part, &tap) in window.chunks_exact_mut(grid.width).zip(taps.of(row)) {
+                        match tap {
+                            OUTSIDE => part.fill(0),
+                            row => copy_short(grid.row(row as usize), part),
+                        }
+                    }
                 }
-            }
-        }
+            },
+        );
         spare.grid()
+    }
+}
+
+/// A call to copy so few values would take longer than the copy.
+#[inline(always)]
+fn copy_short(from: &[Half], to: &mut [Half]) {
+    const WIDE: usize = 64;
+    const NARROW: usize = 8;
+    let last = from.len().wrapping_sub(NARROW);
+    match from.len() {
+        1 => to[0] = from[0],
+        WIDE => to[..WIDE].copy_from_slice(&from[..WIDE]),
+        length if length == 2 * WIDE => to[..2 * WIDE].copy_from_slice(&from[..2 * WIDE]),
+        length if (NARROW..=2 * NARROW).contains(&length) => {
+            to[..NARROW].copy_from_slice(&from[..NARROW]);
+            to[last..][..NARROW].copy_from_slice(&from[last..][..NARROW]);
+        }
+        _ => to.copy_from_slice(from),
     }
 }
 

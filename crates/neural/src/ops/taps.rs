@@ -38,17 +38,30 @@ impl Taps {
     ) -> Self {
         let taps = size[0] * size[1];
         let mut rows = Vec::with_capacity(times.rows() * across * taps / (stride[0] * stride[1]));
+        // A window's rows and places, counted from its corner, which may itself be outside.
+        let offsets: Vec<[usize; 2]> =
+            (0..taps).map(|tap| [tap / size[1], tap % size[1]]).collect();
+        let steps: Vec<u32> =
+            offsets.iter().map(|[time, place]| (time * across + place) as u32).collect();
         for span in times.spans() {
-            for time in (0..span.len()).step_by(stride[0]) {
-                for place in (0..across).step_by(stride[1]) {
-                    for time in (time..time + size[0]).map(|time| time.wrapping_sub(before[0])) {
-                        let row = |place: usize| match place.wrapping_sub(before[1]) {
-                            place if time < span.len() && place < across => {
-                                ((span.start + time) * across + place) as u32
-                            }
-                            _ => OUTSIDE,
-                        };
-                        rows.extend((place..place + size[1]).map(row));
+            let is_inside = |time: usize, place: usize| time < span.len() && place < across;
+            for time in (0..span.len()).step_by(stride[0]).map(|time| time.wrapping_sub(before[0]))
+            {
+                for place in
+                    (0..across).step_by(stride[1]).map(|place| place.wrapping_sub(before[1]))
+                {
+                    let corner =
+                        (span.start.wrapping_add(time).wrapping_mul(across).wrapping_add(place))
+                            as u32;
+                    rows.extend(steps.iter().map(|step| corner.wrapping_add(*step)));
+                    if !(is_inside(time, place)
+                        && is_inside(time + size[0] - 1, place + size[1] - 1))
+                    {
+                        let own = rows.iter_mut().rev().zip(offsets.iter().rev());
+                        own.filter(|(_, [later, along])| {
+                            !is_inside(time.wrapping_add(*later), place.wrapping_add(*along))
+                        })
+                        .for_each(|(row, _)| *row = OUTSIDE);
                     }
                 }
             }

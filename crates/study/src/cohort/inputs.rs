@@ -16,26 +16,44 @@ pub(super) struct Choice {
     measures: Vec<String>,
     /// What `--use` added, which is averaged over a whole case.
     used: Vec<Source>,
+    /// What `--adjust` named.
+    pub adjusted: Vec<Source>,
     pub not_inputs: Vec<NotInput>,
 }
 
 impl Choice {
-    pub fn new(manifest: &Manifest, used: &[String]) -> Result<Self> {
+    pub fn new(manifest: &Manifest, used: &[String], adjusted: &[String]) -> Result<Self> {
         let (table, roles) = (&manifest.table, &manifest.roles);
-        let mut choice = Self { measures: Vec::new(), used: Vec::new(), not_inputs: Vec::new() };
+        let mut choice = Self {
+            measures: Vec::new(),
+            used: Vec::new(),
+            adjusted: Vec::new(),
+            not_inputs: Vec::new(),
+        };
         let mut settled = roles.taken.clone();
-        for name in used {
-            let column = table.require(name, "--use")?;
+        let named = [("--use", used), ("--adjust", adjusted)].into_iter();
+        for (flag, name) in
+            named.flat_map(|(flag, names)| names.iter().map(move |name| (flag, name)))
+        {
+            // "sex" also finds a column called "gender", and "age" one called "Age (years)".
+            let kind = Covariate::of_name(name).filter(|_| ["age", "sex"].contains(&&*key(name)));
+            let alike = || {
+                table
+                    .columns
+                    .iter()
+                    .position(|own| kind.is_some() && Covariate::of_name(&own.name) == kind)
+            };
+            let column = table.require(name, flag).or_else(|error| alike().ok_or(error))?;
             let sources = Source::all_of(table, column)?;
             if sources.is_empty() || settled.contains(&column) {
                 let problem = format!(
-                    "--use names {}, which is free text, ignored, named twice or has another role",
+                    "{flag} names {}, which is free text, ignored, named twice or has another role",
                     quoted(name)
                 );
                 return Err(table.error(problem, "name a column of numbers or of a few categories"));
             }
             settled.push(column);
-            choice.used.extend(sources);
+            if flag == "--use" { &mut choice.used } else { &mut choice.adjusted }.extend(sources);
         }
         let others: Vec<usize> =
             (0..table.columns.len()).filter(|column| !settled.contains(column)).collect();
@@ -112,7 +130,7 @@ impl Choice {
                     .map(|source| Feature { task: task.cloned(), source }),
             );
         }
-        features.extend(self.used.iter().cloned().map(Feature::of_any_task));
+        features.extend(self.used.iter().chain(&self.adjusted).cloned().map(Feature::of_any_task));
         features
     }
 

@@ -1,7 +1,6 @@
 //! Which recordings are in a study, and how they make up its cases.
 
 use phonara_evaluate::{Design, Plan, Split, SplitError};
-use phonara_learn::Target;
 
 use crate::error::{Result, StudyError};
 use crate::features::{self, Feature, Source};
@@ -13,7 +12,7 @@ use crate::settings::CaseUnit;
 use crate::wording::{listed, quoted};
 
 /// Subjects are the cases unless the user or the labels say otherwise.
-pub(super) fn case_unit(
+pub(crate) fn case_unit(
     manifest: &Manifest,
     labels: &RowLabels,
     asked: Option<CaseUnit>,
@@ -58,13 +57,7 @@ pub(super) fn design(
     excluded: &[Exclusion],
 ) -> Result<(Vec<Vec<usize>>, Design)> {
     let cases = manifest.cases(unit);
-    let firsts = || cases.iter().map(|case| &manifest.recordings[case[0]]);
-    let values = firsts().map(|recording| labels.values[recording.row]);
-    let target = match labels.labels.classes.len() {
-        0 => Target::Numbers(values.collect()),
-        count => Target::Classes { labels: values.map(|class| class as usize).collect(), count },
-    };
-    let design = Design::new(firsts().map(|recording| recording.subject).collect(), target);
+    let design = labels.design(manifest, &cases);
     match (Plan { repeats: 0, ..plan }).folds(&design) {
         Ok(_) => Ok((cases, design)),
         Err(shortage) => Err(too_few(manifest, labels, plan, shortage, excluded)),
@@ -122,27 +115,33 @@ fn too_few(
     }
 }
 
+/// What tells one recording from another: Phonara's measures, or else the table's `columns`.
+pub(super) fn voice_of(manifest: &Manifest, columns: Vec<Source>) -> Vec<Feature> {
+    let measures =
+        ["vowel", "speech"].into_iter().flat_map(Feature::measures_of).map(|own| own.source);
+    let sources: indexmap::IndexSet<Source> = if manifest.roles.files().is_some() {
+        measures.collect()
+    } else {
+        columns.into_iter().collect()
+    };
+    sources.into_iter().map(Feature::of_any_task).collect()
+}
+
 /// Leaves out rows with no measure, and copies of another subject's row, which would put one
-/// voice on both sides of a split. `columns` are the table's measures, if it names no files.
+/// voice on both sides of a split.
 pub(super) fn drop_empty_rows_and_copies(
     manifest: &mut Manifest,
-    columns: &[Source],
+    voice: &[Feature],
     excluded: &mut Vec<Exclusion>,
 ) -> Result<Option<Finding>> {
-    let features: Vec<Feature> = match manifest.roles.files() {
-        Some(_) => ["vowel", "speech"]
-            .into_iter()
-            .flat_map(Feature::measures_of)
-            .map(|measure| Feature::of_any_task(measure.source))
-            .collect(),
-        None if columns.is_empty() => return Ok(None),
-        None => columns.iter().cloned().map(Feature::of_any_task).collect(),
-    };
-    let rows = features::matrix(&features, manifest, &manifest.cases(CaseUnit::Recording))?;
+    if voice.is_empty() {
+        return Ok(None);
+    }
+    let rows = features::matrix(voice, manifest, &manifest.cases(CaseUnit::Recording))?;
     let owners: Vec<_> = manifest.recordings.iter().map(|recording| recording.subject).collect();
     let is_empty = |row: usize| rows.row(row).all(f64::is_nan);
     let (mut reasons, mut copies) = (Vec::new(), 0);
-    for (row, original) in leaks::copies(&rows, &owners).into_iter().enumerate() {
+    for (row, original) in leaks::copies(&rows, &owners, voice).into_iter().enumerate() {
         reasons.push(match original.map(|original| &manifest.recordings[original]) {
             _ if is_empty(row) => Some("it has no measures".to_owned()),
             Some(original) => {

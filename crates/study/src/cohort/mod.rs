@@ -2,14 +2,17 @@
 
 mod inputs;
 mod membership;
+mod traits;
 
+pub(crate) use membership::case_unit;
 use phonara_acoustics::METHOD_VERSION;
 use phonara_evaluate::Design;
 use phonara_learn::Matrix;
+pub(crate) use traits::{Trait, Values, first_of, traits_of};
 
 use crate::error::Result;
 use crate::features::{self, Feature};
-use crate::input::{Manifest, RowLabels, exclude};
+use crate::input::{Covariate, Manifest, RowLabels, exclude};
 use crate::measuring::{Method, measure_study};
 use crate::networks::{Library, Team};
 use crate::output::Keep;
@@ -25,6 +28,8 @@ use crate::words::{checked_language, read_protocol, write_cuts};
 pub(crate) struct Cases<'a> {
     pub everyone: &'a Design,
     pub measures: &'a Matrix,
+    /// How many of their last columns are covariates, to be taken out of the others.
+    pub adjusted: usize,
     /// What networks read of everyone, if the study has any.
     pub library: Option<&'a Library<'a>>,
     /// In rising order.
@@ -52,6 +57,11 @@ pub(crate) struct Cohort {
     pub cases: Vec<Vec<usize>>,
     pub design: Design,
     pub features: Vec<Feature>,
+    /// How many of the last features are covariates, to be taken out of the others.
+    pub adjusted: usize,
+    /// The features that tell one recording from another.
+    pub voice: Vec<Feature>,
+    pub traits: Vec<Trait>,
     /// A row for each case, and a column for each feature.
     pub measures: Matrix,
     /// How recordings were measured; `None` for a table of measures.
@@ -62,6 +72,14 @@ pub(crate) struct Cohort {
 }
 
 impl Cohort {
+    /// The columns that are taken out of the measures.
+    pub fn adjusted_names(&self) -> Vec<String> {
+        let columns = self.features[self.features.len() - self.adjusted..]
+            .iter()
+            .filter_map(|own| own.source.column());
+        indexmap::IndexSet::<&str>::from_iter(columns).into_iter().map(String::from).collect()
+    }
+
     pub fn gather(
         settings: &Settings,
         checked: &Checked,
@@ -96,7 +114,7 @@ impl Cohort {
         // Measuring can take an hour, so whatever can be found wrong without it is found first.
         membership::design(&manifest, &labels, unit, plan, &excluded)?;
         manifest.require_files()?;
-        let mut choice = inputs::Choice::new(&manifest, &settings.used)?;
+        let mut choice = inputs::Choice::new(&manifest, &settings.used, &settings.adjust)?;
 
         let method = match manifest.roles.files() {
             Some(_) => {
@@ -114,24 +132,45 @@ impl Cohort {
             }
             None => None,
         };
+        let voice = membership::voice_of(&manifest, choice.voice_sources());
         findings.extend(membership::drop_empty_rows_and_copies(
             &mut manifest,
-            &choice.voice_sources(),
+            &voice,
             &mut excluded,
         )?);
         let (cases, design) = membership::design(&manifest, &labels, unit, plan, &excluded)?;
+
+        let traits = traits_of(&manifest, &cases)?;
+        let design = match first_of(&traits, Covariate::Sex).map(|own| &own.values) {
+            Some(sex @ Values::Levels(all)) => {
+                let levels = sex.levels();
+                design.spreading(
+                    all.iter()
+                        .map(|own| {
+                            levels.iter().take_while(|&&level| Some(level) != own.as_ref()).count()
+                        })
+                        .collect(),
+                )
+            }
+            _ => design,
+        };
 
         findings.extend(choice.drop_leaks(&manifest, &cases, &design)?);
         let candidates = choice.features(&manifest);
         let all = features::matrix(&candidates, &manifest, &cases)?;
         let kept: Vec<usize> =
             (0..all.width()).filter(|&c| all.column(c).iter().any(|v| !v.is_nan())).collect();
-        if kept.is_empty() {
+        let adjusted =
+            kept.iter().filter(|&&column| column >= all.width() - choice.adjusted.len()).count();
+        if kept.len() == adjusted {
             return Err(choice.nothing_to_learn_from(&manifest));
         }
         let features = kept.iter().map(|&column| candidates[column].clone()).collect();
         let (measures, not_inputs) = (all.take_columns(&kept), choice.not_inputs);
         Ok(Self {
+            traits,
+            adjusted,
+            voice,
             manifest,
             labels,
             unit,

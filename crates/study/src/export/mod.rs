@@ -6,3 +6,4 @@ mod study;
 
 pub use measures::{measures_sheet, mfcc_sheet};
 pub use sheet::{Format, Sheet};
+pub(crate) use study::predictions;

@@ -5,46 +5,85 @@ use phonara_evaluate::HeldOut;
 
 use super::Sheet;
 use super::measures::add_measures;
+use crate::cohort::Cohort;
 use crate::error::Result;
 use crate::features::{self, Feature, Source};
+use crate::input::{Manifest, RowLabels};
 use crate::run::Study;
 use crate::settings::CaseUnit;
+
+/// A row for each case of each of these parts.
+pub(crate) fn predictions(
+    manifest: &Manifest,
+    row_labels: &RowLabels,
+    cases: &[Vec<usize>],
+    unit: CaseUnit,
+    held_out: &[HeldOut],
+) -> Sheet {
+    let labels = &row_labels.labels;
+    let rows: Vec<(&HeldOut, usize)> = held_out
+        .iter()
+        .flat_map(|part| (0..part.cases.len()).map(move |row| (part, row)))
+        .collect();
+    let recording = |row: usize| &manifest.recordings[cases[rows[row].0.cases[rows[row].1]][0]];
+    let scores = |row: usize| rows[row].0.scores.row(rows[row].1);
+
+    let mut sheet = Sheet::new(rows.len());
+    sheet.text("subject", |row| &manifest.subject_names[recording(row).subject.0]);
+    sheet.text("repeat", |row| rows[row].0.repeat + 1);
+    sheet.text("fold", |row| rows[row].0.fold + 1);
+    sheet.text("label", |row| labels.text(row_labels.values[recording(row).row]));
+    sheet.numbers("score", |row| Some(labels.score(&scores(row).collect::<Vec<_>>())));
+    sheet.text_if_any("predicted", |row| {
+        labels.classes.get(rows[row].0.reading().call(&rows[row].0.row(rows[row].1)))
+    });
+    if labels.classes.len() == 2 {
+        sheet.numbers("risk", |row| Some(rows[row].0.risks(rows[row].1)[1]));
+        sheet.numbers("threshold", |row| Some(rows[row].0.reading().thresholds()?[1]));
+    } else {
+        for (place, class) in labels.classes.iter().enumerate() {
+            sheet.numbers(&format!("score_{class}"), |row| scores(row).nth(place));
+        }
+    }
+    sheet.text_if_any("visit", |row| recording(row).visit.as_ref());
+    sheet.text_if_any("input", |row| (unit == CaseUnit::Recording).then_some(&recording(row).name));
+    sheet
+}
 
 impl Study {
     /// A row for each time that a case was held out.
     pub(crate) fn predictions(&self) -> Sheet {
-        let (cohort, labels) = (&self.cohort, &self.results.label);
-        let rows: Vec<(&HeldOut, usize)> = self
-            .held_out
-            .iter()
-            .flat_map(|part| (0..part.cases.len()).map(move |row| (part, row)))
-            .collect();
-        let recording = |row: usize| {
-            &cohort.manifest.recordings[cohort.cases[rows[row].0.cases[rows[row].1]][0]]
-        };
-        let scores = |row: usize| rows[row].0.scores.row(rows[row].1);
-
-        let mut sheet = Sheet::new(rows.len());
-        sheet.text("subject", |row| &cohort.manifest.subject_names[recording(row).subject.0]);
-        sheet.text("repeat", |row| rows[row].0.repeat + 1);
-        sheet.text("fold", |row| rows[row].0.fold + 1);
-        sheet.text("label", |row| labels.text(cohort.labels.values[recording(row).row]));
-        sheet.numbers("score", |row| Some(labels.score(&scores(row).collect::<Vec<_>>())));
-        sheet.text_if_any("predicted", |row| labels.classes.get(HeldOut::call(scores(row))));
-        if labels.classes.len() == 2 {
-            sheet.numbers("risk", |row| Some(rows[row].0.risks(rows[row].1)[1]));
-        } else {
-            for (place, class) in labels.classes.iter().enumerate() {
-                sheet.numbers(&format!("score_{class}"), |row| scores(row).nth(place));
-            }
-        }
-        sheet.text_if_any("visit", |row| recording(row).visit.as_ref());
-        sheet.text_if_any("input", |row| {
-            (cohort.unit == CaseUnit::Recording).then_some(&recording(row).name)
-        });
+        let Cohort { manifest, labels, cases, unit, .. } = &self.cohort;
+        let mut sheet = predictions(manifest, labels, cases, *unit, &self.held_out);
         sheet.text_if_any("leaking", |_| self.results.leaking.then_some("yes"));
         sheet.text_if_any("simulated", |_| self.results.simulated.then_some("yes"));
         sheet
+    }
+
+    /// A row for each case: the saved model's score of it, as a baseline and what each input adds.
+    pub(crate) fn explanations(&self) -> Option<Sheet> {
+        let (explained, Cohort { manifest, cases, unit, .. }, labels) =
+            (self.explained.as_ref()?, &self.cohort, &self.results.label);
+        let recording = |row: usize| &manifest.recordings[cases[explained.cases[row]][0]];
+        let own: Vec<_> =
+            (0..explained.cases.len()).map(|row| explained.of_score(labels, row)).collect();
+        let mut sheet = Sheet::new(own.len());
+        sheet.text("subject", |row| &manifest.subject_names[recording(row).subject.0]);
+        sheet.text_if_any("visit", |row| recording(row).visit.as_ref());
+        sheet.text_if_any("input", |row| {
+            (*unit == CaseUnit::Recording).then_some(&recording(row).name)
+        });
+        sheet.numbers("training_score", |row| {
+            Some(labels.score(&Vec::from_iter(explained.predictions.row(row))))
+        });
+        sheet.numbers("baseline", |row| Some(own[row].baseline));
+        for (input, name) in
+            self.results.inputs.iter().enumerate().take(own.first()?.contributions.width())
+        {
+            sheet.numbers(name, |row| Some(own[row].contributions.get(row, input)));
+        }
+        sheet.text_if_any("simulated", |_| self.results.simulated.then_some("yes"));
+        Some(sheet)
     }
 
     /// A row for each recording that was used, with the values that the cases were averaged from.

@@ -1,8 +1,11 @@
 //! What is predicted: which classes there are and which is the patients', or a number.
 
 use indexmap::IndexMap;
+use phonara_evaluate::{Design, HeldOut};
+use phonara_learn::Target;
 use serde::{Deserialize, Serialize};
 
+use super::Manifest;
 use super::roles::is_usual_label_name;
 use crate::error::{Result, StudyError};
 use crate::progress::Notes;
@@ -75,9 +78,21 @@ impl Labels {
     /// The one figure that stands for a case's predictions: the probability of the patient class,
     /// or of the likeliest class where none is the patients', or the predicted number.
     pub fn score(&self, predictions: &[f64]) -> f64 {
+        predictions[self.scored_column(predictions)]
+    }
+
+    pub(crate) fn scored_column(&self, predictions: &[f64]) -> usize {
         match self.positive {
-            Some(_) => predictions[predictions.len() - 1],
-            None => predictions.iter().copied().fold(f64::MIN, f64::max),
+            Some(_) => predictions.len() - 1,
+            None => HeldOut::likeliest(predictions.iter().copied()),
+        }
+    }
+
+    /// What each of a study's curves is of: the model as a whole, or each of several classes.
+    pub fn curve_names(&self) -> Vec<String> {
+        match self.classes.len() {
+            ..=2 => vec!["Model".into()],
+            _ => self.classes.iter().map(|class| self.describe(class)).collect(),
         }
     }
 
@@ -100,6 +115,19 @@ pub(crate) struct RowLabels {
 }
 
 impl RowLabels {
+    /// The subject and label of each of these cases.
+    pub fn design(&self, manifest: &Manifest, cases: &[Vec<usize>]) -> Design {
+        let firsts = || cases.iter().map(|case| &manifest.recordings[case[0]]);
+        let values = firsts().map(|recording| self.values[recording.row]);
+        let target = match self.labels.classes.len() {
+            0 => Target::Numbers(values.collect()),
+            count => {
+                Target::Classes { labels: values.map(|class| class as usize).collect(), count }
+            }
+        };
+        Design::new(firsts().map(|recording| recording.subject).collect(), target)
+    }
+
     pub fn read(
         table: &Table,
         column: usize,

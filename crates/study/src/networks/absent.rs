@@ -68,6 +68,7 @@ impl Absent {
         is_large() -> bool;
         of(&[usize]) -> Matrix;
         by_task(&[usize]) -> Vec<(String, Vec<usize>, Matrix)>;
+        watched(&[usize]) -> Vec<usize>;
         losses() -> Vec<LossCurve>;
         weights() -> Vec<&[u8]>;
         fits(usize) -> bool;

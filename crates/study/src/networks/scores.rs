@@ -1,13 +1,12 @@
 //! From networks' logits to a team's scores.
 
-use phonara_evaluate::HeldOut;
+use phonara_evaluate::{HeldOut, softmax};
 use phonara_learn::{Matrix, Target};
 use phonara_neural::networks::{Answer, Network};
 use serde::{Deserialize, Serialize};
 
 use super::views::{Seat, Views, is_empty};
 use crate::features::mean;
-use crate::recipe::{by_rows, softmax};
 use crate::results::LossCurve;
 
 /// What a network's outputs stand for.
@@ -89,13 +88,14 @@ impl Outputs {
             let votes: Vec<&Vec<f64>> =
                 networks.clone().filter_map(|rows| rows[case].as_ref()).collect();
             let of_column = |column: usize| {
-                let own: Vec<f64> = votes.iter().map(|vote| vote[column]).collect();
+                let mut own: Vec<f64> = votes.iter().map(|vote| vote[column]).collect();
                 if self.count() <= 2 {
-                    return phonara_acoustics::stats::quantile(&own, 0.5);
+                    own.sort_by(f64::total_cmp);
+                    return own[(own.len() - 1) / 2].midpoint(own[own.len() / 2]);
                 }
                 let won = votes
                     .iter()
-                    .filter(|vote| HeldOut::call(vote.iter().copied()) == column)
+                    .filter(|vote| HeldOut::likeliest(vote.iter().copied()) == column)
                     .count();
                 (won as f64 + mean(own.into_iter())) / (votes.len() + 1) as f64
             };
@@ -105,7 +105,7 @@ impl Outputs {
                 _ => (0..self.count()).map(of_column).collect(),
             }
         };
-        by_rows(&Vec::from_iter(cases.iter().map(of_case)), self.count())
+        Matrix::from_rows(&Vec::from_iter(cases.iter().map(of_case)), self.count())
     }
 }
 
@@ -116,7 +116,7 @@ pub(super) struct NetworkScores {
     pub losses: LossCurve,
 }
 
-/// A team's scores for every case that it did not learn from.
+/// A team's scores for every case that it did not learn from, those that decided when to stop among them.
 pub(crate) struct TeamScores {
     pub(super) outputs: Outputs,
     /// One, or one for each task of a vote.
@@ -127,6 +127,15 @@ impl TeamScores {
     /// A case that it can read nothing of gets equal chances, or the training mean.
     pub fn of(&self, cases: &[usize]) -> Matrix {
         self.outputs.majority(self.networks.iter().map(|network| &network.rows), cases)
+    }
+
+    /// Those of its training cases that decided when to stop, and that none of its networks learned from.
+    pub fn watched(&self, training: &[usize]) -> Vec<usize> {
+        training
+            .iter()
+            .copied()
+            .filter(|&case| self.networks.iter().all(|own| own.rows[case].is_some()))
+            .collect()
     }
 
     /// For each task with a network of its own: those of the cases that have it, and their scores.

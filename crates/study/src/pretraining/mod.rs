@@ -23,6 +23,9 @@ use crate::results::Exclusion;
 use crate::settings::Columns;
 use crate::wording::duration;
 
+const USUAL_EPOCHS: usize = 10;
+/// In fewer steps the decoder learns little, however small the corpus.
+const FEWEST_STEPS: usize = 900;
 /// After each epoch it spells at most this many training utterances, and this many held-out ones.
 const EXAMINED: [usize; 2] = [30, 200];
 /// The most that an interruption loses.
@@ -37,8 +40,8 @@ pub struct PretrainOptions {
     pub input: PathBuf,
     /// Where to find each role in a table.
     pub columns: Columns,
-    /// Passes over the corpus, from 1 to 10,000. Default 30.
-    pub epochs: usize,
+    /// Passes over the corpus, from 1 to 10,000. Default: 10, or as many as make 900 steps.
+    pub epochs: Option<usize>,
     /// Utterances in a step, from 1 to 4,096. Default 8.
     pub batch: usize,
     /// The highest learning rate, above 0 and up to 1. Default 0.001.
@@ -54,7 +57,7 @@ impl Default for PretrainOptions {
         Self {
             input: PathBuf::new(),
             columns: Columns::default(),
-            epochs: 30,
+            epochs: None,
             batch: 8,
             rate: 1e-3,
             seed: 0,
@@ -66,15 +69,17 @@ impl Default for PretrainOptions {
 impl PretrainOptions {
     fn check(&self) -> Result<()> {
         let Self { epochs, batch, rate, .. } = *self;
-        Err(StudyError::Usage(if !(1..=10_000).contains(&epochs) {
-            format!("--epochs must be from 1 to 10000, not {epochs}")
-        } else if !(1..=4_096).contains(&batch) {
-            format!("--batch must be from 1 to 4096, not {batch}")
-        } else if !(rate > 0.0 && rate <= 1.0) {
-            format!("--rate must be above 0 and at most 1, not {rate}")
-        } else {
-            return Ok(());
-        }))
+        Err(StudyError::Usage(
+            if let Some(epochs) = epochs.filter(|epochs| !(1..=10_000).contains(epochs)) {
+                format!("--epochs must be from 1 to 10000, not {epochs}")
+            } else if !(1..=4_096).contains(&batch) {
+                format!("--batch must be from 1 to 4096, not {batch}")
+            } else if !(rate > 0.0 && rate <= 1.0) {
+                format!("--rate must be above 0 and at most 1, not {rate}")
+            } else {
+                return Ok(());
+            },
+        ))
     }
 }
 
@@ -126,7 +131,7 @@ pub fn pretrain(
     let (PretrainOptions { epochs, batch, rate, seed, .. }, device) =
         (options.clone(), device_named(options.device.as_deref())?);
     let corpus = &Corpus::read(&options.input, &options.columns, &mut Notes::new(progress))?;
-    let _held = OutputFolder::open(out, &FILES, &options.input)?;
+    let _held = OutputFolder::open(out, &FILES, &[&options.input])?;
     let identity = format!("{} --batch {batch} --rate {rate} --seed {seed}", corpus.digest());
     let (record, state) = Record::open(out, identity, corpus)?;
     let mut run = Run {
@@ -135,6 +140,7 @@ pub fn pretrain(
         record,
     };
     let batches = corpus.training.len().div_ceil(batch);
+    let epochs = epochs.unwrap_or(USUAL_EPOCHS.max(FEWEST_STEPS.div_ceil(batches)));
     let (first, steps) = (run.record.steps(), epochs * batches);
     match first {
         0 => run.end_epoch(progress)?,

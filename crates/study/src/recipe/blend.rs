@@ -3,58 +3,33 @@
 //! No weight is negative. A part that knows nothing tends to score below chance on small inner folds,
 //! and an unconstrained fit would take that for a signal.
 
-use phonara_evaluate::Design;
+use phonara_evaluate::{Design, log_odds, minimise, softmax};
 use phonara_learn::{Matrix, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::features::mean;
 
-/// No probability counts as smaller than this.
-const LEAST_CHANCE: f64 = 1e-6;
 /// The range of a weight on evidence of unit spread. The least keeps the cases in an order.
 const WEIGHTS: (f64, f64) = (0.01, 10.0);
-const SWEEPS: usize = 12;
-const NARROWINGS: usize = 30;
 
 /// A row for each case: its log odds for each class, or its number.
-pub(super) type Evidence = Vec<Vec<f64>>;
+pub(crate) type Evidence = Vec<Vec<f64>>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Blend {
+pub(crate) struct Blend {
     weights: Vec<f64>,
     /// The training mean of a number; `None` for classes.
     centre: Option<f64>,
 }
 
-/// Logits as probabilities.
-pub(crate) fn softmax(logits: &[f64]) -> Vec<f64> {
-    let top = logits.iter().copied().fold(f64::MIN, f64::max);
-    let total: f64 = logits.iter().map(|logit| (logit - top).exp()).sum();
-    logits.iter().map(|logit| (logit - top).exp() / total).collect()
-}
-
-/// A matrix from its rows, which are this long.
-pub(crate) fn by_rows(rows: &[Vec<f64>], width: usize) -> Matrix {
-    Matrix::from_columns(
-        rows.len(),
-        (0..width).map(|column| rows.iter().map(move |row| row[column])),
-    )
-}
-
 impl Blend {
     pub fn evidence(scores: &Matrix, prior: &[f64]) -> Evidence {
-        let of_row = |row: usize| {
+        let of_row = |row| {
             if prior.is_empty() {
-                return scores.row(row).collect();
+                scores.row(row).collect()
+            } else {
+                log_odds(scores.row(row), prior)
             }
-            let odds = || {
-                scores
-                    .row(row)
-                    .zip(prior)
-                    .map(|(chance, prior)| (chance.max(LEAST_CHANCE) / prior).ln())
-            };
-            let centre = mean(odds());
-            odds().map(|odds| odds - centre).collect()
         };
         (0..scores.rows()).map(of_row).collect()
     }
@@ -98,20 +73,7 @@ impl Blend {
             let pull: f64 = weights.iter().map(|weight| 0.5 * (weight - equal).powi(2)).sum();
             subjects * mean(shares.iter().enumerate().map(of_case)) + pull
         };
-        // The loss is convex, so each weight in turn can be found by narrowing its range.
-        let mut weights = vec![equal; parts.len()];
-        for part in (0..parts.len()).cycle().take(SWEEPS * parts.len()) {
-            let (mut low, mut high) = WEIGHTS;
-            for _ in 0..NARROWINGS {
-                let tried = [0.45, 0.55].map(|share| low + share * (high - low));
-                let [left, right] = tried.map(|weight| {
-                    weights[part] = weight;
-                    loss(&weights)
-                });
-                if left <= right { high = tried[1] } else { low = tried[0] }
-            }
-        }
-        blend(&weights)
+        blend(&minimise(vec![equal; parts.len()], WEIGHTS, loss))
     }
 
     pub fn parts(&self) -> usize {
@@ -133,6 +95,6 @@ impl Blend {
 
     pub fn apply(&self, parts: &[Evidence]) -> Matrix {
         let rows: Vec<_> = (0..parts[0].len()).map(|case| self.of_case(parts, case)).collect();
-        by_rows(&rows, rows.first().map_or(0, Vec::len))
+        Matrix::from_rows(&rows, rows.first().map_or(0, Vec::len))
     }
 }

@@ -1,9 +1,10 @@
 //! Recipes fitted to training cases.
 
 use phonara_evaluate::{Design, Plan};
-use phonara_learn::{FittedPipeline, Matrix, Pipeline, Training};
+use phonara_learn::{Explanation, FittedPipeline, Matrix, Pipeline, Training};
 use serde::{Deserialize, Serialize};
 
+use super::adjustment::Adjustment;
 use super::blend::Blend;
 use super::{Failure, Recipe};
 use crate::cohort::Cases;
@@ -31,6 +32,7 @@ pub(crate) enum Part<N> {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Fitted<N> {
+    adjustment: Adjustment,
     pub parts: Vec<Part<N>>,
     /// There is one where there are several parts.
     blend: Option<Blend>,
@@ -51,7 +53,9 @@ impl<N> Fitted<N> {
     ) -> Vec<Result<Self, Failure>> {
         let (design, pipelines) =
             (cases.design(), Vec::from_iter(recipes.iter().flat_map(Recipe::pipelines)));
-        let mut fitted = fit_pipelines(&pipelines, cases, &design, seed).into_iter();
+        let x = cases.measures();
+        let adjustment = Adjustment::fit(&x, cases.adjusted);
+        let mut fitted = fit_pipelines(&pipelines, adjustment.apply(x), &design, seed).into_iter();
         let assemble = |recipe: &Recipe| {
             let mut own: Vec<_> = fitted.by_ref().take(recipe.pipelines().count()).collect();
             let fit = |part: &super::Part| match part {
@@ -68,7 +72,7 @@ impl<N> Fitted<N> {
             };
             let blend =
                 recipe.is_stacked().then(|| weigh(recipe, cases, &design, seed)).transpose()?;
-            Ok(Self { parts, blend, prior })
+            Ok(Self { adjustment: adjustment.clone(), parts, blend, prior })
         };
         recipes.iter().map(assemble).collect()
     }
@@ -95,7 +99,8 @@ impl<N> Fitted<N> {
     }
 
     /// `of_networks` gives each team's scores for the cases that `measures` are of, in order.
-    pub fn predict(&self, measures: &Matrix, mut of_networks: impl FnMut(&N) -> Matrix) -> Matrix {
+    pub fn predict(&self, measures: Matrix, mut of_networks: impl FnMut(&N) -> Matrix) -> Matrix {
+        let measures = &self.adjustment.apply(measures);
         let mut scores = self.parts.iter().map(|part| match part {
             Part::Measures { pipeline, prior } => (pipeline.predict(measures), prior),
             Part::Networks(own) => (of_networks(own), &self.prior),
@@ -108,13 +113,23 @@ impl<N> Fitted<N> {
         }
     }
 
+    /// Each column of the predictions, as a sum over the measures. Networks and fusions have none.
+    pub fn explain(&self, measures: Matrix) -> Option<Vec<Explanation>> {
+        self.pipeline()?.explain(&self.adjustment.apply(measures))
+    }
+
     /// Whether it takes this many inputs, and scores this many classes.
     pub fn is_coherent(&self, inputs: usize, classes: usize, fits: impl Fn(&N) -> bool) -> bool {
         let is_prior =
             |prior: &[f64]| prior.len() == classes && prior.iter().all(|&share| share > 0.0);
         let is_part = |part: &Part<N>| match part {
             Part::Measures { pipeline, prior } => {
-                is_prior(prior) && pipeline.prediction_width(inputs) == Some(classes.max(1))
+                is_prior(prior)
+                    && self
+                        .adjustment
+                        .width_after(inputs)
+                        .and_then(|width| pipeline.prediction_width(width))
+                        == Some(classes.max(1))
             }
             Part::Networks(own) => fits(own),
         };
@@ -126,7 +141,7 @@ impl<N> Fitted<N> {
 
 impl Fitted<TeamScores> {
     pub fn scores(&self, cases: Cases) -> Matrix {
-        self.predict(&cases.measures(), |team| team.of(cases.members))
+        self.predict(cases.measures(), |team| team.of(cases.members))
     }
 }
 
@@ -137,12 +152,11 @@ fn even_shares(design: &Design) -> Vec<f64> {
 
 fn fit_pipelines<N>(
     pipelines: &[&Pipeline],
-    cases: Cases,
+    x: Matrix,
     design: &Design,
     seed: u64,
 ) -> Vec<Result<Part<N>, Failure>> {
-    let (x, validation, mut fitted) =
-        (cases.measures(), validation_marks(design, seed), Vec::new());
+    let (validation, mut fitted) = (validation_marks(design, seed), Vec::new());
     for balanced in [false, true] {
         let is_alike = |(_, pipeline): &(usize, &Pipeline)| pipeline.is_balanced() == balanced;
         let (places, alike): (Vec<usize>, Vec<&Pipeline>) =

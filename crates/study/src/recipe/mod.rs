@@ -1,11 +1,11 @@
 //! Recipes: everything that is learned from data, fitted on training cases alone.
 
+mod adjustment;
 mod blend;
 mod fitting;
 mod grids;
 
-#[cfg(feature = "neural")]
-pub(crate) use blend::{by_rows, softmax};
+pub(crate) use blend::Blend;
 pub(crate) use fitting::{Fitted, inner_folds};
 pub use grids::{GRIDS, Grid};
 use phonara_learn::Pipeline;

@@ -22,11 +22,12 @@ impl Checkpoints {
             procedure.work(folds) >= WORTH_KEEPING && std::fs::create_dir_all(folder).is_ok()
         });
         let stem = folder.map(|folder| {
-            let Procedure { recipes, library, measures, design, plan } = procedure;
+            let Procedure { recipes, library, measures, adjusted, design, plan, .. } = procedure;
             let mut hasher = blake3::Hasher::new();
             let names: Vec<&String> = recipes.iter().map(|recipe| &recipe.name).collect();
             hasher.update(
-                format!("{} {names:?} {plan:?} {design:?}", env!("CARGO_PKG_VERSION")).as_bytes(),
+                format!("{} {names:?} {adjusted} {plan:?} {design:?}", env!("CARGO_PKG_VERSION"))
+                    .as_bytes(),
             );
             hasher.update(library.map_or("", |library| library.digest()).as_bytes());
             for column in measures.columns() {

@@ -1,39 +1,41 @@
 //! A study from its settings to its results and model.
 
+mod assembly;
 mod baselines;
 mod checkpoints;
 mod comparison;
-mod influence;
+mod description;
+mod explanations;
+mod external;
+mod matching;
+mod permutation;
 mod procedure;
+mod refits;
+mod subgroups;
 mod training;
 mod verdict;
 
 use std::path::Path;
 
-use phonara_evaluate::{Design, Fold, HeldOut, PermutationTest, Plan, Scorer, paired_difference};
+use phonara_evaluate::{Fold, HeldOut};
 use phonara_learn::Target;
 
+use self::assembly::Evaluation;
 use self::checkpoints::Checkpoints;
+use self::explanations::Explained;
+use self::external::TestCohort;
 use self::procedure::{FoldOutcome, Procedure};
 use crate::cohort::Cohort;
 use crate::error::Result;
-use crate::export::Format;
-use crate::features::{mean, names_of};
+use crate::export::{Format, Sheet};
+use crate::features::mean;
 use crate::model::Model;
 use crate::networks::{Library, Reading, Shelf};
 use crate::output::Keep;
 use crate::progress::{Notes, Progress, Silent};
-use crate::recipe::{Failure, Recipe};
-use crate::results::{Baseline, Results};
+use crate::recipe::{Failure, inner_folds};
+use crate::results::Results;
 use crate::settings::{Checked, Settings};
-
-const RESULTS_FORMAT: u32 = 1;
-/// By default labels are shuffled up to 200 times, and only until ten have done as well.
-const USUAL_TEST: PermutationTest =
-    PermutationTest { permutations: 200, enough_as_good: Some(10), one_at_a_time: false, seed: 0 };
-/// The most [`Procedure::work`] spent on a test that was not asked for: some seconds.
-const PERMUTATION_BUDGET: f64 = 8e9;
-const ROC_STEPS: usize = 200;
 
 /// A receiver operating characteristic.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,6 +58,8 @@ pub struct Study {
     pub curves: Vec<Curve>,
     pub(crate) cohort: Cohort,
     pub(crate) held_out: Vec<HeldOut>,
+    pub(crate) explained: Option<Explained>,
+    test_predictions: Option<Sheet>,
     settings_toml: String,
 }
 
@@ -70,6 +74,11 @@ impl Study {
             (checked, keep.map(|keep| keep.folds.as_path()));
         let (design, table) = (&cohort.design, &cohort.manifest.table);
         let folds = plan.folds(design).map_err(|shortage| table.error(shortage, "add subjects"))?;
+        let test = settings
+            .test
+            .as_ref()
+            .map(|path| TestCohort::read(path, settings, &cohort, &mut notes))
+            .transpose()?;
         let baselines = baselines::run_all(&cohort, plan, &folds)?;
 
         let reading = Reading {
@@ -83,102 +92,93 @@ impl Study {
         let library =
             shelf.map(|shelf| Library::new(shelf, reading, scratch, &mut notes)).transpose()?;
         let procedure = Procedure {
-            recipes: &recipes,
             library: library.as_ref(),
-            measures: &cohort.measures,
-            design,
-            plan,
+            adjusted: cohort.adjusted,
+            is_thorough: true,
+            ..Procedure::plain(&recipes, &cohort.measures, design, plan)
         };
         let unfitted = |failure: Failure| {
             table.error(failure, "no recipe could be fitted; change --recipe, or leave it out")
         };
         let outcomes = evaluate(&procedure, &folds, scratch, progress).map_err(unfitted)?;
         let (winner, fitted) = procedure.fit_on_everyone(&outcomes).map_err(unfitted)?;
-        let mut inputs = names_of(&cohort.features);
-        inputs.retain(|_| recipes.iter().any(Recipe::uses_measures));
-        inputs.extend(library.iter().flat_map(Library::inputs));
-        let text_against_speech = comparison::text_against_speech(&procedure, &outcomes);
-        let compared = comparison::compare(&procedure, &outcomes, &inputs);
-        let held_out: Vec<HeldOut> = outcomes.into_iter().map(|outcome| outcome.test).collect();
-        let scorer = Scorer::new(design, &held_out, plan.split);
-        let permutation_p =
-            permutation_p(&procedure, folds.len(), scorer.merit(), settings.permutations, progress);
+        let trials = outcomes.iter().flat_map(|fold| &fold.trials[winner]);
+        let calibration = procedure.calibration(trials.map(|trial| &trial.scores));
+        let held_out: Vec<HeldOut> = outcomes.iter().map(|outcome| outcome.test.clone()).collect();
+        let evaluation = Evaluation {
+            cohort: &cohort,
+            procedure,
+            outcomes: &outcomes,
+            held_out: &held_out,
+            baselines: &baselines,
+            winner: &recipes[winner],
+        };
+        let p_value = permutation::p_value(
+            &procedure,
+            folds.len(),
+            evaluation.scorer().merit(),
+            settings.permutations,
+            progress,
+        );
+        let explained = Explained::new(&cohort, &fitted);
+        let (mut results, curves) =
+            (evaluation.results(explained.as_ref(), p_value)?, evaluation.curves());
 
-        let labels = &cohort.labels.labels;
-        let mut curves = curves(&scorer, false, |class| match labels.classes.len() {
-            2 => "Model".into(),
-            _ => labels.describe(&labels.classes[class]),
-        });
-        let summarise = |run: baselines::BaselineRun| {
-            let rival = Scorer::new(design, &run.held_out, plan.split);
-            if labels.classes.len() == 2 {
-                curves.extend(self::curves(&rival, true, |_| run.knows.clone()));
-            }
-            let (performance, difference) =
-                (rival.performance(plan.seed), paired_difference(&scorer, &rival, plan.seed));
-            (
-                run.name,
-                Baseline {
-                    performance,
-                    knows: run.knows,
-                    difference,
-                    permutation_p: run.permutation_p,
-                },
-            )
-        };
-        let mut results = Results {
-            format: RESULTS_FORMAT,
-            phonara: env!("CARGO_PKG_VERSION"),
-            simulated: cohort.manifest.is_simulated(),
-            verdict: Vec::new(),
-            subjects: design.cases_by_subject().len(),
-            recordings: cohort.manifest.recordings.len(),
-            cases: cohort.cases.len(),
-            case: cohort.unit,
-            label: labels.clone(),
-            subjects_per_class: design.subjects_per_class(),
-            split: plan.split,
-            leaking: plan.split.leaks(),
-            folds: folds.len() / plan.repeats,
-            repeats: plan.repeats,
-            seed: plan.seed,
-            sample_rate_hz: cohort.method.as_ref().and_then(|method| Some(method.rate?.hz())),
-            performance: scorer.performance(plan.seed),
-            confusion: scorer.confusion(),
-            permutation_p,
-            winner: recipes[winner].name.clone(),
-            recipes: compared,
-            text_against_speech,
-            baselines: baselines.into_iter().map(summarise).collect(),
-            influential: fitted
-                .pipeline()
-                .map(|own| influence::ranked(&cohort, own, &inputs))
-                .unwrap_or_default(),
-            inputs,
-            not_inputs: cohort.not_inputs.clone(),
-            excluded: cohort.excluded.clone(),
-            findings: cohort.findings.clone(),
-            notes: notes.all,
-        };
+        let (mut model, mut test_predictions) =
+            (Model::new(&cohort, &results, fitted, calibration), None);
+        if let Some(test) = test {
+            let (external, predictions, finding) =
+                test.validate(&cohort, &model, settings, progress)?;
+            (results.external, test_predictions) = (Some(external), Some(predictions));
+            results.findings.extend(finding);
+        }
+        (results.threshold, results.notes) = (model.thresholds().map(|own| own[1]), notes.all);
+        results.methods = results.describe_methods(cohort.method.as_ref(), inner_folds(&recipes));
         verdict::conclude(&mut results);
-        let (model, settings_toml) =
-            (Model::new(&cohort, &results, fitted), settings.to_toml(plan)?);
-        Ok(Self { results, model, curves, cohort, held_out, settings_toml })
+        model.take_up(&results);
+        let settings_toml = settings.to_toml(plan)?;
+        Ok(Self {
+            results,
+            model,
+            curves,
+            cohort,
+            held_out,
+            explained,
+            test_predictions,
+            settings_toml,
+        })
     }
 
-    /// The names of the files that [`files`](Self::files) gives, in order.
-    pub const FILES: [&str; 5] =
-        ["results.json", "predictions.csv", "measures.csv", "model.phonara", "study.toml"];
+    /// The names of the files that [`files`](Self::files) can give, in order.
+    pub const FILES: [&str; 7] = [
+        "results.json",
+        "predictions.csv",
+        "measures.csv",
+        "model.phonara",
+        "study.toml",
+        "explanations.csv",
+        "test_predictions.csv",
+    ];
 
-    /// Each output's name and content, but for the report.
-    pub fn files(&self) -> Result<Vec<(&'static str, Vec<u8>)>> {
+    /// Each output's name and content, but for the report. The last two are not in every study.
+    pub fn files(&self) -> Result<Vec<(String, Vec<u8>)>> {
         let results =
             serde_json::to_string_pretty(&self.results).expect("results are plain data") + "\n";
-        let (model, settings) = (self.model.to_bytes(), self.settings_toml.clone().into_bytes());
-        let [predictions, measures] =
-            [self.predictions(), self.measures()?].map(|sheet| sheet.to_bytes(Format::Csv));
-        let contents = [results.into_bytes(), predictions, measures, model, settings];
-        Ok(Self::FILES.into_iter().zip(contents).collect())
+        let csv = |sheet: &Sheet| sheet.to_bytes(Format::Csv);
+        let contents = [
+            Some(results.into_bytes()),
+            Some(csv(&self.predictions())),
+            Some(csv(&self.measures()?)),
+            Some(self.model.to_bytes()),
+            Some(self.settings_toml.clone().into_bytes()),
+            self.explanations().as_ref().map(csv),
+            self.test_predictions.as_ref().map(csv),
+        ];
+        Ok(Self::FILES
+            .into_iter()
+            .zip(contents)
+            .filter_map(|(name, content)| Some((name.into(), content?)))
+            .collect())
     }
 
     /// For each case that was held out: its class's place or its number, and its mean score.
@@ -225,37 +225,4 @@ fn evaluate(
         ));
     }
     Ok(outcomes)
-}
-
-fn permutation_p(
-    procedure: &Procedure,
-    folds: usize,
-    observed: f64,
-    asked: Option<usize>,
-    progress: &dyn Progress,
-) -> Option<f64> {
-    let Plan { seed, split, .. } = procedure.plan;
-    let is_quick = procedure.work(folds) * USUAL_TEST.permutations as f64 <= PERMUTATION_BUDGET;
-    let test = match asked {
-        Some(permutations @ 1..) => PermutationTest {
-            permutations,
-            enough_as_good: None,
-            one_at_a_time: procedure.is_large(),
-            seed,
-        },
-        None if is_quick && !split.leaks() => PermutationTest { seed, ..USUAL_TEST },
-        _ => return None,
-    };
-    progress.begin("Shuffling labels", test.permutations);
-    let rerun = |design: &Design| {
-        let merit = Procedure { design, ..*procedure }.merit();
-        progress.advance();
-        merit
-    };
-    Some(test.p_value(procedure.design, observed, rerun))
-}
-
-fn curves(scorer: &Scorer, is_baseline: bool, name: impl Fn(usize) -> String) -> Vec<Curve> {
-    let curve = |(class, sensitivity)| Curve { name: name(class), is_baseline, sensitivity };
-    scorer.roc_curves(ROC_STEPS).into_iter().enumerate().map(curve).collect()
 }

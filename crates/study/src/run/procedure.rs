@@ -2,23 +2,34 @@
 //!
 //! The choice is part of what is learned, so it is made again inside every fold.
 
-use phonara_evaluate::{Design, Fold, HeldOut, Plan, Scorer, Split};
+use phonara_evaluate::{Calibration, Design, Fold, HeldOut, Plan, Scorer, Split};
 use phonara_learn::Matrix;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::explanations::{by_size, spread};
 use crate::cohort::Cases;
 use crate::networks::{Library, Team, TeamScores, TrainedTeam};
 use crate::recipe::{Failure, Fitted, Recipe, inner_folds};
 use crate::results::{LossCurve, Modality};
+
+/// With nothing to choose, this many inner folds are enough to calibrate on.
+const CALIBRATING_FOLDS: usize = 3;
+/// A fold's model is explained on up to this many test cases, and these many inputs count as leading.
+const EXPLAINED_CASES: usize = 24;
+const LEADING_INPUTS: usize = 10;
 
 #[derive(Clone, Copy)]
 pub(super) struct Procedure<'a> {
     pub recipes: &'a [Recipe],
     pub library: Option<&'a Library<'a>>,
     pub measures: &'a Matrix,
+    /// How many of their last columns are covariates, to be taken out of the others.
+    pub adjusted: usize,
     pub design: &'a Design,
     pub plan: Plan,
+    /// Whether folds also calibrate and explain, which changes no ranking of cases.
+    pub is_thorough: bool,
 }
 
 /// One recipe in one fold.
@@ -37,14 +48,34 @@ pub(super) struct FoldOutcome {
     pub winner: usize,
     /// The winner's scores on the test cases.
     pub test: HeldOut,
+    /// Its scores for other cases of the fold, from models that did not learn from them.
+    pub inner: Vec<HeldOut>,
+    /// The inputs that it leans on most.
+    pub leading: Vec<usize>,
     /// Those of the winner among text networks and among speech networks, where there are both.
     pub text_and_speech: Option<[HeldOut; 2]>,
     pub trials: Vec<Result<Trial, Failure>>,
 }
 
 impl<'a> Procedure<'a> {
+    /// One with no networks or covariates, which only scores.
+    pub fn plain(
+        recipes: &'a [Recipe],
+        measures: &'a Matrix,
+        design: &'a Design,
+        plan: Plan,
+    ) -> Self {
+        Self { recipes, library: None, measures, adjusted: 0, design, plan, is_thorough: false }
+    }
+
     pub fn cases(&self, members: &'a [usize]) -> Cases<'a> {
-        Cases { everyone: self.design, measures: self.measures, library: self.library, members }
+        Cases {
+            everyone: self.design,
+            measures: self.measures,
+            adjusted: self.adjusted,
+            library: self.library,
+            members,
+        }
     }
 
     fn fit(&self, members: &[usize]) -> Vec<Result<Fitted<TeamScores>, Failure>> {
@@ -59,6 +90,7 @@ impl<'a> Procedure<'a> {
             scores: fitted.scores(self.cases(members)),
             assumed_prior: fitted.prior.clone(),
             training_prior: self.design.take(&fold.train).class_shares(),
+            calibration: None,
         }
     }
 
@@ -102,16 +134,32 @@ impl<'a> Procedure<'a> {
         let trial = |fitted| self.trial(fitted, fold, compared_on);
         let trials: Vec<Result<Trial, Failure>> =
             fitted.iter().map(|f| f.as_ref().map(trial).map_err(Clone::clone)).collect();
-        let merits = if has_validation {
-            trials
-                .iter()
-                .map(|trial| self.merit_of([trial.as_ref().ok().map(|t| &t.scores)], Split::Cv))
-                .collect()
-        } else {
-            self.inner_merits(&fold.train)
+        let inner = match has_validation {
+            true => {
+                vec![trials.iter().map(|own| Some(own.as_ref().ok()?.scores.clone())).collect()]
+            }
+            false => self.inner_scores(&fold.train),
         };
+        let merits = self.merits(&inner);
         let winner = best_first(&merits).find(|&recipe| fitted[recipe].is_ok()).unwrap_or(0);
-        let test = self.score(fitted[winner].as_ref().map_err(Clone::clone)?, fold, &fold.test);
+        let chosen = fitted[winner].as_ref().map_err(Clone::clone)?;
+        let (mut test, mut leading) = (self.score(chosen, fold, &fold.test), Vec::new());
+        let mut inner: Vec<HeldOut> =
+            inner.into_iter().filter_map(|mut own| own.swap_remove(winner)).collect();
+        if self.is_thorough {
+            // Training a network again for this would cost too much, so its held-out subjects serve.
+            let alone = chosen.networks().find(|_| inner.is_empty() && chosen.parts.len() == 1);
+            inner.extend(alone.map(|team| self.score(chosen, fold, &team.watched(&fold.train))));
+            test.calibration = self.calibration(&inner);
+            let explained =
+                chosen.explain(self.measures.take_rows(&spread(&fold.test, EXPLAINED_CASES)));
+            leading.extend(
+                by_size(&explained.unwrap_or_default())
+                    .into_iter()
+                    .take(LEADING_INPUTS)
+                    .map(|own| own.0),
+            );
+        }
         let best_of = |modality| {
             let alike = best_first(&merits)
                 .filter(|&recipe| self.recipes[recipe].modality() == Some(modality));
@@ -120,7 +168,15 @@ impl<'a> Procedure<'a> {
         let rivals = best_of(Modality::Text).zip(best_of(Modality::Speech));
         let text_and_speech = rivals
             .map(|rivals| <[_; 2]>::from(rivals).map(|own| self.score(own, fold, &fold.test)));
-        Ok(FoldOutcome { winner, test, text_and_speech, trials })
+        Ok(FoldOutcome { winner, test, inner, leading, text_and_speech, trials })
+    }
+
+    /// A leaking split is for reproducing published work, which takes scores at their word.
+    pub fn calibration<'h>(
+        &self,
+        scores: impl IntoIterator<Item = &'h HeldOut>,
+    ) -> Option<Calibration> {
+        (!self.plan.split.leaks()).then(|| Calibration::fit(self.design, scores))?
     }
 
     /// Each fold's test scores.
@@ -149,7 +205,7 @@ impl<'a> Procedure<'a> {
         };
         let merits = match self.library.is_some() && !self.plan.split.leaks() {
             true => (0..self.recipes.len()).map(known).collect(),
-            false => self.inner_merits(&everyone),
+            false => self.merits(&Self { is_thorough: false, ..*self }.inner_scores(&everyone)),
         };
         let mut first_failure = None;
         for recipe in best_first(&merits) {
@@ -164,15 +220,16 @@ impl<'a> Procedure<'a> {
         Err(first_failure.unwrap_or_default())
     }
 
-    /// Each recipe's merit on folds within `members`.
-    fn inner_merits(&self, members: &[usize]) -> Vec<f64> {
-        if self.recipes.len() == 1 {
-            return vec![0.0];
-        }
+    /// For each of some folds within `members`, each recipe's scores; none where nothing needs them.
+    fn inner_scores(&self, members: &[usize]) -> Vec<Vec<Option<HeldOut>>> {
+        let count = match self.recipes.len() {
+            1 if self.is_thorough && self.library.is_none() => CALIBRATING_FOLDS,
+            1 => return Vec::new(),
+            _ => inner_folds(self.recipes),
+        };
         let design = self.design.take(members);
-        let folds = Plan::single_cv(&design, inner_folds(self.recipes), self.plan.seed)
-            .folds(&design)
-            .unwrap_or_default();
+        let folds =
+            Plan::single_cv(&design, count, self.plan.seed).folds(&design).unwrap_or_default();
         let outer = |cases: &[usize]| cases.iter().map(|&case| members[case]).collect();
         let run = |inner: &Fold| -> Vec<Option<HeldOut>> {
             let fold =
@@ -180,10 +237,18 @@ impl<'a> Procedure<'a> {
             let fitted = self.fit(&fold.train).into_iter();
             fitted.map(|fitted| Some(self.score(&fitted.ok()?, &fold, &fold.test))).collect()
         };
-        let scores = self.each_fold(&folds, run);
-        (0..self.recipes.len())
-            .map(|recipe| self.merit_of(scores.iter().map(|fold| fold[recipe].as_ref()), Split::Cv))
-            .collect()
+        self.each_fold(&folds, run)
+    }
+
+    fn merits(&self, scores: &[Vec<Option<HeldOut>>]) -> Vec<f64> {
+        let merit = |recipe: usize| {
+            self.merit_of(scores.iter().map(|fold| fold[recipe].as_ref()), Split::Cv)
+        };
+        if self.recipes.len() == 1 {
+            vec![0.0]
+        } else {
+            (0..self.recipes.len()).map(merit).collect()
+        }
     }
 
     /// The lowest possible for a recipe that failed in any fold.

@@ -2,8 +2,8 @@
 
 use phonara_evaluate::Estimate;
 
-use crate::results::{Baseline, Finding, FindingCode, Results};
-use crate::wording::{figure, listed};
+use crate::results::{Baseline, External, Finding, FindingCode, Results};
+use crate::wording::{figure, listed, with_interval};
 
 const SIGNIFICANT: f64 = 0.05;
 const CONFOUNDED: f64 = 0.01;
@@ -19,6 +19,13 @@ pub(super) fn conclude(results: &mut Results) {
     }
     if !beats_chance {
         find(FindingCode::AtChance, against_chance.clone());
+    }
+    let external = results.external.as_ref().map(|own| on_another_cohort(results, own));
+    if let Some((false, text)) = &external {
+        find(
+            FindingCode::FailsOnTest,
+            format!("The model is not shown to hold elsewhere: {text}."),
+        );
     }
     let is_confounder =
         |baseline: &&Baseline| baseline.permutation_p.is_some_and(|p| p < CONFOUNDED);
@@ -39,6 +46,7 @@ pub(super) fn conclude(results: &mut Results) {
     };
     let belief = match confounders.into_iter().min_by(|a, b| advantage(a).total_cmp(&advantage(b))) {
         _ if results.leaking => leak.into(),
+        Some(rival) if !results.adjusted.is_empty() && advantage(rival) <= 0.0 => format!("Take care: {}, and though the measures were adjusted for {}, that removes only linear effects.", alone(results, rival), listed(&results.adjusted, 4)),
         Some(rival) if advantage(rival) > 0.0 => {
             format!("Take care: {}, and though the model does better, part of its result may come from that.", alone(results, rival))
         }
@@ -48,8 +56,28 @@ pub(super) fn conclude(results: &mut Results) {
             None => "No differing ages or sexes were given, so it is not known whether they explain the result.".into(),
         },
     };
-    results.verdict = vec![how_good(results), against_chance, belief];
+    let mut how_good = how_good(results);
+    if let Some((_, text)) = external {
+        how_good = format!("{}; {text}.", how_good.trim_end_matches('.'));
+    }
+    results.verdict = vec![how_good, against_chance, belief];
     results.findings.splice(0..0, findings);
+}
+
+/// Whether the model holds on the test cohort, and its figure there.
+fn on_another_cohort(results: &Results, external: &External) -> (bool, String) {
+    let (metric, whom) =
+        (results.headline_metric(), format!("on {} people of another cohort", external.subjects));
+    let Some(own) = external.performance.get(&metric) else {
+        return (false, format!("{whom} it could not be scored"));
+    };
+    let text = format!("{whom} its {} is {}", metric.title(), with_interval(own));
+    match external.mae_of_mean {
+        Some(mean) => {
+            (own.high < mean.value, format!("{text}, against {} for the mean", figure(mean.value)))
+        }
+        None => (own.low > 0.5, text),
+    }
 }
 
 fn headline(results: &Results) -> Option<Estimate> {

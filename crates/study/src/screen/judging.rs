@@ -1,18 +1,34 @@
 //! From a case's inputs and scores to what the screening says of it.
 
-use phonara_evaluate::HeldOut;
+use phonara_learn::{Explanation, Matrix};
 
-use super::{Answer, ScreenOptions, Screening};
-use crate::features::{names_of, tasks_of};
-use crate::input::Recording;
+use super::scoring::Scored;
+use super::{Answer, Driver, NOT_A_DIAGNOSIS, ScreenOptions, Screening};
+use crate::cohort::{Values, first_of, traits_of};
+use crate::error::Result;
+use crate::features::{mean, names_of, tasks_of};
+use crate::input::{Covariate, Manifest, Recording};
 use crate::model::Model;
+use crate::progress::Progress;
 use crate::settings::CaseUnit;
-use crate::wording::listed;
+use crate::wording::{figure, listed};
 
-/// A value counts as unfamiliar this share of the training range beyond either end of it.
-const RANGE_MARGIN: f64 = 0.25;
-/// With a greater share of its values unfamiliar, a case is unlike anyone in the study.
-const MOST_UNFAMILIAR: f64 = 0.2;
+const MOST_DRIVERS: usize = 5;
+
+/// What is known of every case of a manifest.
+struct Known<'a> {
+    manifest: &'a Manifest,
+    scored: &'a Scored,
+    /// NaN where there is none.
+    ages: Vec<f64>,
+    explanations: Option<Vec<Explanation>>,
+    names: Vec<String>,
+}
+
+/// The mean of some rows.
+fn pooled(matrix: &Matrix, rows: &[usize]) -> Vec<f64> {
+    matrix.columns().map(|column| mean(rows.iter().map(|&row| column[row]))).collect()
+}
 
 impl Model {
     pub(super) fn refusal(&self, input: String, reasons: Vec<String>) -> Screening {
@@ -20,8 +36,13 @@ impl Model {
             input,
             result: Answer::Refused,
             score: None,
+            threshold: None,
             risk: None,
             reasons,
+            drivers: Vec::new(),
+            subject: None,
+            visit: None,
+            notice: NOT_A_DIAGNOSIS,
             simulated: self.simulated,
             has_refusals: true,
         }
@@ -57,60 +78,158 @@ impl Model {
         lacking
     }
 
-    /// Turns a refusal into an answer, if the case has enough to go on.
-    pub(super) fn judge(
+    /// A result for each case, or for each visit's cases where they are pooled.
+    pub(super) fn judge_all(
+        &self,
+        manifest: &Manifest,
+        scored: &Scored,
+        options: &ScreenOptions,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Screening>> {
+        let ages = match first_of(&traits_of(manifest, &scored.cases)?, Covariate::Age)
+            .map(|own| &own.values)
+        {
+            Some(Values::Numbers(ages)) => ages.clone(),
+            _ => vec![f64::NAN; scored.cases.len()],
+        };
+        if self.familiar.knows_ages()
+            && options.age.is_none()
+            && ages.iter().all(|age| age.is_nan())
+        {
+            progress.note(
+                "No age is given, so it is not checked against the study's; --age gives one.",
+            );
+        }
+        let known = Known {
+            manifest,
+            scored,
+            ages,
+            explanations: self.fitted.explain(scored.x.clone()),
+            names: names_of(&self.features),
+        };
+        let mut pools: indexmap::IndexMap<_, Vec<usize>> = indexmap::IndexMap::new();
+        for (row, case) in scored.cases.iter().enumerate() {
+            let first = &manifest.recordings[case[0]];
+            pools
+                .entry((first.subject, &first.visit, (!options.pool).then_some(row)))
+                .or_default()
+                .push(row);
+        }
+        Ok(pools.values().map(|rows| self.judge(&known, rows, options)).collect())
+    }
+
+    fn judge(&self, known: &Known, rows: &[usize], options: &ScreenOptions) -> Screening {
+        let Known { manifest, scored, .. } = *known;
+        let members = || rows.iter().flat_map(|&row| &scored.cases[row]);
+        let name = |own: usize| {
+            if members().count() > 1 {
+                format!("{}: ", manifest.recordings[own].name)
+            } else {
+                String::new()
+            }
+        };
+        let mut reasons: Vec<String> =
+            members().filter_map(|&own| Some(name(own) + scored.refusals[own].as_ref()?)).collect();
+        let (first, mut kept) = (&manifest.recordings[scored.cases[rows[0]][0]], Vec::new());
+        for &row in rows.iter().filter(|&&row| !scored.usable[row].is_empty()) {
+            match self.why_unscored(scored, manifest, row) {
+                Some(reason) if rows.len() > 1 => {
+                    reasons.push(name(scored.usable[row][0]) + &reason)
+                }
+                Some(reason) => reasons.push(reason),
+                None => kept.push(row),
+            }
+        }
+        let mut screening = Screening {
+            subject: manifest
+                .roles
+                .subject
+                .map(|_| manifest.subject_names[first.subject.0].clone()),
+            visit: first.visit.clone(),
+            has_refusals: !reasons.is_empty(),
+            ..self.refusal(self.case_name(manifest, first, options.pool), reasons)
+        };
+        let recordings = Vec::from_iter(
+            rows.iter().flat_map(|&row| &scored.usable[row]).map(|&own| &manifest.recordings[own]),
+        );
+        if !recordings.is_empty() {
+            screening.reasons.extend(self.what_is_lacking(&recordings));
+        }
+        if kept.is_empty() {
+            screening
+        } else {
+            self.answer(screening, known, &kept, &recordings, options)
+        }
+    }
+
+    /// Turns a refusal into an answer, from the mean over these rows.
+    fn answer(
         &self,
         mut screening: Screening,
+        known: &Known,
+        rows: &[usize],
         recordings: &[&Recording],
-        values: &[f64],
-        predictions: &[f64],
         options: &ScreenOptions,
     ) -> Screening {
-        let expected = self
-            .features
-            .iter()
-            .filter(|feature| recordings.iter().any(|r| feature.is_from(r)))
-            .count();
-        let present = values.iter().filter(|value| !value.is_nan()).count();
-        let is_whole = screening.reasons.is_empty();
-        screening.reasons.extend(self.what_is_lacking(recordings));
-        let has_too_few = self.fitted.uses_measures() && (present == 0 || 2 * present < expected);
-        if has_too_few || predictions.iter().any(|p| !p.is_finite()) {
-            screening.reasons.push(format!(
-                "only {present} of the model's {expected} inputs have a usable value"
-            ));
-            return screening;
-        }
-        screening.has_refusals = !is_whole;
-        let score = self.label.score(predictions);
-        screening.score = Some(score);
+        let (values, predictions) =
+            (pooled(&known.scored.x, rows), pooled(&known.scored.predictions, rows));
+        let (column, reading) = (self.label.scored_column(&predictions), self.reading());
+        (screening.score, screening.threshold) =
+            (Some(predictions[column]), self.thresholds().map(|own| own[1]));
+        let added =
+            known.explanations.iter().flat_map(|all| pooled(&all[column].contributions, rows));
+        let mut added: Vec<(usize, f64)> = added.enumerate().filter(|own| own.1 != 0.0).collect();
+        added.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        screening.drivers.extend(added.into_iter().take(MOST_DRIVERS).map(
+            |(input, contribution)| Driver {
+                input: known.names[input].clone(),
+                value: Some(values[input]).filter(|value| !value.is_nan()),
+                contribution,
+                usual: self.familiar.usual[input],
+            },
+        ));
 
-        let is_unfamiliar = |&input: &usize| {
-            let (low, high) = self.ranges[input];
-            let margin = RANGE_MARGIN * (high - low);
-            values[input] < low - margin || values[input] > high + margin
-        };
-        let unfamiliar: Vec<usize> = (0..values.len()).filter(is_unfamiliar).collect();
-        if unfamiliar.len() as f64 > MOST_UNFAMILIAR * present as f64 {
-            let names = names_of(&self.features);
-            let examples = listed(unfamiliar.iter().map(|&input| &names[input]), 3);
-            screening
-                .reasons
-                .push(format!("unlike anyone in the study: far outside its range in {examples}"));
-            screening.result = Answer::Inconclusive;
-            return screening;
+        let age = Some(mean(rows.iter().map(|&row| known.ages[row])))
+            .filter(|age| !age.is_nan())
+            .or(options.age);
+        let mut doubts = self.familiar.doubts(&values, &known.names, age, recordings);
+        // A risk still means something near the threshold, and nothing outside the study's range.
+        screening.risk = options
+            .prevalence
+            .filter(|_| doubts.is_empty())
+            .map(|share| reading.risks(&predictions, &[1.0 - share, share])[1]);
+        if !self.label.is_numeric() && reading.is_close(&predictions) {
+            doubts.push(match self.thresholds().map(|own| own.map(figure)) {
+                Some([low, _, high]) => format!(
+                    "too near the threshold: scores from {low} to {high} are too close to call"
+                ),
+                None => "too close to call between the likeliest classes".into(),
+            });
         }
-        let at_prevalence = |share: f64| {
-            HeldOut::reweighted(
-                predictions.iter().copied(),
-                &self.fitted.prior,
-                &[1.0 - share, share],
-            )[1]
+        screening.result = match (doubts.is_empty(), self.label.is_numeric()) {
+            (false, _) => Answer::Inconclusive,
+            (_, true) => Answer::Label(figure(predictions[column])),
+            (_, false) => Answer::Label(self.label.classes[reading.call(&predictions)].clone()),
         };
-        screening.risk = options.prevalence.map(at_prevalence);
-        let class = self.label.classes.get(HeldOut::call(predictions.iter().copied()));
-        screening.result =
-            Answer::Label(class.cloned().unwrap_or_else(|| crate::wording::figure(score)));
+        screening.reasons.extend(doubts);
         screening
+    }
+
+    fn case_name(&self, manifest: &Manifest, recording: &Recording, is_pooled: bool) -> String {
+        let subject = &manifest.subject_names[recording.subject.0];
+        let id = manifest
+            .roles
+            .subject
+            .filter(|_| recording.audio.is_none() && recording.transcript.is_none());
+        match (self.case == CaseUnit::Subject || is_pooled, &recording.visit, id) {
+            (true, Some(visit), _) => format!("{subject}, visit {visit}"),
+            (true, None, _) => subject.clone(),
+            (false, _, Some(column)) => format!(
+                "{} ({})",
+                manifest.table.columns[column].cell(recording.row),
+                recording.name
+            ),
+            (false, _, None) => recording.name.clone(),
+        }
     }
 }

@@ -1,24 +1,27 @@
 //! A saved model applied to the next person. It is a research result, and never a diagnosis.
 
+mod familiar;
 mod judging;
+mod scoring;
+mod wording;
 
 use std::path::PathBuf;
 
-use phonara_acoustics::TaskKind;
+pub(crate) use familiar::Familiar;
+pub use familiar::Usual;
+use phonara_evaluate::SubjectId;
 use serde::Serialize;
+pub use wording::NOT_A_DIAGNOSIS;
 
+use self::scoring::columns_of;
 use crate::error::{Result, StudyError};
-use crate::features::{self, tasks_of};
-use crate::input::{Manifest, Recording, Wanted};
+use crate::input::{Manifest, Wanted};
 use crate::measuring::Method;
 use crate::model::Model;
-use crate::networks::Reading;
 use crate::progress::{Notes, Progress};
-use crate::recognition::Transcriber;
 use crate::results::Exclusion;
-use crate::settings::{CaseUnit, Columns};
-use crate::table::Table;
-use crate::wording::{folded, listed, quoted};
+use crate::settings::Columns;
+use crate::wording::{listed, quoted};
 use crate::words::{checked_language, read_protocol};
 
 /// How to screen.
@@ -28,6 +31,11 @@ pub struct ScreenOptions {
     pub columns: Columns,
     /// The share of patients among the people screened, which turns a score into a risk.
     pub prevalence: Option<f64>,
+    /// Whether loose files are takes of one person, and a table's rows of one subject and visit are pooled
+    /// even for a model of single recordings.
+    pub pool: bool,
+    /// The age of whoever has none in a table.
+    pub age: Option<f64>,
     /// What runs the networks, by the name that `--device` takes.
     pub device: Option<String>,
     /// The folder that keeps the transcripts which are made. Default: none is kept.
@@ -38,13 +46,26 @@ pub struct ScreenOptions {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Answer {
-    /// It was scored, but is too unlike the study's cases for the score to mean much.
+    /// It was scored, but lies too near the threshold, or is too unlike the study's cases, for the score to mean much.
     Inconclusive,
     /// It could not be scored.
     Refused,
     /// The likeliest class, or the predicted number.
     #[serde(untagged)]
     Label(String),
+}
+
+/// One input's part in a score.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Driver {
+    /// Its name.
+    pub input: String,
+    /// The case's own value.
+    pub value: Option<f64>,
+    /// What it adds to the score.
+    pub contribution: f64,
+    /// The study's controls' values, or everyone's where the label has no two classes.
+    pub usual: Option<Usual>,
 }
 
 /// One case's result.
@@ -56,11 +77,25 @@ pub struct Screening {
     pub result: Answer,
     /// The probability of the patient class under the model's prior, or the predicted number.
     pub score: Option<f64>,
-    /// That probability at the prevalence given.
+    /// For two classes, the score from which a case is called a patient.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub threshold: Option<f64>,
+    /// The calibrated probability at the prevalence given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub risk: Option<f64>,
     /// Why it was refused or is inconclusive, and which of its recordings were not used.
     pub reasons: Vec<String>,
+    /// The inputs that moved the score most, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drivers: Vec<Driver>,
+    /// Whose it is, where a table says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    /// Its visit, where a table says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub visit: Option<String>,
+    /// That it is not a diagnosis.
+    pub notice: &'static str,
     /// Whether the model learned from simulated people.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub simulated: bool,
@@ -96,12 +131,14 @@ impl Model {
                     let refuse = |input| self.refusal(input, vec![reason.clone()]);
                     screenings.extend(files.subject_names.into_iter().map(refuse));
                 }
-                (Ok(manifest), _) => screenings.extend(self.screen_manifest(
-                    manifest,
-                    method.as_ref(),
-                    options,
-                    progress,
-                )?),
+                (Ok(mut manifest), _) => {
+                    if options.pool && manifest.roles.subject.is_none() {
+                        manifest.subject_names = vec![listed(&manifest.subject_names, 2)];
+                        manifest.recordings.iter_mut().for_each(|own| own.subject = SubjectId(0));
+                    }
+                    let scored = self.score(&mut manifest, method.as_ref(), options, progress)?;
+                    screenings.extend(self.judge_all(&manifest, &scored, options, progress)?);
+                }
             }
         }
         Ok(screenings)
@@ -121,6 +158,9 @@ impl Model {
     }
 
     fn check(&self, options: &ScreenOptions) -> Result<()> {
+        if let Some(age) = options.age.filter(|age| !(0.0..=130.0).contains(age)) {
+            return Err(StudyError::Usage(format!("--age is in years, from 0 to 130, not {age}")));
+        }
         match options.prevalence {
             Some(_) if self.label.classes.len() != 2 => {
                 Err(StudyError::Usage("--prevalence needs a model of two classes".into()))
@@ -132,189 +172,16 @@ impl Model {
         }
     }
 
-    fn columns(&self) -> Vec<&str> {
-        let columns: indexmap::IndexSet<&str> =
-            self.features.iter().filter_map(|f| f.source.column()).collect();
-        columns.into_iter().collect()
-    }
-
     fn why_audio_is_not_enough(&self) -> Option<String> {
-        let columns = listed(self.columns().into_iter().map(quoted), 3);
+        let columns = listed(columns_of(&self.features).into_iter().map(quoted), 3);
         match self.method {
             None => Some(format!(
                 "this model learned from a table of measures, and Phonara's measures are not interchangeable with those; screen table rows with the columns {columns}"
             )),
-            Some(_) if self.columns().is_empty() => None,
+            Some(_) if columns_of(&self.features).is_empty() => None,
             Some(_) => Some(format!(
                 "this model also needs {columns}; screen a table with that and a column of files"
             )),
-        }
-    }
-
-    fn require_columns(&self, table: &Table) -> Result<()> {
-        let absent: Vec<&str> = self
-            .columns()
-            .into_iter()
-            .filter(|name| matches!(table.find(name), Ok(None)))
-            .collect();
-        if !absent.is_empty() {
-            let problem = format!(
-                "the model needs columns that the table lacks: {}",
-                listed(absent.into_iter().map(quoted), 6)
-            );
-            return Err(table.error(problem, "screen a table laid out as the study's was"));
-        }
-        Ok(())
-    }
-
-    fn screen_manifest(
-        &self,
-        mut manifest: Manifest,
-        method: Option<&Method>,
-        options: &ScreenOptions,
-        progress: &dyn Progress,
-    ) -> Result<Vec<Screening>> {
-        self.require_columns(&manifest.table)?;
-        self.give_words(&mut manifest.recordings, method, options, progress)?;
-        let refusals = self.prepare(&mut manifest.recordings, method, progress);
-        let cases = manifest.cases(self.case);
-        let usable = |case: &Vec<usize>| {
-            case.iter().copied().filter(|&index| refusals[index].is_none()).collect()
-        };
-        let usable: Vec<Vec<usize>> = cases.iter().map(usable).collect();
-        let x = features::matrix(&self.features, &manifest, &usable)?;
-        let (recordings, device) = (&manifest.recordings, options.device.as_deref());
-        let reading = Reading { recordings, cases: &usable, method, device, cache: None, progress };
-        let screened = self.fitted.networks().map(|team| team.screen(reading));
-        let (scores, lacks): (Vec<_>, Vec<_>) = screened.collect::<Result<_>>()?;
-        let mut scores = scores.into_iter();
-        let predictions =
-            self.fitted.predict(&x, |_| scores.next().expect("there is one for each team"));
-
-        let screen = |(row, case): (usize, &Vec<usize>)| {
-            let recordings = |case: &[usize]| {
-                case.iter().map(|&index| &manifest.recordings[index]).collect::<Vec<_>>()
-            };
-            let name = |index: usize| {
-                if case.len() > 1 {
-                    format!("{}: ", manifest.recordings[index].name)
-                } else {
-                    String::new()
-                }
-            };
-            let reasons = case
-                .iter()
-                .filter_map(|&index| Some(name(index) + refusals[index].as_ref()?))
-                .collect();
-            let mut refusal = self.refusal(self.case_name(&manifest, recordings(case)[0]), reasons);
-            if usable[row].is_empty() {
-                return refusal;
-            }
-            if let Some(lack) = lacks.iter().find_map(|of_team| of_team[row].clone()) {
-                refusal.reasons.push(lack);
-                return refusal;
-            }
-            let (values, predictions): (Vec<f64>, Vec<f64>) =
-                (x.row(row).collect(), predictions.row(row).collect());
-            self.judge(refusal, &recordings(&usable[row]), &values, &predictions, options)
-        };
-        Ok(cases.iter().enumerate().map(screen).collect())
-    }
-
-    /// Spells each task as the model does. A recording with none gets the model's, if it has just one.
-    fn name_tasks(&self, recordings: &mut [Recording]) {
-        let tasks = tasks_of(&self.features);
-        for recording in recordings {
-            let own = |given: &String| tasks.iter().find(|task| folded(task) == folded(given));
-            let known =
-                recording.task.as_ref().map_or(tasks.first().filter(|_| tasks.len() == 1), own);
-            recording.task = known.map(|task| task.to_string()).or(recording.task.take());
-        }
-    }
-
-    /// Transcribes, reads and cuts the recordings as the study's were.
-    fn give_words(
-        &self,
-        recordings: &mut Vec<Recording>,
-        method: Option<&Method>,
-        options: &ScreenOptions,
-        progress: &dyn Progress,
-    ) -> Result<()> {
-        let Some(method) = method else { return Ok(()) };
-        if !method.was_cut && options.columns.protocol.is_none() {
-            self.name_tasks(recordings);
-        }
-        let transcriber = Transcriber {
-            recognition: &method.recognition.clone().unwrap_or_default(),
-            language: method.language.as_deref(),
-            device: options.device.as_deref(),
-            folder: options.transcripts.as_deref(),
-        };
-        let (reader, notes) = (method.reader(), &mut Notes::new(progress));
-        transcriber.fill(
-            recordings,
-            |recording| method.has_words() || reader.needs_words(recording),
-            notes,
-        )?;
-        reader.read(recordings, notes);
-        Ok(())
-    }
-
-    /// Gives each recording one of the model's tasks, and its measures; or says why not.
-    fn prepare(
-        &self,
-        recordings: &mut [Recording],
-        method: Option<&Method>,
-        progress: &dyn Progress,
-    ) -> Vec<Option<String>> {
-        let tasks = tasks_of(&self.features);
-        self.name_tasks(recordings);
-        let refusals =
-            method.map(|method| method.measurer(None, progress).measure_people(recordings));
-        let mut refusals = refusals.into_iter().flatten();
-        let prepare = |recording: &mut Recording| {
-            if let Some(refusal) = refusals.next().flatten() {
-                return Some(refusal.reason);
-            }
-            if let Some(measured) = recording.measured.as_ref().filter(|_| recording.task.is_none())
-            {
-                let alike: Vec<_> =
-                    tasks.iter().filter(|task| TaskKind::of_name(task) == measured.task).collect();
-                recording.task =
-                    alike.first().filter(|_| alike.len() == 1).map(|task| task.to_string());
-            }
-            let is_known = tasks.is_empty()
-                || recording.task.as_deref().is_some_and(|task| tasks.contains(&task));
-            (!is_known).then(|| {
-                format!(
-                    "the model knows the tasks {}; say which this is with --task or a task column",
-                    listed(&tasks, 8)
-                )
-            })
-        };
-        recordings.iter_mut().map(prepare).collect()
-    }
-
-    fn case_name(&self, manifest: &Manifest, recording: &Recording) -> String {
-        match (self.case, &recording.visit) {
-            (CaseUnit::Recording, _) => {
-                match manifest
-                    .roles
-                    .subject
-                    .filter(|_| recording.audio.is_none() && recording.transcript.is_none())
-                {
-                    Some(column) => format!(
-                        "{} ({})",
-                        manifest.table.columns[column].cell(recording.row),
-                        recording.name
-                    ),
-                    None => recording.name.clone(),
-                }
-            }
-            (CaseUnit::Subject, Some(visit)) => {
-                format!("{}, visit {visit}", manifest.subject_names[recording.subject.0])
-            }
-            (CaseUnit::Subject, None) => manifest.subject_names[recording.subject.0].clone(),
         }
     }
 }

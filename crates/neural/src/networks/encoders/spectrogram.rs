@@ -81,6 +81,6 @@ impl Embed for SpectrogramEncoder {
     }
 
     fn capacity(&self) -> usize {
-        2_000
+        3_000
     }
 }

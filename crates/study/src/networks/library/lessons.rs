@@ -92,14 +92,23 @@ impl Library<'_> {
         Ok(layouts.into_values().collect())
     }
 
-    /// The lessons to learn from, and those of other subjects that are held out. Each recording is
-    /// a lesson, unless a case's tasks are read `together`.
+    /// The cases that it can read: those to learn from, and those of other subjects that are held out.
+    pub(super) fn sides(&self, layout: &Layout, cases: Cases, seed: u64) -> [Vec<usize>; 2] {
+        let can_read = |&case: &usize| {
+            !is_empty(&self.views.case(&layout.seats, &self.views.reading.cases[case]))
+        };
+        let read: Vec<usize> = cases.members.iter().copied().filter(can_read).collect();
+        let stops_early = layout.encoders.iter().any(|encoder| encoder.stops_early());
+        divided(&cases.everyone.take(&read), stops_early, seed)
+            .map(|side| side.into_iter().map(|own| read[own]).collect())
+    }
+
+    /// The lessons of both sides. Each recording is one, unless a case's tasks are read `together`.
     pub(super) fn lessons(
         &self,
         layout: &Layout,
         cases: Cases,
         together: bool,
-        stops_early: bool,
         seed: u64,
     ) -> Result<[Vec<Lesson<'_>>; 2], Failure> {
         let outputs = Outputs::of(cases.design().labels());
@@ -112,16 +121,11 @@ impl Library<'_> {
                     .filter(|part| !is_empty(part)),
             )
         };
-        let read: Vec<usize> =
-            cases.members.iter().copied().filter(|&case| !parts_of(case).is_empty()).collect();
         let lessons_of = |side: Vec<usize>| {
-            let (design, mut lessons) = (
-                cases.everyone.take(&Vec::from_iter(side.iter().map(|&own| read[own]))),
-                Vec::new(),
-            );
+            let (design, mut lessons) = (cases.everyone.take(&side), Vec::new());
             for (place, weight) in design.balanced_weights().into_iter().enumerate() {
                 let (parts, answer) =
-                    (parts_of(read[side[place]]), outputs.answer(design.labels(), place));
+                    (parts_of(side[place]), outputs.answer(design.labels(), place));
                 let weight = weight as f32 / parts.len() as f32;
                 lessons.extend(parts.into_iter().map(|case| Lesson { case, answer, weight }));
             }
@@ -130,7 +134,7 @@ impl Library<'_> {
             lessons.iter_mut().for_each(|lesson| lesson.weight *= gain);
             lessons
         };
-        let sides = divided(&cases.everyone.take(&read), stops_early, seed).map(lessons_of);
+        let sides = self.sides(layout, cases, seed).map(lessons_of);
         let is_taught = |class| {
             sides[0]
                 .iter()

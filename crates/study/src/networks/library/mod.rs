@@ -173,9 +173,8 @@ impl<'a> Library<'a> {
         seed: u64,
         run: impl FnOnce(Course) -> std::result::Result<T, NeuralError>,
     ) -> std::result::Result<T, Failure> {
-        let stops_early = layout.encoders.iter().any(|encoder| encoder.stops_early());
         let [lessons, held_out] =
-            self.lessons(layout, cases, *team.tasks() == Tasks::Joint, stops_early, seed)?;
+            self.lessons(layout, cases, *team.tasks() == Tasks::Joint, seed)?;
         let outputs = Outputs::of(cases.design().labels()).count();
         let (encoders, device) = (&layout.encoders, self.shelf.device);
         run(Course { encoders, outputs, lessons: &lessons, held_out: &held_out, seed, device })
@@ -237,7 +236,8 @@ impl<'a> Library<'a> {
             self.kept_or(&blake3::hash(key.as_bytes()).to_hex()[..32], team, cases, || {
                 let (trained, losses) = self.train_one(team, layout, cases, seed)?;
                 let network = Network::load(&trained, self.shelf.device).map_err(failure)?;
-                let is_new = |case: usize| cases.members.binary_search(&case).is_err();
+                let [learned, _] = self.sides(layout, cases, seed);
+                let is_new = |case: usize| learned.binary_search(&case).is_err();
                 Ok(NetworkScores {
                     rows: outputs.rows(&network, &layout.seats, &self.views, is_new),
                     losses,

@@ -1,9 +1,16 @@
 //! What a study found. `results.json` is [`Results`].
 
+mod audit;
+mod methods;
+
 use std::fmt;
 
+pub use audit::{
+    Characteristic, External, Inflation, Influence, Learned, Matched, Shift, Subgroup, Summary,
+    WithVoice,
+};
 use indexmap::IndexMap;
-use phonara_evaluate::{Estimate, Metric, Performance, Split};
+use phonara_evaluate::{Benefit, Bin, Estimate, Metric, Performance, Split};
 use serde::{Deserialize, Serialize};
 
 use crate::input::Labels;
@@ -33,6 +40,10 @@ pub struct Results {
     pub label: Labels,
     /// How many subjects each class has.
     pub subjects_per_class: Vec<usize>,
+    /// The cohort table.
+    pub cohort: Vec<Characteristic>,
+    /// The share of the cases' measures that are missing.
+    pub missing_share: f64,
     /// How cases were divided.
     pub split: Split,
     /// Whether the split put people on both sides.
@@ -45,10 +56,20 @@ pub struct Results {
     pub seed: u64,
     /// The rate that audio was measured at, in hertz.
     pub sample_rate_hz: Option<f64>,
+    /// The covariates that were taken out of the measures.
+    pub adjusted: Vec<String>,
     /// The held-out performance of the whole procedure, the choice of recipe included.
     pub performance: Performance,
     /// For each true class, how many cases were called each class, averaged over repeats.
     pub confusion: Vec<Vec<f64>>,
+    /// For two classes, the score from which the saved model calls a case a patient.
+    pub threshold: Option<f64>,
+    /// The share of held-out cases that a screening would find too close to call.
+    pub inconclusive_share: Option<f64>,
+    /// For the patient class, each of several classes, or the number: predictions against what was true.
+    pub calibration: Vec<Vec<Bin>>,
+    /// For the same classes: the net benefit of acting on the risk.
+    pub decision: Vec<Vec<Benefit>>,
     /// The share of shuffled labellings on which the procedure did as well, if that was tested.
     pub permutation_p: Option<f64>,
     /// The recipe of the saved model.
@@ -60,6 +81,16 @@ pub struct Results {
     pub text_against_speech: Option<Contrast>,
     /// Models that hear no voice, on the same folds: `demographics`, `recording` and `mean`.
     pub baselines: IndexMap<&'static str, Baseline>,
+    /// The result on subjects who match in age and sex.
+    pub matched: Option<Matched>,
+    /// What a split over recordings would have claimed, where people have several.
+    pub inflation: Option<Inflation>,
+    /// The results by sex, age band, site and task.
+    pub subgroups: Vec<Subgroup>,
+    /// The saved recipe, trained on more and more subjects.
+    pub learning_curve: Vec<Learned>,
+    /// The saved model on the test cohort.
+    pub external: Option<External>,
     /// The inputs that the saved model leans on most, in order.
     pub influential: Vec<Influence>,
     /// The model's inputs.
@@ -72,6 +103,8 @@ pub struct Results {
     pub findings: Vec<Finding>,
     /// What was decided on the user's behalf.
     pub notes: Vec<String>,
+    /// The methods, as a paragraph for a paper.
+    pub methods: String,
 }
 
 impl Results {
@@ -204,19 +237,10 @@ pub struct Baseline {
     pub knows: String,
     /// The study's headline metric less this baseline's, on the same cases.
     pub difference: Option<Estimate>,
+    /// What the voice adds to it.
+    pub with_voice: Option<WithVoice>,
     /// The share of shuffled labellings on which it did as well.
     pub permutation_p: Option<f64>,
-}
-
-/// How much the saved model leans on one input.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Influence {
-    /// The input's name.
-    pub input: String,
-    /// The mean change in a training case's score when it is given a distant case's value.
-    pub score_change: f64,
-    /// The input's correlation with the patient class or the number; none among several classes.
-    pub correlation: Option<f64>,
 }
 
 /// A column that the model was not given.
@@ -260,6 +284,10 @@ pub enum FindingCode {
     LabelLeak,
     /// A recording is under two subjects.
     Duplicates,
+    /// The test cohort had some of the study's own subjects.
+    SharedSubjects,
+    /// The model is not shown to beat chance, or the mean, on the test cohort.
+    FailsOnTest,
 }
 
 impl fmt::Display for FindingCode {

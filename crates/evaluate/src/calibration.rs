@@ -1,0 +1,174 @@
+//! From a model's scores to probabilities that come true as often as they say, and to its calls.
+
+use phonara_learn::Target;
+use serde::{Deserialize, Serialize};
+
+use crate::search::{log_odds, minimise, softmax};
+use crate::{Design, HeldOut};
+
+/// The logarithm of the slope, and each shift, lie in this range.
+const RANGE: (f64, f64) = (-4.0, 4.0);
+/// A call is too close to make where the next class is more than this share as likely.
+const CLOSE: f64 = 2.0 / 3.0;
+
+/// Platt's scaling, for any number of classes: each class's log odds are shifted, and all are stretched.
+/// The likeliest class at equal priors is called, which is the threshold of the best balanced accuracy.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Calibration {
+    slope: f64,
+    /// For each class but the first.
+    shifts: Vec<f64>,
+}
+
+impl Calibration {
+    /// Learns from scores of cases that their models were not trained on. A pull towards changing
+    /// nothing, worth about one subject, keeps it steady in a small cohort. `None` for a number.
+    pub fn fit<'a>(
+        design: &Design,
+        held_out: impl IntoIterator<Item = &'a HeldOut>,
+    ) -> Option<Self> {
+        let (mut cases, mut odds) = (Vec::new(), Vec::new());
+        for part in held_out {
+            cases.extend(&part.cases);
+            odds.extend(
+                (0..part.cases.len())
+                    .flat_map(|row| log_odds(part.scores.row(row), &part.assumed_prior)),
+            );
+        }
+        let design = design.take(&cases);
+        let Target::Classes { labels, count } = design.labels() else { return None };
+        if design.subjects_per_class().contains(&0) {
+            return None;
+        }
+        let weights = design.balanced_weights();
+        let worth = design.cases_by_subject().len() as f64 / cases.len() as f64;
+        let of = |values: &[f64]| Self { slope: values[0].exp(), shifts: values[1..].to_vec() };
+        let loss = |values: &[f64]| {
+            let tried = of(values);
+            let of_case = |((odds, &label), weight): ((&[f64], &usize), &f64)| {
+                let own = tried.logit(odds, label);
+                weight
+                    * (0..*count)
+                        .map(|class| (tried.logit(odds, class) - own).min(50.0).exp())
+                        .sum::<f64>()
+                        .ln()
+            };
+            let cases = odds.chunks_exact(*count).zip(labels).zip(&weights);
+            worth * cases.map(of_case).sum::<f64>()
+                + 0.5 * values.iter().map(|value| value * value).sum::<f64>()
+        };
+        Some(of(&minimise(vec![0.0; *count], RANGE, loss)))
+    }
+
+    fn logit(&self, odds: &[f64], class: usize) -> f64 {
+        self.slope * (odds[class] + class.checked_sub(1).map_or(0.0, |place| self.shifts[place]))
+    }
+
+    /// How many classes it is for.
+    pub fn classes(&self) -> usize {
+        self.shifts.len() + 1
+    }
+}
+
+/// How to read one model's scores.
+#[derive(Clone, Copy)]
+pub struct Reading<'a> {
+    /// The class shares that the scores assume.
+    pub prior: &'a [f64],
+    /// With none, the scores are taken at their word.
+    pub calibration: Option<&'a Calibration>,
+}
+
+impl Reading<'_> {
+    /// The probabilities that calls are made on, and the class shares that those assume.
+    fn chances(self, scores: &[f64]) -> (Vec<f64>, Vec<f64>) {
+        let Some(calibration) = self.calibration else {
+            return (scores.to_vec(), self.prior.to_vec());
+        };
+        let odds = log_odds(scores.iter().copied(), self.prior);
+        let logits: Vec<f64> =
+            (0..odds.len()).map(|class| calibration.logit(&odds, class)).collect();
+        (softmax(&logits), vec![1.0; odds.len()])
+    }
+
+    /// Each class's probability in a population with these shares.
+    pub fn risks(self, scores: &[f64], shares: &[f64]) -> Vec<f64> {
+        let (chances, assumed) = self.chances(scores);
+        HeldOut::reweighted(chances.into_iter(), &assumed, shares)
+    }
+
+    /// The class that is called.
+    pub fn call(self, scores: &[f64]) -> usize {
+        HeldOut::likeliest(self.chances(scores).0.into_iter())
+    }
+
+    /// Whether another class is nearly as likely as that.
+    pub fn is_close(self, scores: &[f64]) -> bool {
+        let mut chances = self.chances(scores).0;
+        chances.sort_by(|a, b| b.total_cmp(a));
+        chances.get(1).is_some_and(|next| *next > CLOSE * chances[0])
+    }
+
+    /// For two classes: the score under which a call is too close, that from which a case is called a
+    /// patient, and that over which the call is clear again.
+    pub fn thresholds(self) -> Option<[f64; 3]> {
+        let &[control, patient] = self.prior else { return None };
+        Some([CLOSE.ln(), 0.0, -CLOSE.ln()].map(|logit| {
+            let own =
+                |own: &Calibration| logit / own.slope - own.shifts[0] + (patient / control).ln();
+            softmax(&[0.0, self.calibration.map_or(logit, own)])[1]
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use phonara_learn::Matrix;
+    use rand::RngExt;
+
+    use super::*;
+    use crate::SubjectId;
+
+    #[test]
+    fn scores_that_are_too_bold_and_too_high_are_put_right() {
+        let mut rng = crate::stream(0, 0, 0);
+        let logits: Vec<f64> = (0..6_000).map(|_| rng.random_range(-3.0..3.0)).collect();
+        let labels = logits
+            .iter()
+            .map(|&logit| usize::from(rng.random_bool(softmax(&[0.0, logit])[1])))
+            .collect();
+        let design =
+            Design::new((0..6_000).map(SubjectId).collect(), Target::Classes { labels, count: 2 });
+        let said = |logit: f64| softmax(&[0.0, 3.0 * logit + 1.0]);
+        let scores = Matrix::from_columns(
+            6_000,
+            [0, 1].map(|class| logits.iter().map(move |&logit| said(logit)[class])),
+        );
+        let prior = vec![0.5; 2];
+        let part = HeldOut {
+            repeat: 0,
+            fold: 0,
+            cases: (0..6_000).collect(),
+            scores,
+            assumed_prior: prior.clone(),
+            training_prior: prior.clone(),
+            calibration: None,
+        };
+        let calibration = Calibration::fit(&design, [&part]);
+        let reading = Reading { prior: &prior, calibration: calibration.as_ref() };
+        assert!((reading.risks(&said(1.0), &prior)[1] - softmax(&[0.0, 1.0])[1]).abs() < 0.03);
+        let [low, threshold, high] = reading.thresholds().unwrap();
+        assert!((threshold - said(0.0)[1]).abs() < 0.05);
+        for (score, call, is_close) in [
+            (low - 0.001, 0, false),
+            (threshold - 0.001, 0, true),
+            (threshold + 0.001, 1, true),
+            (high + 0.001, 1, false),
+        ] {
+            assert_eq!(
+                (reading.call(&[1.0 - score, score]), reading.is_close(&[1.0 - score, score])),
+                (call, is_close)
+            );
+        }
+    }
+}

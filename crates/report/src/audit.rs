@@ -1,0 +1,195 @@
+//! The tables that say who was studied, and that test the headline.
+
+use phonara_evaluate::{Metric, Performance};
+use phonara_study::{
+    Characteristic, External, Results, Shift, Subgroup, Summary, figure, listed, with_interval,
+};
+
+use crate::tables::{Cell, Table};
+
+fn headings<'a>(all: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    all.into_iter().map(String::from).collect()
+}
+
+fn main_metrics(results: &Results) -> &'static [Metric] {
+    if results.label.is_numeric() {
+        &[Metric::Mae]
+    } else {
+        &[Metric::Auc, Metric::Sensitivity, Metric::Specificity]
+    }
+}
+
+fn figures<'a>(performance: &'a Performance, metrics: &'a [Metric]) -> impl Iterator<Item = Cell> {
+    metrics.iter().map(|metric| Cell::estimate(performance.get(metric)))
+}
+
+pub(crate) fn cohort(results: &Results) -> Table {
+    let (mut groups, mut sizes) = (
+        Vec::from_iter(results.label.classes.iter().map(|own| results.label.describe(own))),
+        results.subjects_per_class.clone(),
+    );
+    if groups.is_empty() {
+        (groups, sizes) = (vec!["Everyone".into()], vec![results.subjects]);
+    }
+    let row = |Characteristic { name, level, groups }: &Characteristic| {
+        let cell = |&Summary { known, missing, mean, sd }: &Summary| {
+            let text = match level {
+                _ if known == 0 => "–".into(),
+                Some(_) => format!("{:.0} ({:.0}%)", mean * known as f64, 100.0 * mean),
+                None if sd.is_nan() => figure(mean),
+                None => format!("{} ({})", figure(mean), figure(sd)),
+            };
+            Cell {
+                aside: if missing > 0 { format!("{missing} unknown") } else { String::new() },
+                ..Cell::text(text)
+            }
+        };
+        let title = level.as_ref().map_or(name.clone(), |level| format!("{name}: {level}"));
+        [Cell::text(title)].into_iter().chain(groups.iter().map(cell)).collect()
+    };
+    let sizes =
+        [Cell::text("Subjects")].into_iter().chain(sizes.into_iter().map(Cell::text)).collect();
+    Table {
+        caption: "The cohort: mean (standard deviation), or number (share), over subjects.".into(),
+        headings: headings([""].into_iter().chain(groups.iter().map(String::as_str))),
+        rows: [sizes].into_iter().chain(results.cohort.iter().map(row)).collect(),
+    }
+}
+
+pub(crate) fn confounding(results: &Results) -> Option<Table> {
+    let (metric, rivals) = (results.headline_metric(), || results.baselines.values());
+    let row = |title: String, cell: &dyn Fn(&phonara_study::Baseline) -> Cell| {
+        [Cell::text(title)].into_iter().chain(rivals().map(cell)).collect()
+    };
+    let name = metric.title();
+    (!results.baselines.is_empty()).then(|| Table {
+        caption: format!("Models that hear no voice, on the same folds, with 95% intervals. The model's own {name} is {}.", results.performance.get(&metric).map_or("unknown".into(), with_interval)),
+        headings: [String::new()].into_iter().chain(rivals().map(|own| format!("Only {}", own.knows))).collect(),
+        rows: vec![
+            row(format!("Its {name}"), &|own| Cell::estimate(own.performance.get(&metric))),
+            row("Its p against chance".into(), &|own| Cell::text(own.permutation_p.map_or("–".into(), figure))),
+            row(format!("The model's {name} less its"), &|own| Cell::estimate(own.difference.as_ref())),
+            row(format!("Its {name} with the voice added"), &|own| Cell::estimate(own.with_voice.map(|both| both.together).as_ref())),
+            row("What the voice adds".into(), &|own| Cell::estimate(own.with_voice.map(|both| both.gain).as_ref())),
+        ],
+    })
+}
+
+/// Matching, adjustment and the checks for leaks, a paragraph each.
+pub(crate) fn checks(results: &Results) -> Vec<String> {
+    let (metric, mut checks) = (results.headline_metric(), Vec::new());
+    let headline = |performance: &Performance| performance.get(&metric).map(with_interval);
+    checks.extend(results.baselines.is_empty().then(|| "No ages, sexes or recording conditions vary here, so nothing is known of whether they explain the result.".into()));
+    checks.extend(results.matched.as_ref().map(|own| {
+        let ages = (!own.ages.is_empty()).then(|| {
+            format!(" (mean ages {})", listed(own.ages.iter().map(|age| format!("{age:.1}")), 6))
+        });
+        let who = format!(
+            "Matched on {}, each class has {} subjects{}",
+            own.on,
+            own.subjects_per_class,
+            ages.unwrap_or_default()
+        );
+        match (headline(&own.performance), own.demographics) {
+            (Some(model), Some(rival)) => format!(
+                "{who}. On them the model's AUC is {model}, and that of the demographics alone {}.",
+                with_interval(&rival)
+            ),
+            _ => format!("{who}, which is too few to compare."),
+        }
+    }));
+    checks.extend((!results.adjusted.is_empty()).then(|| {
+        format!(
+            "The linear effect of {} was taken out of every measure, inside each fold.",
+            listed(&results.adjusted, 9)
+        )
+    }));
+    checks.extend(results.inflation.as_ref().and_then(|own| {
+        let [apart, mixed] = [headline(&own.over_subjects)?, figure(own.over_recordings.get(&metric)?.value)];
+        let accuracy = |performance: &Performance| Some(figure(performance.get(&Metric::Accuracy)?.value));
+        let accuracy = accuracy(&own.over_subjects).zip(accuracy(&own.over_recordings));
+        Some(format!(
+            "People have several recordings here. On single recordings, the recipe {} has {} {apart} with folds over subjects. Folds over recordings, which leak, would have claimed {mixed}{}.",
+            own.recipe,
+            metric.title(),
+            accuracy.map_or(String::new(), |(apart, mixed)| format!(", and an accuracy of {mixed} in place of {apart}"))
+        ))
+    }));
+    let shared =
+        if results.external.is_some() { ", for subjects shared with the test cohort" } else { "" };
+    checks.push(format!("The data were checked for recordings under two subjects{shared}, and for columns that give the label away. Anything found is among the findings."));
+    checks
+}
+
+pub(crate) fn subgroups(results: &Results) -> Option<Table> {
+    let (metrics, mean) =
+        (main_metrics(results), results.label.is_numeric().then_some("MAE of the mean"));
+    let row = |own: &Subgroup| {
+        let name = [Cell::text(format!("{}: {}", own.by, own.group)), Cell::text(own.subjects)];
+        name.into_iter()
+            .chain(figures(&own.performance, metrics))
+            .chain(mean.map(|_| Cell::estimate(own.mae_of_mean.as_ref())))
+            .collect()
+    };
+    (!results.subgroups.is_empty()).then(|| Table {
+        caption: "Held-out figures for parts of the cohort, with 95% intervals. Small parts differ by chance alone.".into(),
+        headings: headings(["Part", "Subjects"].into_iter().chain(metrics.iter().map(|metric| metric.title())).chain(mean)),
+        rows: results.subgroups.iter().map(row).collect(),
+    })
+}
+
+/// The saved model's figures on the test cohort, and how that cohort differs.
+pub(crate) fn external(results: &Results, external: &External) -> [Table; 2] {
+    let mut rows: Vec<Vec<Cell>> = (results.performance.iter())
+        .map(|(metric, own)| {
+            vec![
+                Cell::text(metric.title()),
+                Cell::estimate(Some(own)),
+                Cell::estimate(external.performance.get(metric)),
+            ]
+        })
+        .collect();
+    rows.extend(results.baselines.get("mean").map(|own| {
+        vec![
+            Cell::text("MAE of the mean"),
+            Cell::estimate(own.performance.get(&Metric::Mae)),
+            Cell::estimate(external.mae_of_mean.as_ref()),
+        ]
+    }));
+    let shift = |own: &Shift| {
+        let size = own.standardised.map_or(1.0, f64::abs).min(1.0);
+        let difference = Cell {
+            shade: (100.0 * size) as u8,
+            ..Cell::text(own.standardised.map_or("complete".into(), |own| format!("{own:+.2}")))
+        };
+        vec![
+            Cell::text(&own.name),
+            Cell::text(figure(own.study)),
+            Cell::text(figure(own.test)),
+            difference,
+        ]
+    };
+    [
+        Table {
+            caption: format!(
+                "The saved model, frozen, on {} subjects of the test cohort, with 95% intervals.",
+                external.subjects
+            ),
+            headings: headings(["", "Study", "Test cohort"]),
+            rows,
+        },
+        Table {
+            caption: format!(
+                "How the test cohort differs, ending with the inputs that differ most. Of all inputs, {:.0}% are over half a standard deviation off.",
+                100.0 * external.shifted_inputs
+            ),
+            headings: headings([
+                "Mean or share",
+                "Study",
+                "Test cohort",
+                "Standardised difference",
+            ]),
+            rows: external.differences.iter().map(shift).collect(),
+        },
+    ]
+}

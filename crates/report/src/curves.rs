@@ -1,0 +1,198 @@
+//! Plots of calibration, net benefit, learning, contributions and a person's visits.
+
+use phonara_study::{Model, Results, Screening, shortened};
+use plotters::prelude::*;
+
+use crate::ReportError;
+use crate::plots::{Axes, Chart, Drawn, Plot, SQUARE, colour, draw, guide, legend, padded};
+
+const MOST_BARS: usize = 12;
+
+fn line(chart: &mut Chart, index: usize, points: &[(f64, f64)]) -> Drawn {
+    chart.draw_series(LineSeries::new(points.iter().copied(), colour(index).stroke_width(2)))?;
+    chart
+        .draw_series(points.iter().map(|&point| Circle::new(point, 3, colour(index).filled())))
+        .map(drop)
+}
+
+fn of_classes(results: &Results) -> Vec<(String, String)> {
+    let names = results.label.curve_names();
+    legend(names.iter().map(String::as_str).enumerate().filter(|_| names.len() > 1))
+}
+
+pub(crate) fn calibration(results: &Results) -> Result<Plot, ReportError> {
+    let (range, titles, what) = match results.label.is_numeric() {
+        true => {
+            let all =
+                results.calibration.iter().flatten().flat_map(|bin| [bin.predicted, bin.observed]);
+            (padded(all), ["Mean prediction", "Mean true value"], "predictions")
+        }
+        false => (
+            -0.02..1.02,
+            ["Predicted risk", "Observed share"],
+            "risks, at the study's own class shares,",
+        ),
+    };
+    let axes = Axes {
+        size: SQUARE,
+        x: (range.clone(), titles[0]),
+        y: (range.clone(), titles[1]),
+        rows: Vec::new(),
+    };
+    let svg = draw(axes, |chart| {
+        guide(chart, (range.start, range.start), (range.end, range.end))?;
+        for (index, bins) in results.calibration.iter().enumerate() {
+            line(
+                chart,
+                index,
+                &Vec::from_iter(bins.iter().map(|bin| (bin.predicted, bin.observed))),
+            )?;
+        }
+        Ok(())
+    })?;
+    let caption = format!(
+        "Calibration: held-out {what} in groups of equal size. On the dashed line they come true."
+    );
+    Ok(Plot { name: "calibration".into(), svg, caption, legend: of_classes(results) })
+}
+
+pub(crate) fn decision(results: &Results) -> Result<Option<Plot>, ReportError> {
+    let Some(top) =
+        results.decision.iter().flatten().map(|own| own.model.max(own.everyone)).reduce(f64::max)
+    else {
+        return Ok(None);
+    };
+    let range = -0.15 * top.max(0.1)..1.1 * top.max(0.1);
+    let axes = Axes {
+        size: SQUARE,
+        x: (0.0..1.0, "Risk from which a case is referred"),
+        y: (range.clone(), "Net benefit"),
+        rows: Vec::new(),
+    };
+    let svg = draw(axes, |chart| {
+        for (index, curve) in results.decision.iter().enumerate() {
+            let everyone = curve
+                .iter()
+                .map(|own| (own.threshold, own.everyone))
+                .take_while(|point| point.1 >= range.start);
+            chart.draw_series(DashedLineSeries::new(
+                Vec::from_iter(everyone),
+                2,
+                4,
+                colour(index).stroke_width(2),
+            ))?;
+            let shown = curve.iter().map(|own| (own.threshold, own.model.max(range.start)));
+            line(chart, index, &Vec::from_iter(shown))?;
+        }
+        guide(chart, (0.0, 0.0), (1.0, 0.0))
+    })?;
+    let caption = "Decision curve, at the study's own class shares. The model is of use where its line lies above both referring everyone (dotted) and nobody (dashed).";
+    Ok(Some(Plot {
+        name: "decision".into(),
+        svg,
+        caption: caption.into(),
+        legend: of_classes(results),
+    }))
+}
+
+pub(crate) fn learning(results: &Results) -> Result<Option<Plot>, ReportError> {
+    let (points @ [_, .., last], metric) = (&results.learning_curve[..], results.headline_metric())
+    else {
+        return Ok(None);
+    };
+    let mean = results.baselines.get("mean").and_then(|own| own.performance.get(&metric));
+    let (floor, floor_name) = mean.map_or((0.5, "chance"), |own| (own.value, "answering the mean"));
+    let y = padded(points.iter().flat_map(|own| [own.estimate.low, own.estimate.high, floor]));
+    let axes = Axes {
+        size: SQUARE,
+        x: (0.0..1.1 * last.subjects, "Subjects trained on"),
+        y: (y, metric.title()),
+        rows: Vec::new(),
+    };
+    let svg = draw(axes, |chart| {
+        guide(chart, (0.0, floor), (1.1 * last.subjects, floor))?;
+        for own in points {
+            chart.draw_series(LineSeries::new(
+                [(own.subjects, own.estimate.low), (own.subjects, own.estimate.high)],
+                colour(0).mix(0.5),
+            ))?;
+        }
+        line(chart, 0, &Vec::from_iter(points.iter().map(|own| (own.subjects, own.estimate.value))))
+    })?;
+    let caption = format!(
+        "Learning curve of the saved recipe, with 95% intervals. The dashed line is {floor_name}. While it still improves, more subjects should help."
+    );
+    Ok(Some(Plot { name: "learning".into(), svg, caption, legend: Vec::new() }))
+}
+
+pub(crate) fn contributions(results: &Results) -> Result<Option<Plot>, ReportError> {
+    let Some(first) = results.influential.first() else { return Ok(None) };
+    let bars = Vec::from_iter(results.influential.iter().take(MOST_BARS).rev());
+    let axes = Axes {
+        size: (560, 66 + 26 * bars.len() as u32),
+        x: (0.0..1.05 * first.mean_contribution, "Mean size of contribution"),
+        y: (0.0..bars.len() as f64, ""),
+        rows: bars.iter().map(|own| own.input.clone()).collect(),
+    };
+    let svg = draw(axes, |chart| {
+        let bar = |(row, size): (usize, f64)| {
+            Rectangle::new(
+                [(0.0, row as f64 + 0.15), (size, row as f64 + 0.85)],
+                colour(0).filled(),
+            )
+        };
+        chart
+            .draw_series(bars.iter().map(|own| own.mean_contribution).enumerate().map(bar))
+            .map(drop)
+    })?;
+    let caption = "What each input adds to the saved model's scores: Shapley values of its trees, and the terms of its linear part.";
+    Ok(Some(Plot {
+        name: "contributions".into(),
+        svg,
+        caption: caption.into(),
+        legend: Vec::new(),
+    }))
+}
+
+/// One person's scores, for two visits or more.
+pub(crate) fn trend(model: &Model, visits: &[&Screening]) -> Result<Option<Plot>, ReportError> {
+    let scored = visits
+        .iter()
+        .zip(1..)
+        .filter_map(|(own, place)| Some((f64::from(place), own.visit.as_ref().and(own.score)?)));
+    let points: Vec<(f64, f64)> = scored.collect();
+    if points.len() < 2 {
+        return Ok(None);
+    }
+    let (y, title) = match model.label.is_numeric() {
+        true => (padded(points.iter().map(|point| point.1)), shortened(&model.label.column, 24)),
+        false => (0.0..1.0, "Score".into()),
+    };
+    let x = 0.0..visits.len() as f64 + 1.0;
+    let svg = draw(
+        Axes {
+            size: (SQUARE.0, 300),
+            x: (x.clone(), "Visit, in the order below"),
+            y: (y, &title),
+            rows: Vec::new(),
+        },
+        |chart| {
+            if let Some([low, threshold, high]) = model.thresholds() {
+                chart.draw_series([Rectangle::new(
+                    [(x.start, low), (x.end, high)],
+                    BLACK.mix(0.08).filled(),
+                )])?;
+                guide(chart, (x.start, threshold), (x.end, threshold))?;
+            }
+            line(chart, 0, &points)
+        },
+    )?;
+    let band = model.thresholds().map_or(
+        "",
+        |_| " The dashed line is the threshold, and the grey band is too close to call.",
+    );
+    let caption = format!(
+        "The trend over visits.{band} The study did not test whether a change in score follows a change in health."
+    );
+    Ok(Some(Plot { name: "trend".into(), svg, caption, legend: Vec::new() }))
+}

@@ -1,0 +1,110 @@
+//! A study's methods, as a paragraph for a paper.
+
+use phonara_evaluate::Split;
+
+use super::Results;
+use crate::measuring::Method;
+use crate::settings::CaseUnit;
+use crate::wording::{figure, listed};
+
+impl Results {
+    pub(crate) fn describe_methods(&self, method: Option<&Method>, inner_folds: usize) -> String {
+        let left_out = match self.excluded.len() {
+            0 => "No recording was left out.".into(),
+            count => format!(
+                "Of {} recordings given, {count} were left out for the reasons listed.",
+                self.recordings + count
+            ),
+        };
+        let case = match self.case {
+            CaseUnit::Subject => {
+                "A case was a subject's visit, with its recordings of a task averaged."
+            }
+            CaseUnit::Recording => "Each recording was a case.",
+        };
+        let adjusted = (!self.adjusted.is_empty()).then(|| {
+            format!(
+                "The linear effect of {} on each measure was removed within each training fold.",
+                listed(&self.adjusted, 9)
+            )
+        });
+        let sentences = [
+            format!("The analysis used Phonara {}, with seed {}.", self.phonara, self.seed),
+            format!("The cohort was {}, and the outcome was \"{}\".", self.cohort_description(), self.label.column),
+            left_out,
+            "All available data were used, with no sample size calculation.".into(),
+            method.map_or("The predictors were measures made beforehand by other software.".into(), measuring),
+            case.into(),
+            format!("There were {} inputs, and {}% of the measures' values were missing; any filling in was learned from training cases.", self.inputs.len(), figure(100.0 * self.missing_share)),
+            adjusted.unwrap_or_default(),
+            self.modelling(inner_folds),
+            self.evaluation(),
+            match self.baselines.is_empty() {
+                true => "No ages, sexes or recording conditions varied, so confounding by them was not tested.".into(),
+                false => format!("Baselines that knew only {} were fitted on the same folds, and compared by paired resampling.", Vec::from_iter(self.baselines.values().map(|own| own.knows.as_str())).join(", or only ")),
+            },
+            match &self.external {
+                Some(external) => format!("The final model was fitted to everyone, frozen, and applied to {} subjects of another cohort.", external.subjects),
+                None => "The final model was fitted to everyone. It was not validated on another cohort.".into(),
+            },
+        ];
+        Vec::from_iter(sentences.into_iter().filter(|sentence| !sentence.is_empty())).join(" ")
+    }
+
+    fn modelling(&self, inner_folds: usize) -> String {
+        let recipe = match self.winner.as_str() {
+            "default" => {
+                "default (the mean of a penalised linear model and shallow boosted trees, on rank-normalised inputs, with subjects and classes weighted equally)"
+            }
+            other => other,
+        };
+        let mut text = match (self.recipes.len(), self.split.has_validation()) {
+            (1, _) => format!("The model was {recipe}, with no tuning."),
+            (count, true) => format!(
+                "Among {count} recipes, one was chosen on the validation cases; the final one was {recipe}."
+            ),
+            (count, false) => format!(
+                "Among {count} recipes, one was chosen in each fold on {inner_folds} inner folds of its training subjects; the final one was {recipe}."
+            ),
+        };
+        if !self.label.is_numeric() && !self.leaking {
+            text += " Calibration (Platt's scaling) and the decision threshold of the best balanced accuracy were learned from held-out scores of training subjects.";
+        }
+        text + &self.threshold.map_or(String::new(), |own| {
+            format!(" The final threshold was a score of {}.", figure(own))
+        })
+    }
+
+    fn evaluation(&self) -> String {
+        let pairs = match (self.label.is_numeric(), self.split) {
+            (true, _) => "",
+            (_, Split::Loso) => {
+                " The AUC pooled the folds' scores, after each one's training prior was removed."
+            }
+            _ => " The AUC compared pairs of cases within folds.",
+        };
+        let test = match self.permutation_p {
+            Some(_) => {
+                "Chance was tested by rerunning the whole procedure on labels permuted over subjects."
+            }
+            None => "No permutation test was run.",
+        };
+        format!(
+            "Performance was estimated by {}.{pairs} Intervals came from 1,000 resamples of subjects, widened to allow for the luck of training. {test}",
+            self.split_description()
+        )
+    }
+}
+
+fn measuring(method: &Method) -> String {
+    let mut text = format!(
+        "The predictors were made by Phonara (method version {}), without knowledge of the outcome",
+        method.version
+    );
+    text.extend(method.rate.map(|rate| format!(", from audio at {rate}")));
+    if method.has_words() {
+        text +=
+            &format!(", with transcripts from these sources: {}", listed(&method.word_sources, 6));
+    }
+    text + &format!(". A pause was a silence of at least {} s.", method.min_pause)
+}

@@ -1,0 +1,262 @@
+//! The saved model on another cohort.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use phonara_evaluate::{Design, HeldOut, Scorer};
+use phonara_learn::{Matrix, Target};
+
+use super::baselines::answering;
+use super::description::People;
+use crate::cohort::{Cohort, Trait, case_unit, traits_of};
+use crate::error::Result;
+use crate::export::Sheet;
+use crate::features::{self, mean, names_of};
+use crate::input::{Covariate, Manifest, RowLabels, exclude};
+use crate::leaks;
+use crate::model::Model;
+use crate::progress::{Notes, Progress};
+use crate::results::{Exclusion, External, Finding, FindingCode, Shift};
+use crate::screen::ScreenOptions;
+use crate::settings::{CaseUnit, LabelKind, Settings};
+use crate::wording::{folded, listed, quoted};
+
+const MOST_INPUTS_LISTED: usize = 5;
+/// In standard deviations.
+const SHIFTED: f64 = 0.5;
+
+/// A cohort that has been read and checked, and not yet measured.
+pub(super) struct TestCohort {
+    manifest: Manifest,
+    /// Each row's label, with classes numbered as the study's are.
+    labels: RowLabels,
+    excluded: Vec<Exclusion>,
+    /// How many of its recordings were the study's own people's.
+    shared: usize,
+}
+
+impl TestCohort {
+    pub fn read(
+        path: &Path,
+        settings: &Settings,
+        study: &Cohort,
+        notes: &mut Notes,
+    ) -> Result<Self> {
+        let mut manifest =
+            Manifest::for_study(path, &settings.columns, settings.label.as_deref(), notes)?;
+        let (column, own) = (
+            manifest.roles.label.expect("a study's roles include its label"),
+            &study.labels.labels,
+        );
+        let kind = if own.is_numeric() { LabelKind::Number } else { LabelKind::Classes };
+        let alike =
+            Settings { label_kind: Some(kind), positive: own.positive.clone(), ..settings.clone() };
+        let mut labels = RowLabels::read(&manifest.table, column, &alike, notes)?;
+        let place_of =
+            |class: &String| own.classes.iter().position(|known| folded(known) == folded(class));
+        let places: Option<Vec<usize>> = labels.labels.classes.iter().map(place_of).collect();
+        let places =
+            places.filter(|places| places.len() == own.classes.len()).ok_or_else(|| {
+                let [theirs, ours] = [&labels.labels, own]
+                    .map(|labels| listed(labels.classes.iter().map(quoted), 8));
+                manifest.table.error(
+                    format!("its classes are {theirs}, and the study's are {ours}"),
+                    "give both cohorts the same labels",
+                )
+            })?;
+        for value in labels.values.iter_mut().filter(|value| !value.is_nan() && !places.is_empty())
+        {
+            *value = places[*value as usize] as f64;
+        }
+        labels.labels = own.clone();
+
+        let known: HashSet<String> =
+            study.manifest.subject_names.iter().map(|name| folded(name)).collect();
+        let (mut excluded, mut shared, names) = (Vec::new(), 0, &manifest.subject_names);
+        exclude(&mut manifest.recordings, &mut excluded, |own| {
+            match known.contains(&folded(&names[own.subject.0])) {
+                true => {
+                    shared += 1;
+                    Some(format!("its subject, {}, is also in the study", names[own.subject.0]))
+                }
+                false => labels.values[own.row].is_nan().then(|| "it has no label".into()),
+            }
+        });
+        if manifest.recordings.is_empty() {
+            let remedy = "test on other people; if these are others under the same ids, give them ids of their own";
+            return Err(manifest
+                .table
+                .error("every labelled subject of --test is also in the study", remedy));
+        }
+        case_unit(&manifest, &labels, Some(study.unit), notes)?;
+        manifest.require_files()?;
+        Model::require_columns(&study.features, &manifest.table)?;
+        Ok(Self { manifest, labels, excluded, shared })
+    }
+
+    /// For each recording, whether its subject has one that is a copy of the study's.
+    fn copies(&self, study: &Cohort) -> Result<Vec<bool>> {
+        let [ours, theirs] = [&study.manifest, &self.manifest]
+            .map(|own| features::matrix(&study.voice, own, &own.cases(CaseUnit::Recording)));
+        let (ours, theirs) = (ours?, theirs?);
+        let both = Matrix::from_columns(
+            ours.rows() + theirs.rows(),
+            ours.columns().zip(theirs.columns()).map(|(a, b)| [a, b].concat()),
+        );
+        let owners = Vec::from_iter(
+            [&study.manifest, &self.manifest]
+                .into_iter()
+                .zip(0..)
+                .flat_map(|(own, side)| own.recordings.iter().map(move |one| (side, one.subject))),
+        );
+        let originals = leaks::copies(&both, &owners, &study.voice);
+        let is_copy = |row: &usize| originals[*row].is_some_and(|original| original < ours.rows());
+        let copied: HashSet<_> =
+            (ours.rows()..both.rows()).filter(is_copy).map(|row| owners[row]).collect();
+        Ok(owners[ours.rows()..].iter().map(|owner| copied.contains(owner)).collect())
+    }
+
+    /// Also gives each case's prediction, and a finding where the two cohorts overlap.
+    pub fn validate(
+        mut self,
+        study: &Cohort,
+        model: &Model,
+        settings: &Settings,
+        progress: &dyn Progress,
+    ) -> Result<(External, Sheet, Option<Finding>)> {
+        let options = ScreenOptions {
+            columns: settings.columns.clone(),
+            device: settings.device.clone(),
+            ..ScreenOptions::default()
+        };
+        let scored = model.score(&mut self.manifest, model.method.as_ref(), &options, progress)?;
+        let (copies, recordings, mut rows) =
+            (self.copies(study)?, &self.manifest.recordings, Vec::new());
+        for (row, case) in scored.cases.iter().enumerate() {
+            let is_copy = copies[case[0]];
+            let copy =
+                is_copy.then(|| "its subject has a recording that is also in the study".to_owned());
+            let refusal = copy.or_else(|| model.why_unscored(&scored, &self.manifest, row));
+            for &own in case {
+                let reason = scored.refusals[own].clone().or(refusal.clone());
+                self.excluded.extend(
+                    reason.map(|reason| Exclusion { input: recordings[own].name.clone(), reason }),
+                );
+            }
+            self.shared += if is_copy { case.len() } else { 0 };
+            rows.extend(refusal.is_none().then_some(row));
+        }
+        if rows.is_empty() {
+            let example = self.excluded.last().map(|own| format!("{}: {}", own.input, own.reason));
+            return Err(self
+                .manifest
+                .table
+                .error("no case of --test could be scored", example.unwrap_or_default()));
+        }
+        let cases: Vec<Vec<usize>> = rows.iter().map(|&row| scored.usable[row].clone()).collect();
+        let design = self.labels.design(&self.manifest, &cases);
+        let part = HeldOut {
+            scores: scored.predictions.take_rows(&rows),
+            assumed_prior: model.fitted.prior.clone(),
+            // Risks are judged at this cohort's own class shares, which the model was never asked to know.
+            training_prior: design.class_shares(),
+            calibration: model.calibration.clone(),
+            ..answering(0.0, (0..rows.len()).collect())
+        };
+        let seed = settings.seed.unwrap_or(0).into();
+        let mae_of_mean = match study.design.labels() {
+            Target::Numbers(truth) => {
+                Scorer::frozen(&design, &answering(mean(truth.iter().copied()), part.cases.clone()))
+                    .headline(seed)
+            }
+            Target::Classes { .. } => None,
+        };
+        let (differences, shifted_inputs) = differences(
+            study,
+            &design,
+            &traits_of(&self.manifest, &cases)?,
+            &scored.x.take_rows(&rows),
+        );
+        let sheet = crate::export::predictions(
+            &self.manifest,
+            &self.labels,
+            &cases,
+            study.unit,
+            std::slice::from_ref(&part),
+        );
+        let message = format!(
+            "Recordings left out of the test cohort because their subjects are also in the study: {}.",
+            self.shared
+        );
+        let external = External {
+            subjects: design.cases_by_subject().len(),
+            subjects_per_class: design.subjects_per_class(),
+            performance: Scorer::frozen(&design, &part).performance(seed),
+            mae_of_mean,
+            differences,
+            shifted_inputs,
+            excluded: self.excluded,
+        };
+        Ok((
+            external,
+            sheet,
+            (self.shared > 0).then_some(Finding { code: FindingCode::SharedSubjects, message }),
+        ))
+    }
+}
+
+fn differences(study: &Cohort, design: &Design, traits: &[Trait], x: &Matrix) -> (Vec<Shift>, f64) {
+    let people = [&study.design, design].map(People::of);
+    let shift = |name: String, columns: [&[f64]; 2]| {
+        let [ours, theirs] = [0, 1].map(|side| people[side].summary(columns[side], |_| true));
+        let standardised =
+            (theirs.mean - ours.mean) / (ours.sd.powi(2).midpoint(theirs.sd.powi(2))).sqrt();
+        let standardised = Some(standardised).filter(|own| own.is_finite());
+        (ours.known > 0 && theirs.known > 0).then_some(Shift {
+            name,
+            study: ours.mean,
+            test: theirs.mean,
+            standardised,
+        })
+    };
+    let (labels, mut shifts) = (&study.labels.labels, Vec::new());
+    let [ours, theirs] = [&study.design, design].map(|own| own.labels().as_outputs());
+    let names = labels
+        .classes
+        .iter()
+        .skip(usize::from(labels.classes.len() == 2))
+        .map(|class| format!("share of {}", labels.describe(class)));
+    for (name, (ours, theirs)) in
+        names.chain([labels.column.clone()]).zip(ours.columns().zip(theirs.columns()))
+    {
+        shifts.extend(shift(name, [ours, theirs]));
+    }
+    for ours in &study.traits {
+        let is_same = |own: &&Trait| {
+            own.name == ours.name
+                || own.kind == ours.kind && matches!(own.kind, Covariate::Age | Covariate::Sex)
+        };
+        let Some(theirs) = traits.iter().find(is_same) else { continue };
+        for level in std::collections::BTreeSet::from_iter(
+            [ours.values.parts(), theirs.values.parts()].concat(),
+        ) {
+            let name =
+                level.map_or(ours.name.clone(), |level| format!("{}: share of {level}", ours.name));
+            let found = shift(name, [&ours.values.column(level), &theirs.values.column(level)]);
+            shifts.extend(found.filter(|own| own.standardised.is_some() || own.study != own.test));
+        }
+    }
+    let columns =
+        study.measures.columns().zip(x.columns()).take(study.features.len() - study.adjusted);
+    let mut inputs: Vec<Shift> = names_of(&study.features)
+        .into_iter()
+        .zip(columns)
+        .filter_map(|(name, (ours, theirs))| shift(name, [ours, theirs]))
+        .collect();
+    let size = |own: &Shift| own.standardised.map_or(0.0, f64::abs);
+    inputs.sort_by(|a, b| size(b).total_cmp(&size(a)));
+    let share =
+        inputs.iter().filter(|own| size(own) > SHIFTED).count() as f64 / inputs.len().max(1) as f64;
+    shifts.extend(inputs.into_iter().take(MOST_INPUTS_LISTED));
+    (shifts, share)
+}

@@ -1,0 +1,99 @@
+//! The result on subjects who match in age and sex.
+
+use phonara_evaluate::{HeldOut, Plan, Scorer};
+use phonara_learn::Target;
+
+use crate::cohort::{Cohort, Values, first_of};
+use crate::features::mean;
+use crate::input::Covariate;
+use crate::results::Matched;
+
+/// Matched subjects are at most this many years apart.
+const CALIPER: f64 = 3.0;
+/// With fewer in each class, the figures would mean nothing.
+const FEWEST: usize = 5;
+
+struct Person<'a> {
+    cases: Vec<usize>,
+    age: f64,
+    sex: Option<&'a String>,
+}
+
+/// `None` for a number, for labels that vary within subjects, and where neither age nor sex is given.
+pub(super) fn matched(
+    cohort: &Cohort,
+    plan: Plan,
+    model: &[HeldOut],
+    demographics: &[HeldOut],
+) -> Option<Matched> {
+    let Target::Classes { labels, count } = cohort.design.labels() else { return None };
+    let values =
+        |kind| first_of(&cohort.traits, kind).map(|own| &own.values).filter(|own| own.varies());
+    let ages =
+        if let Some(Values::Numbers(all)) = values(Covariate::Age) { Some(all) } else { None };
+    let sexes =
+        if let Some(Values::Levels(all)) = values(Covariate::Sex) { Some(all) } else { None };
+    let on = match (ages, sexes) {
+        (Some(_), Some(_)) => format!("sex, and age within {CALIPER} years"),
+        (Some(_), None) => format!("age within {CALIPER} years"),
+        (None, sexes) => sexes.map(|_| "sex".into())?,
+    };
+    let mut classes: Vec<Vec<Person>> = (0..*count).map(|_| Vec::new()).collect();
+    for cases in cohort.design.cases_by_subject() {
+        let class = Some(labels[cases[0]])
+            .filter(|&class| cases.iter().all(|&case| labels[case] == class))?;
+        let age = ages.map_or(0.0, |all| mean(cases.iter().map(|&case| all[case])));
+        let sex = sexes.and_then(|all| all[cases[0]].as_ref());
+        if !age.is_nan() && sex.is_some() == sexes.is_some() {
+            classes[class].push(Person { cases, age, sex });
+        }
+    }
+    let sets = sets_of(&classes);
+    let mut is_matched = vec![false; labels.len()];
+    sets.iter()
+        .flatten()
+        .flat_map(|person| &person.cases)
+        .for_each(|&case| is_matched[case] = true);
+    let performance = |all: &[HeldOut]| {
+        let among: Vec<HeldOut> =
+            all.iter().map(|part| part.among(|case| is_matched[case])).collect();
+        (sets.len() >= FEWEST)
+            .then(|| Scorer::new(&cohort.design, &among, plan.split).performance(plan.seed))
+    };
+    let mean_age = |class: usize| mean(sets.iter().map(|set| set[class].age));
+    Some(Matched {
+        on,
+        subjects_per_class: sets.len(),
+        ages: (0..*count).filter(|_| ages.is_some() && !sets.is_empty()).map(mean_age).collect(),
+        performance: performance(model).unwrap_or_default(),
+        demographics: performance(demographics)
+            .and_then(|own| own.get(&phonara_evaluate::Metric::Auc).copied()),
+    })
+}
+
+/// Sets of one person from each class. The closest pairs with the smallest class are made first.
+fn sets_of<'a, 'b>(classes: &'a [Vec<Person<'b>>]) -> Vec<Vec<&'a Person<'b>>> {
+    let anchors = classes.iter().min_by_key(|class| class.len()).map_or(&[][..], Vec::as_slice);
+    let mut sets: Vec<Vec<&Person>> = anchors.iter().map(|_| Vec::new()).collect();
+    for (done, class) in classes.iter().enumerate() {
+        let all = (0..anchors.len())
+            .flat_map(|anchor| (0..class.len()).map(move |other| (anchor, other)));
+        let gap =
+            |&(anchor, other): &(usize, usize)| (anchors[anchor].age - class[other].age).abs();
+        let is_own = std::ptr::eq(anchors, class.as_slice());
+        let fits = |pair: &(usize, usize)| match is_own {
+            true => pair.0 == pair.1,
+            false => gap(pair) <= CALIPER && anchors[pair.0].sex == class[pair.1].sex,
+        };
+        let (mut pairs, mut is_taken) =
+            (Vec::from_iter(all.filter(fits)), vec![false; class.len()]);
+        pairs.sort_by(|a, b| gap(a).total_cmp(&gap(b)));
+        for (anchor, other) in pairs {
+            if sets[anchor].len() == done && !std::mem::replace(&mut is_taken[other], true) {
+                sets[anchor].push(&class[other]);
+            }
+        }
+    }
+    sets.retain(|set| set.len() == classes.len());
+    sets
+}

@@ -1,0 +1,140 @@
+//! The saved recipe fitted again, to ask what would happen with other splits, fewer people or one task.
+
+use phonara_evaluate::{Design, Fold, HeldOut, Plan, Scorer, Split, SubjectId};
+use phonara_learn::Matrix;
+
+use super::procedure::Procedure;
+use crate::cohort::Cohort;
+use crate::error::Result;
+use crate::features::{self, tasks_of};
+use crate::recipe::Recipe;
+use crate::results::{Inflation, Learned, Subgroup};
+use crate::settings::CaseUnit;
+
+const FOLDS: usize = 5;
+/// A cohort of up to this many cases is dealt twice, since one dealing of it is too noisy.
+const SMALL: usize = 500;
+/// The learning curve trains on one, two and so on of this many parts of the training subjects.
+const PARTS: usize = 4;
+
+#[derive(Clone, Copy)]
+pub(super) struct Refits<'a> {
+    pub cohort: &'a Cohort,
+    /// It has no networks, which would take too long.
+    pub recipe: &'a Recipe,
+    pub seed: u64,
+}
+
+impl Refits<'_> {
+    fn folds(&self, design: &Design) -> Option<Vec<Fold>> {
+        let repeats = if design.subjects().len() <= SMALL { 2 } else { 1 };
+        Plan { repeats, ..Plan::single_cv(design, FOLDS, self.seed) }.folds(design).ok()
+    }
+
+    fn held_out(&self, measures: &Matrix, design: &Design, folds: &[Fold]) -> Option<Vec<HeldOut>> {
+        let (recipes, plan) =
+            (std::slice::from_ref(self.recipe), Plan::single_cv(design, FOLDS, self.seed));
+        Procedure {
+            adjusted: self.cohort.adjusted,
+            ..Procedure::plain(recipes, measures, design, plan)
+        }
+        .held_out(folds)
+        .ok()
+    }
+
+    /// `None` where nobody has two recordings of a task.
+    pub fn inflation(&self) -> Result<Option<Inflation>> {
+        let Cohort { manifest, features, design, cases, .. } = self.cohort;
+        let takes: std::collections::HashSet<_> =
+            manifest.recordings.iter().map(|own| (own.subject, &own.task)).collect();
+        if takes.len() == manifest.recordings.len() {
+            return Ok(None);
+        }
+        let mut owners = vec![0; manifest.recordings.len()];
+        cases
+            .iter()
+            .enumerate()
+            .for_each(|(case, own)| own.iter().for_each(|&recording| owners[recording] = case));
+        let (rows, apart) = (
+            features::matrix(features, manifest, &manifest.cases(CaseUnit::Recording))?,
+            design.take(&owners),
+        );
+        let mixed = Design::new((0..owners.len()).map(SubjectId).collect(), apart.labels().clone());
+        let performance = |design: &Design| {
+            let held_out = self.held_out(&rows, design, &self.folds(design)?)?;
+            Some(Scorer::new(&apart, &held_out, Split::Cv).performance(self.seed))
+        };
+        let both = performance(&apart).zip(performance(&mixed));
+        Ok(both.map(|(over_subjects, over_recordings)| Inflation {
+            recipe: self.recipe.name.clone(),
+            over_subjects,
+            over_recordings,
+        }))
+    }
+
+    /// A size at which the recipe cannot be fitted is left out.
+    pub fn learning_curve(&self) -> Vec<Learned> {
+        let (design, folds) =
+            (&self.cohort.design, self.folds(&self.cohort.design).unwrap_or_default());
+        let at = |parts: usize| {
+            let shrunk = |fold: &Fold| {
+                let own = design.take(&fold.train);
+                let all = Plan { folds: PARTS, ..Plan::single_cv(&own, PARTS, self.seed) }
+                    .folds(&own)
+                    .ok()?;
+                let mut train: Vec<usize> = all[..parts]
+                    .iter()
+                    .flat_map(|part| &part.test)
+                    .map(|&case| fold.train[case])
+                    .collect();
+                train.sort_unstable();
+                Some(Fold { train, ..fold.clone() })
+            };
+            let folds: Vec<Fold> = folds.iter().map(shrunk).collect::<Option<_>>()?;
+            let held_out = self.held_out(&self.cohort.measures, design, &folds)?;
+            let subjects = features::mean(
+                folds.iter().map(|fold| design.take(&fold.train).cases_by_subject().len() as f64),
+            );
+            Some(Learned {
+                subjects,
+                estimate: Scorer::new(design, &held_out, Split::Cv).headline(self.seed)?,
+            })
+        };
+        (1..=PARTS).filter_map(at).collect()
+    }
+
+    /// Where a case has several tasks: the recipe on each task's measures alone, for the cases that have it.
+    pub fn by_task(&self) -> Vec<Subgroup> {
+        let Cohort { features, measures, design, cases, manifest, unit, .. } = self.cohort;
+        let tasks =
+            Some(tasks_of(features)).filter(|tasks| tasks.len() > 1 && *unit == CaseUnit::Subject);
+        let of_task = |task: &str| {
+            let is_of = |own: &Option<String>| own.as_deref() == Some(task);
+            let columns = Vec::from_iter(
+                (0..features.len())
+                    .filter(|&own| features[own].task.is_none() || is_of(&features[own].task)),
+            );
+            let having = Vec::from_iter((0..cases.len()).filter(|&case| {
+                cases[case].iter().any(|&own| is_of(&manifest.recordings[own].task))
+            }));
+            let (design, measures) =
+                (&design.take(&having), &measures.take_columns(&columns).take_rows(&having));
+            let folds = self.folds(design)?;
+            let means = super::baselines::of_the_mean(design, &folds);
+            Some(Subgroup {
+                by: "task alone".into(),
+                group: task.into(),
+                subjects: design.cases_by_subject().len(),
+                performance: Scorer::new(
+                    design,
+                    &self.held_out(measures, design, &folds)?,
+                    Split::Cv,
+                )
+                .performance(self.seed),
+                mae_of_mean: means
+                    .and_then(|own| Scorer::new(design, &own, Split::Cv).headline(self.seed)),
+            })
+        };
+        tasks.into_iter().flatten().filter_map(of_task).collect()
+    }
+}

@@ -1,0 +1,168 @@
+//! What a model's study was like, and how a case can be unlike it.
+
+use phonara_acoustics::stats::quantile;
+use phonara_learn::Target;
+use serde::{Deserialize, Serialize};
+
+use crate::cohort::{Cohort, Values, first_of};
+use crate::input::{Covariate, Recording};
+use crate::measuring::MeasuredAudio;
+use crate::wording::{figure, listed};
+
+/// A value counts as unfamiliar this share of the training range beyond either end of it.
+const RANGE_MARGIN: f64 = 0.25;
+/// With a greater share of its values unfamiliar, a case is unlike anyone in the study.
+const MOST_UNFAMILIAR: f64 = 0.2;
+/// Measures do not depend on gain, so only a level this far out says that something else has changed.
+const LEVEL_MARGIN_DB: f64 = 20.0;
+const NOISE_MARGIN_DB: f64 = 6.0;
+
+/// An input among the study's controls, or among everyone where there are none.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Usual {
+    /// One in twenty lies under this.
+    pub low: f64,
+    /// The median.
+    pub median: f64,
+    /// One in twenty lies over this.
+    pub high: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Familiar {
+    /// Each feature's lowest and highest training value.
+    ranges: Vec<Option<(f64, f64)>>,
+    pub usual: Vec<Option<Usual>>,
+    /// In whole years, outwards.
+    ages: Option<(f64, f64)>,
+    levels_db: Option<(f64, f64)>,
+    /// The range of the level over the noise floor.
+    clearness_db: Option<(f64, f64)>,
+    has_lossy: bool,
+    has_clipped: bool,
+}
+
+fn range(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
+    values
+        .filter(|value| !value.is_nan())
+        .map(|value| (value, value))
+        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}
+
+fn audio_of<'a>(
+    recordings: impl Iterator<Item = &'a Recording> + Clone,
+) -> impl Iterator<Item = &'a MeasuredAudio> + Clone {
+    recordings.filter_map(|own| own.measured.as_ref()?.audio.as_ref())
+}
+
+fn clearness(audio: &MeasuredAudio) -> Option<f64> {
+    let quality = audio.measurement.quality;
+    Some(quality.level_db - quality.noise_floor_db?)
+}
+
+fn is_lossy(audio: &MeasuredAudio) -> bool {
+    ["mp1", "mp2", "mp3", "aac", "opus", "vorbis"].contains(&audio.codec.as_str())
+}
+
+impl Familiar {
+    pub fn of(cohort: &Cohort) -> Self {
+        let is_control = |case: usize| match cohort.design.labels() {
+            Target::Classes { labels, count: 2 } => labels[case] == 0,
+            _ => true,
+        };
+        let usual = |column: &[f64]| {
+            let own = Vec::from_iter(
+                (0..column.len())
+                    .filter(|&case| is_control(case) && !column[case].is_nan())
+                    .map(|case| column[case]),
+            );
+            (!own.is_empty()).then(|| Usual {
+                low: quantile(&own, 0.05),
+                median: quantile(&own, 0.5),
+                high: quantile(&own, 0.95),
+            })
+        };
+        let ages = match first_of(&cohort.traits, Covariate::Age).map(|own| &own.values) {
+            Some(Values::Numbers(ages)) => range(ages.iter().copied()),
+            _ => None,
+        };
+        let audio = || audio_of(cohort.manifest.recordings.iter());
+        Self {
+            ranges: cohort.measures.columns().map(|column| range(column.iter().copied())).collect(),
+            usual: cohort.measures.columns().map(usual).collect(),
+            ages: ages.map(|(low, high)| (low.floor(), high.ceil())),
+            levels_db: range(audio().map(|own| own.measurement.quality.level_db)),
+            clearness_db: range(audio().filter_map(clearness)),
+            has_lossy: audio().any(is_lossy),
+            has_clipped: audio().any(|own| own.measurement.quality.clipped),
+        }
+    }
+
+    pub fn has_inputs(&self, inputs: usize) -> bool {
+        self.ranges.len() == inputs && self.usual.len() == inputs
+    }
+
+    pub fn knows_ages(&self) -> bool {
+        self.ages.is_some()
+    }
+
+    /// Each way in which a case's voice, age or recordings lie outside the study's.
+    pub fn doubts(
+        &self,
+        values: &[f64],
+        names: &[String],
+        age: Option<f64>,
+        recordings: &[&Recording],
+    ) -> Vec<String> {
+        let is_outside = |value: f64, (low, high): (f64, f64), margin: f64| {
+            value < low - margin || value > high + margin
+        };
+        let is_unfamiliar = |&input: &usize| {
+            self.ranges[input]
+                .is_some_and(|own| is_outside(values[input], own, RANGE_MARGIN * (own.1 - own.0)))
+        };
+        let (unfamiliar, mut doubts) =
+            (Vec::from_iter((0..values.len()).filter(is_unfamiliar)), Vec::new());
+        if unfamiliar.len() as f64
+            > MOST_UNFAMILIAR * values.iter().filter(|value| !value.is_nan()).count() as f64
+        {
+            let examples = listed(unfamiliar.iter().map(|&input| &names[input]), 3);
+            doubts.push(format!("unlike anyone in the study: far outside its range in {examples}"));
+        }
+        if let Some((age, (low, high))) =
+            age.zip(self.ages).filter(|&(age, ages)| is_outside(age, ages, 0.0))
+        {
+            doubts.push(format!("the age, {age}, is outside the study's {low} to {high}"));
+        }
+        for audio in audio_of(recordings.iter().copied()) {
+            let quality = audio.measurement.quality;
+            let is_noisy = clearness(audio)
+                .zip(self.clearness_db)
+                .is_some_and(|(own, (least, _))| own < least - NOISE_MARGIN_DB);
+            let is_off_level = self
+                .levels_db
+                .is_some_and(|own| is_outside(quality.level_db, own, LEVEL_MARGIN_DB));
+            let found = [
+                is_off_level.then(|| {
+                    format!(
+                        "the recording's level, {} dB, is far outside the study's",
+                        figure(quality.level_db)
+                    )
+                }),
+                is_noisy.then(|| "the recording is noisier than any of the study's".into()),
+                (quality.clipped && !self.has_clipped)
+                    .then(|| "the recording is clipped, and none of the study's was".into()),
+                (is_lossy(audio) && !self.has_lossy).then(|| {
+                    format!(
+                        "the recording is compressed as {}, and the study's were lossless",
+                        audio.codec
+                    )
+                }),
+            ];
+            for doubt in found.into_iter().flatten() {
+                doubts.extend((!doubts.contains(&doubt)).then_some(doubt));
+            }
+        }
+        doubts
+    }
+}
