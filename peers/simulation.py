@@ -19,8 +19,7 @@ from common import PHONARA, Array, Checks
 
 SIZES = (30, 80, 250)
 COHORTS = int(os.environ.get("COHORTS", "200"))
-# The interval's stretch was tried on seeds from 1000.
-FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))
+# More flags for each study, as in FLAGS="--permutations 19".
 FLAGS = os.environ.get("FLAGS", "").split()
 MEASURES = 12
 NEW_PEOPLE = 2_000
@@ -75,7 +74,7 @@ def cohort(size: int, seed: int, has_effect: bool) -> dict[str, Any]:
 def run(checks: Checks, has_effect: bool) -> None:
     called = "Power" if has_effect else "Called better than chance"
     checks.table("Subjects", "Cohorts", "True AUC", "Bias", "Width", "Covered", called)
-    jobs = [(size, FIRST_SEED + seed, has_effect) for size in SIZES for seed in range(COHORTS)]
+    jobs = [(size, seed, has_effect) for size in SIZES for seed in range(COHORTS)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         found = pd.DataFrame(pool.map(lambda job: cohort(*job), jobs))
     for name, part in [*found.groupby("size"), ("All", found)]:

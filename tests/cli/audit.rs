@@ -56,6 +56,8 @@ fn a_real_effect_survives_matching_and_adjustment_and_adds_to_age() {
         results["baselines"]["demographics"]["with_voice"]["gain"]["low"].as_f64().unwrap() > 0.0
     );
     assert!(auc(&results["matched"]) > 0.85);
+    let held_out = scratch.study("t.csv --permutations 0 --split holdout");
+    assert!(held_out["matched"]["subjects_per_class"].as_u64().unwrap() <= 12);
     assert!(auc(&scratch.study("t.csv --permutations 0 --adjust age")) > 0.75);
 }
 

@@ -60,6 +60,16 @@ fn the_studys_own_people_are_left_out_of_the_test_under_any_id() {
         (Some(59), 5)
     );
 
+    let nameless = |table: String| {
+        Vec::from_iter(table.lines().map(|line| line.split_once(',').unwrap().1)).join("\n")
+    };
+    scratch.write("a.csv", nameless(Cohort { takes: 1, ..STUDY }.csv()));
+    scratch.write("b.csv", nameless(others(Cohort { takes: 1, ..STUDY })));
+    assert_eq!(
+        scratch.study(&format!("a.csv {QUICK} --one-per-subject --test b.csv"))["external"]["subjects"],
+        60
+    );
+
     scratch.run("study t.csv --out p --test t.csv").expect(1, &["also in the study"]);
     scratch.write("u.csv", others(STUDY).replace(",control,", ",MCI,"));
     scratch.run("study t.csv --out p --test u.csv").expect(1, &["its classes are", "MCI"]);

@@ -109,11 +109,10 @@ impl Scorer<'_> {
 pub fn paired_difference(first: &Scorer, second: &Scorer, seed: u64) -> Option<Estimate> {
     let difference =
         |weights: &[f64]| first.headline_under(weights) - second.headline_under(weights);
-    estimate(
-        difference(&first.even_weights()),
-        resample(first.design, seed, difference),
-        first.stretch(),
-    )
+    let draws = resample(first.design, seed, difference);
+    let found = estimate(difference(&first.even_weights()), draws, first.stretch())?;
+    let most = if first.headline_metric() == Metric::Auc { 1.0 } else { f64::MAX };
+    Some(Estimate { low: found.low.max(-most), high: found.high.min(most), ..found })
 }
 
 fn resample<T: Send>(design: &Design, seed: u64, statistic: impl Fn(&[f64]) -> T + Sync) -> Vec<T> {

@@ -68,9 +68,9 @@ pub(crate) fn confounding(results: &Results) -> Option<Table> {
         rows: vec![
             row(format!("Its {name}"), &|own| Cell::estimate(own.performance.get(&metric))),
             row("Its p against chance".into(), &|own| Cell::text(own.permutation_p.map_or("–".into(), figure))),
-            row(format!("The model's {name} less its"), &|own| Cell::estimate(own.difference.as_ref())),
+            row(format!("The model's {name} less this"), &|own| Cell::estimate(own.difference.as_ref())),
             row(format!("Its {name} with the voice added"), &|own| Cell::estimate(own.with_voice.map(|both| both.together).as_ref())),
-            row("What the voice adds".into(), &|own| Cell::estimate(own.with_voice.map(|both| both.gain).as_ref())),
+            row(format!("Change in its {name} from the voice"), &|own| Cell::estimate(own.with_voice.map(|both| both.gain).as_ref())),
         ],
     })
 }

@@ -70,8 +70,15 @@ impl TestCohort {
         }
         labels.labels = own.clone();
 
-        let known: HashSet<String> =
-            study.manifest.subject_names.iter().map(|name| folded(name)).collect();
+        // Rows that only stand for a person each have no ids to compare.
+        let has_ids = !settings.columns.one_per_subject || manifest.roles.subject.is_some();
+        let known: HashSet<String> = study
+            .manifest
+            .subject_names
+            .iter()
+            .filter(|_| has_ids)
+            .map(|name| folded(name))
+            .collect();
         let (mut excluded, mut shared, names) = (Vec::new(), 0, &manifest.subject_names);
         exclude(&mut manifest.recordings, &mut excluded, |own| {
             match known.contains(&folded(&names[own.subject.0])) {

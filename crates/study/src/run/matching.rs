@@ -39,12 +39,17 @@ pub(super) fn matched(
         (None, sexes) => sexes.map(|_| "sex".into())?,
     };
     let mut classes: Vec<Vec<Person>> = (0..*count).map(|_| Vec::new()).collect();
+    let scored: std::collections::HashSet<&usize> =
+        model.iter().flat_map(|part| &part.cases).collect();
     for cases in cohort.design.cases_by_subject() {
         let class = Some(labels[cases[0]])
             .filter(|&class| cases.iter().all(|&case| labels[case] == class))?;
         let age = ages.map_or(0.0, |all| mean(cases.iter().map(|&case| all[case])));
         let sex = sexes.and_then(|all| all[cases[0]].as_ref());
-        if !age.is_nan() && sex.is_some() == sexes.is_some() {
+        if !age.is_nan()
+            && sex.is_some() == sexes.is_some()
+            && cases.iter().any(|case| scored.contains(case))
+        {
             classes[class].push(Person { cases, age, sex });
         }
     }
