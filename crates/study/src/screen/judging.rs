@@ -38,6 +38,7 @@ impl Model {
             score: None,
             threshold: None,
             risk: None,
+            prevalence: None,
             reasons,
             drivers: Vec::new(),
             subject: None,
@@ -194,10 +195,9 @@ impl Model {
             .or(options.age);
         let mut doubts = self.familiar.doubts(&values, &known.names, age, recordings);
         // A risk still means something near the threshold, and nothing outside the study's range.
-        screening.risk = options
-            .prevalence
-            .filter(|_| doubts.is_empty())
-            .map(|share| reading.risks(&predictions, &[1.0 - share, share])[1]);
+        screening.prevalence = options.prevalence.filter(|_| doubts.is_empty());
+        screening.risk =
+            screening.prevalence.map(|share| reading.risks(&predictions, &[1.0 - share, share])[1]);
         if !self.label.is_numeric() && reading.is_close(&predictions) {
             doubts.push(match self.thresholds().map(|own| own.map(figure)) {
                 Some([low, _, high]) => format!(

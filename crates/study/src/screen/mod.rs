@@ -83,6 +83,9 @@ pub struct Screening {
     /// The calibrated probability at the prevalence given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub risk: Option<f64>,
+    /// That prevalence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prevalence: Option<f64>,
     /// Why it was refused or is inconclusive, and which of its recordings were not used.
     pub reasons: Vec<String>,
     /// The inputs that moved the score most, in order.

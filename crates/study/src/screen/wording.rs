@@ -29,11 +29,10 @@ impl Model {
         text.extend(
             screening.threshold.map(|threshold| format!(" (threshold {})", figure(threshold))),
         );
-        text.extend(
-            screening
-                .risk
-                .map(|risk| format!(", risk {}% at that prevalence", figure(100.0 * risk))),
-        );
+        text.extend(screening.risk.zip(screening.prevalence).map(|shares| {
+            let [risk, prevalence] = <[f64; 2]>::from(shares).map(|share| figure(100.0 * share));
+            format!(", risk {risk}% at a prevalence of {prevalence}%")
+        }));
         text
     }
 
