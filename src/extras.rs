@@ -39,7 +39,9 @@ impl Extras {
             })?;
         }
         let names = unique_names(
-            inputs.iter().map(|input| input.file.as_ref().map_or(Path::new(""), |file| &file.path)),
+            inputs
+                .iter()
+                .map(|input| input.file.as_ref().map_or(Path::new(""), |file| &file.source.path)),
         );
         progress.begin("Drawing", inputs.len());
         inputs.par_iter().zip(names).try_for_each(|(input, name)| {

@@ -1,8 +1,8 @@
 //! Phonara finds signs of Parkinson's disease and cognitive impairment in speech. It is a research
 //! tool, and does not diagnose.
 //!
-//! This crate gathers the others under one name, and adds [`run_study`], which writes a study's
-//! files and its report together, and [`Extras`], which draws measured recordings.
+//! This crate gathers the others under one name, and adds [`run_study`] and [`run_screening`], which write
+//! results and their pages together, and [`Extras`], which draws measured recordings.
 //!
 //! ```no_run
 //! use phonara::study::{Settings, Silent};
@@ -27,7 +27,11 @@ pub use phonara_neural as neural;
 pub use phonara_report as report;
 pub use phonara_study as study;
 pub use phonara_transcript as transcript;
-use study::{OutputFolder, Progress, Settings, Study};
+pub use phonara_web as web;
+pub use phonara_workers as workers;
+use study::{
+    Input, Model, OutputFolder, Progress, ScreenOptions, Screening, Settings, Study, StudyError,
+};
 
 /// The report's name in a study's folder.
 pub const REPORT_FILE: &str = "report.html";
@@ -38,7 +42,7 @@ const FIGURES: &str = "figures";
 pub enum Error {
     /// It could not be run or saved.
     #[error(transparent)]
-    Study(#[from] study::StudyError),
+    Study(#[from] StudyError),
     /// A report or picture could not be drawn.
     #[error(transparent)]
     Report(#[from] report::ReportError),
@@ -47,9 +51,8 @@ pub enum Error {
 /// Runs a study and writes every output into `out`. If it fails, earlier outputs stay as they were.
 pub fn run_study(settings: &Settings, out: &Path, progress: &dyn Progress) -> Result<Study, Error> {
     let names = [Study::FILES.as_slice(), &[REPORT_FILE]].concat();
-    let inputs = Vec::from_iter(
-        [&settings.input].into_iter().chain(&settings.test).map(|path| path.as_path()),
-    );
+    let inputs =
+        Vec::from_iter([&settings.input].into_iter().chain(&settings.test).map(Input::location));
     let folder = OutputFolder::open(out, &names, &inputs)?;
     let study = Study::run(settings, Some(&folder.keep()), progress)?;
     let (mut files, report) = (study.files()?, report::render(&study)?);
@@ -63,6 +66,34 @@ pub fn run_study(settings: &Settings, out: &Path, progress: &dyn Progress) -> Re
     let earlier = Vec::from_iter(Study::FILES.map(String::from).into_iter().chain(figures_in(out)));
     folder.publish(&files, &earlier)?;
     Ok(study)
+}
+
+/// Screens the inputs, and writes the results as a page if one is named.
+pub fn run_screening(
+    model: &Model,
+    inputs: &[Input],
+    options: &ScreenOptions,
+    page: Option<&Path>,
+    progress: &dyn Progress,
+) -> Result<Vec<Screening>, Error> {
+    // A page given in place of an input, as by a slip with a wildcard, must not replace a recording.
+    let is_page = |path: &Path| {
+        path.extension().is_some_and(|ending| {
+            ["html", "htm"].iter().any(|own| ending.eq_ignore_ascii_case(own))
+        })
+    };
+    if let Some(path) = page.filter(|path| path.is_file() && !is_page(path)) {
+        let problem = format!(
+            "--report would write a page over {}; give a name that ends in .html",
+            path.display()
+        );
+        return Err(StudyError::Usage(problem).into());
+    }
+    let screenings = model.screen(inputs, options, progress)?;
+    if let Some(path) = page {
+        study::write_atomically(path, report::render_screening(model, &screenings)?.as_bytes())?;
+    }
+    Ok(screenings)
 }
 
 /// The figures that an earlier study left. The user's own files may lie beside them.

@@ -5,6 +5,7 @@ mod cli;
 use std::process::ExitCode;
 
 use clap::Parser;
+use phonara::workers::Workers;
 
 use crate::cli::{Command, Failure, Invocation, Outcome, Terminal};
 
@@ -20,10 +21,9 @@ fn main() -> ExitCode {
 }
 
 fn run(invocation: Invocation) -> Result<Outcome, Failure> {
-    let threads = invocation.threads.map_or(0, usize::from);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    let threads = invocation.threads.map(usize::from);
     let terminal = Terminal::new(invocation.quiet);
-    pool.install(|| match invocation.command {
+    let run = || match invocation.command {
         Command::Demo(args) => args.run(&terminal),
         Command::Measure(args) => args.run(&terminal),
         #[cfg(feature = "neural")]
@@ -32,5 +32,7 @@ fn run(invocation: Invocation) -> Result<Outcome, Failure> {
         Command::Screen(args) => args.run(&terminal),
         #[cfg(feature = "neural")]
         Command::Pretrain(args) => args.run(&terminal),
-    })
+        Command::Serve(args) => args.run(threads, &terminal),
+    };
+    Workers::new(threads)?.run(run).expect("nothing tells these to stop")
 }

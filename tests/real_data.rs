@@ -170,7 +170,7 @@ fn nearly_every_vowel_is_measured_and_few_jump_octaves() {
 fn every_sample_format_is_read_or_named() {
     let folder = data_folder().join("audio-formats");
     for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-        let outcome = phonara::audio::read(&path, Default::default());
+        let outcome = phonara::audio::read(&(&path).into(), Default::default());
         if let Some(name) = [("amr", "AMR"), ("sph", "SPHERE")]
             .iter()
             .find(|(ending, _)| path.extension().unwrap() == *ending)

@@ -38,7 +38,7 @@ fn passages(is_wanted: impl Fn(usize, &str) -> bool) -> Vec<String> {
 
 fn samples(passage: &str) -> Vec<f32> {
     let path = data_folder().join(format!("librispeech/{passage}.flac"));
-    phonara::audio::read(&path, Cut::default()).unwrap().sound.into_samples()
+    phonara::audio::read(&path.into(), Cut::default()).unwrap().sound.into_samples()
 }
 
 fn known(passage: &str) -> Transcript {

@@ -1,5 +1,7 @@
 //! The flags that say how to read the input, which the commands share.
 
+use std::path::PathBuf;
+
 use phonara::study::Columns;
 
 #[derive(clap::Args)]
@@ -20,6 +22,9 @@ pub struct ColumnArgs {
     /// The column of audio paths, relative to the table [default: audio, file or path]
     #[arg(long, value_name = "COLUMN")]
     audio: Option<String>,
+    /// Find each recording under this folder: by its name, or by its id where the table has no audio column
+    #[arg(long, value_name = "DIR")]
+    audio_dir: Option<PathBuf>,
     /// The column of transcripts, as paths or as text [default: transcript]
     #[arg(long, value_name = "COLUMN")]
     transcript: Option<String>,
@@ -53,6 +58,7 @@ impl ColumnArgs {
             subject_pattern: if says_who { self.subject_pattern } else { saved.subject_pattern },
             one_per_subject: if says_who { self.one_per_subject } else { saved.one_per_subject },
             audio: self.audio.or(saved.audio),
+            audio_dir: self.audio_dir.or(saved.audio_dir),
             transcript: self.transcript.or(saved.transcript),
             speaker: self.speaker.or(saved.speaker),
             language: self.language.or(saved.language),

@@ -46,7 +46,7 @@ impl Args {
             cohort.manifest.display()
         ))?;
         let columns = Columns { protocol: cohort.protocol.map(String::from), ..Columns::default() };
-        let settings = Settings { input: cohort.manifest, columns, ..Settings::default() };
+        let settings = Settings { input: cohort.manifest.into(), columns, ..Settings::default() };
         study::run_and_summarise(&settings, &self.out, terminal)?;
         terminal.print("\n3. Screening two new simulated people with its model.\n\n")?;
         let outcome = screen::screen(
@@ -57,7 +57,11 @@ impl Args {
             None,
             terminal,
         )?;
-        terminal.print("\nFor your own data: phonara study TABLE.csv --out FOLDER\n")?;
+        let model = model.to_string_lossy();
+        terminal.print(&format!(
+            "\nFor your own data: phonara study TABLE.csv --out FOLDER\nTo try the page with your own voice: phonara serve --model {}\n",
+            shlex::try_quote(&model).unwrap_or_default()
+        ))?;
         Ok(outcome)
     }
 }

@@ -2,13 +2,14 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use phonara::Extras;
-use phonara::acoustics::{Preset, Request};
+use phonara::acoustics::Preset;
 use phonara::audio::is_audio_path;
 use phonara::study::{
-    Columns, Format, MeasureOptions, StudyError, all_families, checked_min_pause, is_same_file,
+    Columns, Format, Input, MeasureOptions, StudyError, all_families, is_same_file,
     is_transcript_path, measure_inputs, measures_sheet, read_transcript, write_atomically,
 };
 
+use super::batch::BatchArgs;
 use super::columns::ColumnArgs;
 use super::study::one_of;
 use super::summary::{aligned, paragraph};
@@ -40,9 +41,6 @@ pub struct Args {
     /// Write each recording's MFCCs and deltas, frame by frame, into this folder
     #[arg(long, value_name = "DIR")]
     frames: Option<PathBuf>,
-    /// Keep each result in this folder, and do not measure the same audio again
-    #[arg(long, value_name = "DIR")]
-    cache: Option<PathBuf>,
     /// Write a protocol's cuts here, as a table that can be corrected [default: beside the output]
     #[arg(long, value_name = "FILE", requires = "protocol")]
     cuts: Option<PathBuf>,
@@ -51,11 +49,12 @@ pub struct Args {
     list: bool,
     #[command(flatten)]
     columns: ColumnArgs,
+    #[command(flatten)]
+    batch: BatchArgs,
 }
 
 fn family_names() -> PossibleValuesParser {
-    let families = phonara::acoustics::FAMILIES.iter().chain(phonara::transcript::FAMILIES);
-    let mut names: Vec<&str> = families.map(|family| family.name).collect();
+    let mut names: Vec<&str> = all_families().map(|family| family.name).collect();
     names.sort_unstable();
     names.dedup();
     names.into()
@@ -63,13 +62,21 @@ fn family_names() -> PossibleValuesParser {
 
 impl Args {
     pub fn run(self, terminal: &Terminal) -> Result<Outcome, Failure> {
-        let is_wanted = |family: &&phonara::acoustics::Family| {
-            self.only.is_empty() || self.only.iter().any(|name| name == family.name)
+        let beside_output = self.output.as_ref().filter(|path| !path.exists() || path.is_file());
+        let options = MeasureOptions {
+            columns: self.columns.over(Columns::default()),
+            only: self.only,
+            preset: self.preset,
+            min_pause: self.min_pause,
+            measure_at: self.batch.measure_at,
+            shard: self.batch.shard.unwrap_or_default(),
+            cache: self.batch.cache,
+            cuts: self.cuts.or(beside_output.map(|path| path.with_extension("cuts.csv"))),
         };
+        let request = options.request()?;
         if self.list {
-            terminal.print(
-                &all_families().filter(is_wanted).map(describe).collect::<Vec<_>>().join("\n"),
-            )?;
+            terminal
+                .print(&Vec::from_iter(request.families.into_iter().map(describe)).join("\n"))?;
             return Ok(Outcome::Done);
         }
         // A slip such as `-o *.wav` would otherwise put the table in place of a recording.
@@ -91,28 +98,8 @@ impl Args {
             );
             return Err(StudyError::Usage(problem).into());
         }
-        let families = all_families().filter(is_wanted).collect();
-        let request = Request {
-            families,
-            preset: self.preset,
-            min_pause: checked_min_pause(self.min_pause)?,
-            ..Request::default()
-        };
-        let cuts = self.cuts.or_else(|| {
-            Some(
-                self.output
-                    .as_ref()
-                    .filter(|path| !path.exists() || path.is_file())?
-                    .with_extension("cuts.csv"),
-            )
-        });
-        let options = MeasureOptions {
-            columns: self.columns.over(Columns::default()),
-            request: request.clone(),
-            cache: self.cache,
-            cuts,
-        };
-        let rows = measure_inputs(&self.inputs, &options, terminal)?;
+        let inputs = Vec::from_iter(self.inputs.iter().map(Input::from));
+        let rows = measure_inputs(&inputs, &options, terminal)?;
 
         let refusals = rows.iter().filter_map(|row| Some((&row.name, row.outcome.as_ref().err()?)));
         let refused = refusals.inspect(|(name, reason)| terminal.refused(name, reason)).count();

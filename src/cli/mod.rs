@@ -1,5 +1,6 @@
 //! What was typed, and what is printed. Each command has a file; the work is done in the library.
 
+mod batch;
 mod columns;
 mod demo;
 mod measure;
@@ -8,6 +9,7 @@ mod outcome;
 mod pretrain;
 mod recognition;
 mod screen;
+mod serve;
 mod study;
 mod summary;
 mod terminal;
@@ -49,6 +51,8 @@ pub enum Command {
     Study(Box<study::Args>),
     /// Apply a study's model to new recordings or table rows
     Screen(screen::Args),
+    /// Serve a page that records participants, to collect their takes or screen them
+    Serve(serve::Args),
     /// Pretrain the audio transformer on transcribed speech
     #[cfg(feature = "neural")]
     Pretrain(pretrain::Args),

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use phonara::study::StudyError;
+use phonara::web::ServeError;
 
 pub enum Outcome {
     Done,
@@ -34,7 +35,9 @@ pub enum Failure {
     #[error(transparent)]
     Library(#[from] phonara::Error),
     #[error("cannot start threads: {0}")]
-    Threads(#[from] rayon::ThreadPoolBuildError),
+    Threads(#[from] phonara::workers::StartError),
+    #[error(transparent)]
+    Serve(ServeError),
     #[error("cannot print the results: {0}")]
     Print(#[from] io::Error),
 }
@@ -42,6 +45,15 @@ pub enum Failure {
 impl From<StudyError> for Failure {
     fn from(error: StudyError) -> Self {
         Self::Library(error.into())
+    }
+}
+
+impl From<ServeError> for Failure {
+    fn from(error: ServeError) -> Self {
+        match error {
+            ServeError::Study(error) => error.into(),
+            error => Self::Serve(error),
+        }
     }
 }
 

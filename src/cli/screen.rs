@@ -1,8 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use phonara::study::{
-    Answer, Columns, Model, Progress, ScreenOptions, StudyError, write_atomically,
-};
+use phonara::study::{Answer, Columns, Input, Model, Progress, ScreenOptions};
 
 use super::columns::ColumnArgs;
 use super::recognition::DeviceArg;
@@ -49,19 +47,6 @@ impl Args {
             device: self.device.name,
             transcripts: self.transcripts,
         };
-        // A page given in place of an input, as by a slip with a wildcard, must not replace a recording.
-        let is_page = |path: &Path| {
-            path.extension().is_some_and(|ending| {
-                ["html", "htm"].iter().any(|own| ending.eq_ignore_ascii_case(own))
-            })
-        };
-        if let Some(path) = self.report.as_ref().filter(|path| path.is_file() && !is_page(path)) {
-            return Err(StudyError::Usage(format!(
-                "--report would write a page over {}; give a name that ends in .html",
-                path.display()
-            ))
-            .into());
-        }
         screen(&self.model, &self.inputs, &options, self.json, self.report.as_deref(), terminal)
     }
 }
@@ -75,7 +60,8 @@ pub fn screen(
     terminal: &Terminal,
 ) -> Result<Outcome, Failure> {
     let model = Model::load(model)?;
-    let screenings = model.screen(inputs, options, terminal)?;
+    let inputs = Vec::from_iter(inputs.iter().map(Input::from));
+    let screenings = phonara::run_screening(&model, &inputs, options, report, terminal)?;
     if json {
         let line =
             |screening| serde_json::to_string(screening).expect("a screening is plain data") + "\n";
@@ -83,11 +69,6 @@ pub fn screen(
         model.caveats().iter().for_each(|caveat| terminal.note(caveat));
     } else {
         terminal.print(&summary::of_screenings(&model, &screenings))?;
-    }
-    if let Some(path) = report {
-        let page =
-            phonara::report::render_screening(&model, &screenings).map_err(phonara::Error::from)?;
-        write_atomically(path, page.as_bytes())?;
     }
     let refused = screenings.iter().filter(|screening| screening.result == Answer::Refused).count();
     Ok(match Outcome::of(refused, screenings.len()) {

@@ -2,9 +2,12 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use phonara::evaluate::Split;
-use phonara::study::{CaseUnit, GRIDS, LabelKind, Settings, Study};
+use phonara::study::{
+    CaseUnit, GRIDS, Keep, LabelKind, Settings, Shard, ShardOutcome, Study, measure_shard,
+};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
+use super::batch::BatchArgs;
 use super::columns::ColumnArgs;
 use super::recognition::RecognitionArgs;
 use super::{Failure, Outcome, Terminal, summary};
@@ -68,6 +71,8 @@ pub struct Args {
     #[command(flatten)]
     columns: ColumnArgs,
     #[command(flatten)]
+    batch: BatchArgs,
+    #[command(flatten)]
     recognition: RecognitionArgs,
 }
 
@@ -82,14 +87,7 @@ where
 
 impl Args {
     pub fn run(self, terminal: &Terminal) -> Result<Outcome, Failure> {
-        let saved = match self
-            .input
-            .extension()
-            .is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
-        {
-            true => Settings::load(&self.input)?,
-            false => Settings { input: self.input, ..Settings::default() },
-        };
+        let saved = Settings::for_input(self.input.into())?;
         let names_recipes = !(self.recipes.is_empty() && self.grids.is_empty());
         let (recipes, grids) =
             if names_recipes { (self.recipes, self.grids) } else { (saved.recipes, saved.grids) };
@@ -101,7 +99,7 @@ impl Args {
             case: self.case.or(saved.case),
             used: if self.used.is_empty() { saved.used } else { self.used },
             adjust: if self.adjust.is_empty() { saved.adjust } else { self.adjust },
-            test: self.test.or(saved.test),
+            test: self.test.map(Into::into).or(saved.test),
             recipes,
             grids,
             split: self.split.or(saved.split),
@@ -110,12 +108,17 @@ impl Args {
             permutations: self.permutations.or(saved.permutations),
             seed: self.seed.or(saved.seed),
             min_pause: self.min_pause.or(saved.min_pause),
+            measure_at: self.batch.measure_at.or(saved.measure_at),
+            cache: self.batch.cache.or(saved.cache),
             transcribe: self
                 .recognition
                 .over(saved.transcribe.or(self.transcribe.then(Default::default))),
-            device: self.recognition.device.name,
+            device: self.recognition.device.name.or(saved.device),
             columns: self.columns.over(saved.columns),
         };
+        if let Some(shard) = self.batch.shard {
+            return run_shard(&settings, &self.out, shard, terminal);
+        }
         let study = run_and_summarise(&settings, &self.out, terminal)?;
         let of_test = study.results.external.iter().flat_map(|own| &own.excluded);
         Ok(if study.results.excluded.iter().chain(of_test).next().is_none() {
@@ -124,6 +127,29 @@ impl Args {
             Outcome::SomeRefused
         })
     }
+}
+
+/// A refused recording is no failure of the shard, which would hold back the jobs that wait on it.
+fn run_shard(
+    settings: &Settings,
+    out: &Path,
+    shard: Shard,
+    terminal: &Terminal,
+) -> Result<Outcome, Failure> {
+    let ShardOutcome { recordings, refused, needs_second_round } =
+        measure_shard(settings, &Keep::within(out), shard, terminal)?;
+    refused.iter().for_each(|own| terminal.refused(&own.input, &own.reason));
+    let next = match needs_second_round {
+        true => {
+            "The shards found different bands. Run them all once more, or the study will measure some recordings again."
+        }
+        false => "When every shard is done, run the same command without --shard.",
+    };
+    terminal.print(&format!(
+        "Shard {shard} measured {} of its {recordings} recordings. {next}\n",
+        recordings - refused.len()
+    ))?;
+    Ok(Outcome::Done)
 }
 
 pub fn run_and_summarise(

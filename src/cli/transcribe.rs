@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
-use phonara::study::{Columns, Progress, TranscribeOptions, Transcribed, transcribe_inputs};
+use phonara::study::{
+    Columns, Input, Progress, Shard, TranscribeOptions, Transcribed, Written, transcribe_inputs,
+};
 use phonara::transcript::Format;
 
 use super::recognition::RecognitionArgs;
@@ -34,6 +36,12 @@ pub struct Args {
     /// A table's column of transcripts [default: transcript]
     #[arg(long, value_name = "COLUMN")]
     transcript: Option<String>,
+    /// Find each recording under this folder: by its name, or by its id where the table has no audio column
+    #[arg(long, value_name = "DIR")]
+    audio_dir: Option<PathBuf>,
+    /// Only transcribe part I of N, counted from 1, as one task of a job array
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     /// The workbook's sheet [default: the first]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
@@ -43,30 +51,41 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, terminal: &Terminal) -> Result<Outcome, Failure> {
-        let Self { format, align, overwrite, language, audio, transcript, sheet, .. } = self;
-        // Who is who does not matter to a transcript.
-        let columns = Columns {
-            language,
-            audio,
-            transcript,
-            sheet,
-            one_per_subject: true,
-            ..Columns::default()
-        };
+        let Self {
+            format, align, overwrite, language, audio, audio_dir, transcript, sheet, ..
+        } = self;
+        let columns =
+            Columns { language, audio, transcript, sheet, audio_dir, ..Columns::default() };
         let (recognition, device) =
             (self.recognition.over(None).unwrap_or_default(), self.recognition.device.name);
-        let options = TranscribeOptions { columns, recognition, align, format, device, overwrite };
-        let rows = transcribe_inputs(&self.inputs, &self.out, &options, terminal)?;
+        let options = TranscribeOptions {
+            out: Some(self.out),
+            shard: self.shard.unwrap_or_default(),
+            columns,
+            recognition,
+            align,
+            format,
+            device,
+            overwrite,
+        };
+        let rows = transcribe_inputs(
+            &Vec::from_iter(self.inputs.iter().map(Input::from)),
+            &options,
+            terminal,
+        )?;
 
         let mut lines = Vec::new();
-        for Transcribed { input, outcome, counts } in &rows {
+        for Transcribed { input, outcome, counts, .. } in &rows {
             let content = match counts {
                 Some((words, speakers @ 2..)) => format!("{words} words, {speakers} speakers"),
                 Some((words, _)) => format!("{words} words"),
                 None => "kept".into(),
             };
             match outcome {
-                Ok(path) => lines.push(vec![input.clone(), path.display().to_string(), content]),
+                Ok(Written::File(path)) => {
+                    lines.push(vec![input.clone(), path.display().to_string(), content])
+                }
+                Ok(Written::Text(_)) => unreachable!("a folder was given"),
                 Err(reason) => terminal.refused(input, reason),
             }
         }

@@ -5,6 +5,7 @@ mod audit;
 mod columns;
 mod docs;
 mod external;
+mod finding;
 mod fixtures;
 mod honesty;
 mod measures;
@@ -13,6 +14,9 @@ mod models;
 mod outputs;
 mod recipes;
 mod screening;
+mod server;
+mod serving;
+mod shards;
 mod subjects;
 #[path = "../support/mod.rs"]
 mod support;

@@ -33,12 +33,15 @@ fn archive(json: &str) -> Vec<u8> {
 #[test]
 fn a_saved_model_gives_the_scores_of_the_one_in_memory() {
     for scratch in [with_table(COHORT.csv()), with_recordings()] {
-        let settings =
-            Settings { input: scratch.path("t.csv"), permutations: Some(0), ..Settings::default() };
+        let settings = Settings {
+            input: scratch.path("t.csv").into(),
+            permutations: Some(0),
+            ..Settings::default()
+        };
         let study = phonara::run_study(&settings, &scratch.path("o"), &Silent).unwrap();
         let in_memory = study
             .model
-            .screen(&[scratch.path("t.csv")], &ScreenOptions::default(), &Silent)
+            .screen(&[scratch.path("t.csv").into()], &ScreenOptions::default(), &Silent)
             .unwrap();
         let printed =
             scratch.run("screen o/model.phonara t.csv --json").expect(0, &[]).json_lines();

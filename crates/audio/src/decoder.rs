@@ -2,7 +2,7 @@ use std::path::Path;
 
 use crate::limiter::Limiter;
 use crate::stream::Stream;
-use crate::{AudioError, SampleRate, Sound};
+use crate::{AudioError, SampleRate, Sound, Source};
 
 /// More samples than this are not held while the channel is being chosen; the file is read again.
 const MOST_SAMPLES_HELD: usize = 1 << 24;
@@ -24,7 +24,7 @@ pub fn is_audio_path(path: &Path) -> bool {
 }
 
 /// The part of a file to read, in seconds. The default is all of it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Cut {
     /// Where the part begins.
     pub start: f64,
@@ -42,14 +42,14 @@ pub struct Decoded {
 }
 
 /// Decodes a file, whatever its name ends in, and keeps the channel with the most power.
-pub fn read(path: &Path, cut: Cut) -> Result<Decoded, AudioError> {
-    read_limited(path, cut, SampleRate::MAX)
+pub fn read(source: &Source, cut: Cut) -> Result<Decoded, AudioError> {
+    read_limited(source, cut, SampleRate::MAX)
 }
 
 /// The same at no more than a given rate, without ever holding a long recording at its own.
-pub fn read_limited(path: &Path, cut: Cut, most: SampleRate) -> Result<Decoded, AudioError> {
+pub fn read_limited(source: &Source, cut: Cut, most: SampleRate) -> Result<Decoded, AudioError> {
     let (mut channels, mut length): (Vec<Channel>, usize) = (Vec::new(), 0);
-    let (rate, codec) = for_each_block(path, cut, |blocks| {
+    let (rate, codec) = for_each_block(source, cut, |blocks| {
         channels.resize_with(blocks.len(), Channel::default);
         length += blocks[0].len();
         let is_held = length * blocks.len() <= MOST_SAMPLES_HELD;
@@ -75,7 +75,7 @@ pub fn read_limited(path: &Path, cut: Cut, most: SampleRate) -> Result<Decoded, 
         return Ok(Decoded { sound: Sound::new(samples, rate).limited_to(most), codec });
     }
     let mut limiter = Limiter::new(rate, most, length);
-    for_each_block(path, cut, |blocks| limiter.push(blocks.get(chosen).unwrap_or(&&[][..])))?;
+    for_each_block(source, cut, |blocks| limiter.push(blocks.get(chosen).unwrap_or(&&[][..])))?;
     Ok(Decoded { sound: limiter.finish(), codec })
 }
 
@@ -96,11 +96,11 @@ impl Channel {
 
 /// Shows `visit` each block's channels, as far as they lie in the cut. Gives the rate and codec.
 fn for_each_block(
-    path: &Path,
+    source: &Source,
     cut: Cut,
     mut visit: impl FnMut(&[&[f32]]),
 ) -> Result<(SampleRate, &'static str), AudioError> {
-    let mut stream = Stream::open(path)?;
+    let mut stream = Stream::open(source)?;
     while let Some(rate) = stream.advance()? {
         let first = stream.position - stream.block[0].len();
         let within = |time: f64| rate.samples_in(time).clamp(first, stream.position) - first;
@@ -124,8 +124,27 @@ fn for_each_block(
 }
 
 /// A file's sample rate, from its first block alone.
-pub fn sample_rate_of(path: &Path) -> Result<SampleRate, AudioError> {
-    Stream::open(path)?.advance()?.ok_or(AudioError::Empty)
+pub fn sample_rate_of(source: &Source) -> Result<SampleRate, AudioError> {
+    Stream::open(source)?.advance()?.ok_or(AudioError::Empty)
+}
+
+/// What a file is, without its samples.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Outline {
+    /// Its sample rate.
+    pub rate: SampleRate,
+    /// Its length, or a little over the most that was asked about.
+    pub seconds: f64,
+    /// The usual ending of a file in its format.
+    pub ending: &'static str,
+}
+
+/// Decodes up to `most_seconds` and holds none of it, since a header's length can be false.
+pub fn outline(source: &Source, most_seconds: f64) -> Result<Outline, AudioError> {
+    let mut stream = Stream::open(source)?;
+    while stream.seconds() <= most_seconds && stream.advance()?.is_some() {}
+    let (rate, _) = stream.layout.ok_or(AudioError::Empty)?;
+    Ok(Outline { rate, seconds: stream.seconds(), ending: stream.ending() })
 }
 
 #[cfg(test)]
@@ -151,22 +170,28 @@ mod tests {
     fn an_inverted_or_dead_channel_leaves_the_voice_whole() {
         let expected: Vec<f32> = wave().collect();
         for file in [stereo_file(wave().map(|s| [s, -s])), stereo_file(wave().map(|s| [0.5, s]))] {
-            assert_eq!(read(file.path(), Cut::default()).unwrap().sound.samples(), expected);
+            assert_eq!(
+                read(&file.path().into(), Cut::default()).unwrap().sound.samples(),
+                expected
+            );
         }
     }
 
     #[test]
     fn a_cut_gives_exactly_its_samples_and_must_lie_inside() {
         let file = stereo_file(wave().map(|s| [s, s]));
-        let part = read(file.path(), Cut { start: 0.5, end: Some(1.25) }).unwrap();
+        let part = read(&file.path().into(), Cut { start: 0.5, end: Some(1.25) }).unwrap();
         assert_eq!(part.sound.samples(), wave().skip(4_000).take(6_000).collect::<Vec<_>>());
-        let outside = read(file.path(), Cut { start: 1.0, end: Some(9.0) });
+        let outside = read(&file.path().into(), Cut { start: 1.0, end: Some(9.0) });
         assert!(matches!(outside, Err(AudioError::CutOutside { .. })));
     }
 
     #[test]
     fn samples_that_are_not_numbers_are_refused() {
         let file = stereo_file(wave().map(|s| [s, s]).chain([[f32::NAN, 0.0]]));
-        assert!(matches!(read(file.path(), Cut::default()), Err(AudioError::Malformed { .. })));
+        assert!(matches!(
+            read(&file.path().into(), Cut::default()),
+            Err(AudioError::Malformed { .. })
+        ));
     }
 }

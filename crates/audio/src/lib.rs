@@ -10,10 +10,14 @@ mod error;
 mod limiter;
 mod quality;
 mod sound;
+mod source;
 mod stream;
 
 pub use bandwidth::usable_rate;
-pub use decoder::{Cut, Decoded, EXTENSIONS, is_audio_path, read, read_limited, sample_rate_of};
+pub use decoder::{
+    Cut, Decoded, EXTENSIONS, Outline, is_audio_path, outline, read, read_limited, sample_rate_of,
+};
 pub use error::AudioError;
 pub use quality::Quality;
 pub use sound::{SampleRate, Sound};
+pub use source::Source;

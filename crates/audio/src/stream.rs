@@ -1,8 +1,6 @@
 //! A file's audio track, decoded block by block.
 
-use std::fs::File;
 use std::io::{ErrorKind, Read, Seek};
-use std::path::Path;
 
 use symphonia::core::errors::Error;
 use symphonia::core::formats::probe::Hint;
@@ -11,7 +9,7 @@ use symphonia::core::io::MediaSourceStream;
 
 use crate::codec::Codec;
 use crate::decoder::MAX_CHANNELS;
-use crate::{AudioError, SampleRate};
+use crate::{AudioError, SampleRate, Source};
 
 /// Formats met in this field that no kept library reads, by their first bytes.
 const UNREAD_FORMATS: &[(&[u8], &str)] = &[
@@ -32,9 +30,9 @@ pub(crate) struct Stream {
 }
 
 impl Stream {
-    pub fn open(path: &Path) -> Result<Self, AudioError> {
-        let (mut file, mut start) = (File::open(path)?, Vec::new());
-        (&file).take(8).read_to_end(&mut start)?;
+    pub fn open(source: &Source) -> Result<Self, AudioError> {
+        let (mut file, mut start) = (source.open()?, Vec::new());
+        (&mut file).take(8).read_to_end(&mut start)?;
         if start.is_empty() {
             return Err(AudioError::Empty);
         }
@@ -42,7 +40,7 @@ impl Stream {
             return Err(AudioError::Unsupported((*name).into()));
         }
         file.rewind()?;
-        let source = MediaSourceStream::new(Box::new(file), Default::default());
+        let source = MediaSourceStream::new(file, Default::default());
         let container = symphonia::default::get_probe()
             .probe(&Hint::new(), source, Default::default(), Default::default())
             .map_err(|error| explain(error, 0.0))?;
@@ -54,12 +52,23 @@ impl Stream {
         Ok(Self { container, codec, track, layout: None, block: Vec::new(), position: 0 })
     }
 
+    /// The usual ending of a file in this container.
+    pub fn ending(&self) -> &'static str {
+        match self.container.format_info().short_name {
+            "wave" => "wav",
+            "isomp4" => "m4a",
+            "matroska" => "webm",
+            name => crate::EXTENSIONS.iter().find(|&&known| known == name).unwrap_or(&"mp3"),
+        }
+    }
+
     pub fn seconds(&self) -> f64 {
         self.layout.map_or(0.0, |(rate, _)| self.position as f64 / rate.hz())
     }
 
     /// Decodes the next block and gives its rate, or `None` at the end.
     pub fn advance(&mut self) -> Result<Option<SampleRate>, AudioError> {
+        phonara_workers::stop_if_asked();
         let seconds = self.seconds();
         let malformed = |detail: &str| AudioError::Malformed { seconds, detail: detail.into() };
         let mut skipped = None;

@@ -36,7 +36,7 @@ pub use error::LearnError;
 pub use explanation::Explanation;
 pub use matrix::Matrix;
 pub use options::Options;
-pub use pipeline::{FittedPipeline, Pipeline, fit_all};
+pub use pipeline::{FittedPipeline, Pipeline, fit_all, select};
 pub use stats::correlation;
 
 /// Fast, and the same on every platform and in every version of `rand`.

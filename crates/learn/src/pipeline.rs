@@ -115,6 +115,7 @@ pub fn fit_all(
     pipelines: &[&Pipeline],
     training: &Training,
 ) -> Vec<Result<FittedPipeline, LearnError>> {
+    phonara_workers::stop_if_asked();
     if let Err(error) = training.check() {
         return vec![Err(error); pipelines.len()];
     }
@@ -122,6 +123,16 @@ pub fn fit_all(
     let mut fitted = fit_from(&[], members, training);
     fitted.sort_by_key(|(place, _)| *place);
     fitted.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Fits one selecting step alone, such as `mrmr:20`, and gives the columns that it keeps, best first.
+pub fn select(step: &str, training: &Training) -> Result<Vec<usize>, LearnError> {
+    let pipeline: Pipeline = format!("{step},ridge").parse()?;
+    training.check()?;
+    match pipeline.steps.first().map(|(_, step)| step.fit(training)).transpose()? {
+        Some(Transform::Select(kept)) if pipeline.steps.len() == 1 => Ok(kept),
+        _ => Err(LearnError::Syntax(format!("\"{step}\" is not one step that selects"))),
+    }
 }
 
 type Placed = (usize, Result<FittedPipeline, LearnError>);

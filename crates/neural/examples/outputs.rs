@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("give a device, a model and an audio file".into());
     };
     let device: Device = serde_json::from_value(device.as_str().into())?;
-    let sound = phonara_audio::read(audio.as_ref(), Default::default())?.sound.into_rate(RATE);
+    let sound = phonara_audio::read(&audio.into(), Default::default())?.sound.into_rate(RATE);
     let tokens: Vec<u32> = tokens.iter().map(|token| token.parse()).collect::<Result<_, _>>()?;
     let values = if tokens.is_empty() {
         Wav2Vec2::load(model, device, &|_, _, _| {})?.logits(sound.samples())

@@ -50,8 +50,10 @@ fn read(job: &Job, prepared: &Prepared) -> Outcome<Value> {
     let reader = Reader::new(&prepared.blueprint, job.device, &|_, _, _| {})?;
     let mut inputs = Vec::new();
     for (audio, text) in &job.files {
-        let decoded =
-            audio.as_ref().map(|path| phonara_audio::read(path, Default::default())).transpose()?;
+        let decoded = audio
+            .as_ref()
+            .map(|path| phonara_audio::read(&path.into(), Default::default()))
+            .transpose()?;
         let mut transcript = phonara_transcript::Transcript::default();
         if let Some(path) = text {
             let ending = path.extension().unwrap_or_default().to_string_lossy();

@@ -5,6 +5,7 @@
 //! measuring and predicting code.
 
 mod cohort;
+mod collection;
 mod error;
 mod export;
 mod features;
@@ -23,14 +24,17 @@ mod results;
 mod run;
 mod screen;
 mod settings;
+mod shard;
 mod simulate;
 mod table;
 mod wording;
 mod words;
 
+pub use cohort::{ShardOutcome, measure_shard};
+pub use collection::{Collection, Take};
 pub use error::StudyError;
-pub use export::{Format, Sheet, measures_sheet, mfcc_sheet};
-pub use input::{Labels, is_transcript_path};
+pub use export::{Cells, Format, Sheet, measures_sheet, mfcc_sheet};
+pub use input::{Cell, Frame, Input, Labels, Written, is_transcript_path};
 pub use measuring::{
     AudioFile, MeasureOptions, Measured, MeasuredAudio, MeasuredInput, MeasuredWords, all_families,
     measure_inputs,
@@ -43,7 +47,7 @@ pub use progress::{Progress, Silent};
 pub use recipe::{GRIDS, Grid};
 pub use recognition::Recognition;
 #[cfg(feature = "neural")]
-pub use recognition::{TranscribeOptions, Transcribed, transcribe_inputs};
+pub use recognition::{TranscribeOptions, Transcribed, transcribe_inputs, words_sheet};
 pub use results::{
     Baseline, Characteristic, Contrast, Exclusion, External, Finding, FindingCode, Inflation,
     Influence, Learned, LossCurve, Matched, Modality, NotInput, RecipeResult, Results, Shift,
@@ -51,7 +55,8 @@ pub use results::{
 };
 pub use run::{Curve, Study};
 pub use screen::{Answer, Driver, NOT_A_DIAGNOSIS, ScreenOptions, Screening, Usual};
-pub use settings::{CaseUnit, Columns, LabelKind, Settings, checked_min_pause};
+pub use settings::{CaseUnit, Columns, LabelKind, Settings};
+pub use shard::Shard;
 pub use simulate::SimulatedCohort;
 pub use wording::{figure, listed, shortened, with_interval};
-pub use words::read_transcript;
+pub use words::{read_protocol, read_transcript};

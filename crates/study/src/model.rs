@@ -2,7 +2,7 @@
 //! networks' weights, which lie beside it.
 
 use std::fs::File;
-use std::io::{BufReader, Cursor, Read, Write};
+use std::io::{BufReader, Cursor, Read, Seek, Write};
 use std::path::Path;
 
 use phonara_acoustics::METHOD_VERSION;
@@ -147,6 +147,18 @@ impl Model {
 
     /// Reads a model file, and checks that its parts fit together.
     pub fn load(path: &Path) -> Result<Self> {
+        let file = File::open(path).map_err(StudyError::reading(path))?;
+        let size = file.metadata().map_err(StudyError::reading(path))?.len();
+        Self::read(BufReader::new(file), size, path)
+    }
+
+    /// The same from a file's content.
+    pub fn from_bytes(content: &[u8]) -> Result<Self> {
+        Self::read(Cursor::new(content), content.len() as u64, Path::new("the model"))
+    }
+
+    /// Weights are not compressed, so together they fit in the `room` of the whole file.
+    fn read(file: impl Read + Seek, mut room: u64, path: &Path) -> Result<Self> {
         let damaged = |detail: &dyn std::fmt::Display| {
             let remedy =
                 "copy the study's model.phonara again, or run the study again to write a new one";
@@ -156,11 +168,7 @@ impl Model {
                 remedy,
             )
         };
-        let file = File::open(path).map_err(StudyError::reading(path))?;
-        // Weights are not compressed, so together they are no larger than the file.
-        let mut room = file.metadata().map_err(StudyError::reading(path))?.len();
-        let mut archive =
-            zip::ZipArchive::new(BufReader::new(file)).map_err(|error| damaged(&error))?;
+        let mut archive = zip::ZipArchive::new(file).map_err(|error| damaged(&error))?;
         let entry = archive.by_name(ENTRY).map_err(|error| damaged(&error))?;
         if entry.size() > MOST_BYTES {
             return Err(damaged(&format!("it unpacks to over {} MiB", MOST_BYTES >> 20)));

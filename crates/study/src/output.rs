@@ -9,6 +9,7 @@ use tempfile::TempPath;
 use crate::error::{Result, StudyError};
 
 const SCRATCH: &str = ".unfinished";
+const STAGED: &str = ".phonara-";
 const CACHE: &str = "cache";
 
 /// Where a study keeps work that need not be done twice. All of it is patient data.
@@ -21,6 +22,18 @@ pub struct Keep {
     pub cuts: PathBuf,
     /// The transcripts that the study made.
     pub transcripts: PathBuf,
+}
+
+impl Keep {
+    /// Those in a study's output folder.
+    pub fn within(folder: &Path) -> Self {
+        Self {
+            measures: folder.join(CACHE),
+            folds: folder.join(SCRATCH),
+            cuts: folder.join("cuts.csv"),
+            transcripts: folder.join("transcripts"),
+        }
+    }
 }
 
 /// Whether two paths lead to one file that exists.
@@ -62,13 +75,21 @@ fn stage(folder: &Path, destination: &Path, content: &[u8]) -> Result<TempPath> 
         }
         // Made as any other file is, so that it gets the user's usual permissions.
         let mut file = tempfile::Builder::new()
-            .prefix(".phonara-")
+            .prefix(STAGED)
             .make_in(folder, |path| File::create_new(path))?;
         file.write_all(content)?;
         file.as_file().sync_all()?;
         Ok(file.into_temp_path())
     };
     write().map_err(StudyError::writing(destination))
+}
+
+/// Removes what a writer that was killed left in a folder. The caller holds it against other writers.
+pub(crate) fn remove_staged(folder: &Path) {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(STAGED)) {
+        fs::remove_file(entry.path()).ok();
+    }
 }
 
 fn commit(staged: TempPath, destination: &Path) -> Result<()> {
@@ -86,7 +107,7 @@ pub struct OutputFolder {
 impl OutputFolder {
     /// Creates the folder if need be. `names` are the files to be written, none of which may be
     /// one of the study's own inputs.
-    pub fn open(path: &Path, names: &[&str], inputs: &[&Path]) -> Result<Self> {
+    pub fn open(path: &Path, names: &[&str], inputs: &[PathBuf]) -> Result<Self> {
         let mut pairs = names.iter().flat_map(|name| inputs.iter().map(move |input| (name, input)));
         if let Some((name, input)) =
             pairs.find(|(name, input)| is_same_file(&path.join(name), input))
@@ -110,12 +131,7 @@ impl OutputFolder {
 
     /// The folders in it where work is kept.
     pub fn keep(&self) -> Keep {
-        Keep {
-            measures: self.path.join(CACHE),
-            folds: self.scratch(),
-            cuts: self.path.join("cuts.csv"),
-            transcripts: self.path.join("transcripts"),
-        }
+        Keep::within(&self.path)
     }
 
     /// Removed by [`publish`](Self::publish).

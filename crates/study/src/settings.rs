@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use phonara_audio::SampleRate;
 use phonara_evaluate::{Plan, Split};
 use phonara_transcript::Protocol;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, StudyError};
+use crate::input::Input;
+use crate::output::Keep;
 use crate::recipe::{Grid, Recipe};
 use crate::recognition::Recognition;
 
@@ -49,6 +52,9 @@ pub struct Columns {
     pub one_per_subject: bool,
     /// The column of audio paths, which are relative to the table.
     pub audio: Option<String>,
+    /// The folder that holds the audio, at any depth. Each recording is found in it by its name, or by its
+    /// subject's id where there is no column of audio.
+    pub audio_dir: Option<PathBuf>,
     /// The column of transcripts: paths relative to the table, or the text itself.
     pub transcript: Option<String>,
     /// The participant's name or role in every transcript, or a column that gives it for each.
@@ -66,8 +72,9 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// Takes a protocol file's path as relative to a folder.
-    fn place_protocol(&mut self, folder: &Path) {
+    /// Takes the paths of a protocol file and of the audio as relative to a folder.
+    pub fn place_under(&mut self, folder: &Path) {
+        self.audio_dir = self.audio_dir.as_ref().map(|own| folder.join(own));
         if let Some(file) = self.protocol.as_mut().filter(|name| Protocol::built_in(name).is_none())
         {
             *file = folder.join(&*file).display().to_string();
@@ -80,7 +87,7 @@ impl Columns {
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// A table, or a folder with a sub-folder per label.
-    pub input: PathBuf,
+    pub input: Input,
     /// The column to predict.
     pub label: Option<String>,
     /// How to read a label made of numbers. Default: classes where there are two values, or up to
@@ -96,7 +103,7 @@ pub struct Settings {
     /// Covariates whose linear effect is taken out of every measure, inside each fold.
     pub adjust: Vec<String>,
     /// Another cohort, laid out as the input is, to validate the saved model on.
-    pub test: Option<PathBuf>,
+    pub test: Option<Input>,
     /// The recipes to compare. With none here or in `grids`, the default recipe.
     pub recipes: Vec<String>,
     /// Named lists of recipes.
@@ -113,9 +120,15 @@ pub struct Settings {
     pub seed: Option<u32>,
     /// The shortest silence that is a pause, from 0.05 to 5 seconds. Default 0.25.
     pub min_pause: Option<f64>,
+    /// The rate to measure every recording at; those with a narrower band are left out. Default: the lowest
+    /// that holds the narrowest band among them.
+    pub measure_at: Option<SampleRate>,
+    /// The folder that keeps each recording's measures. It is not saved. Default: `cache` among the outputs.
+    #[serde(skip_serializing)]
+    pub cache: Option<PathBuf>,
     /// What runs the networks, by the name that `--device` takes. It is not saved, since it belongs to
     /// the machine.
-    #[serde(skip)]
+    #[serde(skip_serializing)]
     pub device: Option<String>,
     /// With this, all speech that has no transcript is transcribed. Without, only what a protocol needs.
     pub transcribe: Option<Recognition>,
@@ -133,7 +146,7 @@ pub(crate) struct Checked {
 }
 
 /// The shortest pause asked for, or the usual one.
-pub fn checked_min_pause(seconds: Option<f64>) -> Result<f64> {
+pub(crate) fn checked_min_pause(seconds: Option<f64>) -> Result<f64> {
     match seconds.unwrap_or(phonara_acoustics::Request::USUAL_MIN_PAUSE) {
         seconds @ 0.05..=5.0 => Ok(seconds),
         seconds => Err(StudyError::Usage(format!(
@@ -142,7 +155,28 @@ pub fn checked_min_pause(seconds: Option<f64>) -> Result<f64> {
     }
 }
 
+pub(crate) fn checked_rate(rate: Option<SampleRate>) -> Result<Option<SampleRate>> {
+    const TOP: SampleRate = phonara_acoustics::Request::TOP_RATE;
+    match rate {
+        Some(rate) if rate > TOP => {
+            Err(StudyError::Usage(format!("--measure-at must be at most {TOP}, not {rate}")))
+        }
+        rate => Ok(rate),
+    }
+}
+
 impl Settings {
+    /// What the input and the test cohort are saved as, where they are tables in memory.
+    pub(crate) const COPIES: [&str; 2] = ["study-input.csv", "study-test.csv"];
+
+    /// Those of a `study.toml`, or the defaults for any other input.
+    pub fn for_input(input: Input) -> Result<Self> {
+        match input.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml")) {
+            true => Self::load(&input.location()),
+            false => Ok(Self { input, ..Self::default() }),
+        }
+    }
+
     /// Reads a `study.toml`. A relative input is taken to lie beside the file.
     pub fn load(path: &Path) -> Result<Self> {
         let wrong = |error: toml::de::Error| {
@@ -161,28 +195,32 @@ impl Settings {
             ));
         }
         let mut settings: Self = table.try_into().map_err(wrong)?;
-        if settings.input.as_os_str().is_empty() {
+        if settings.input.path.as_os_str().is_empty() {
             return Err(StudyError::at(
                 path.display(),
                 "it names no input",
                 "add a line: input = \"study.csv\"",
             ));
         }
-        settings.input = path.parent().unwrap_or(path).join(&settings.input);
-        settings.test = settings.test.map(|test| path.parent().unwrap_or(path).join(test));
-        settings.columns.place_protocol(path.parent().unwrap_or(path));
+        let folder = path.parent().unwrap_or(path);
+        settings.input = folder.join(&settings.input.path).into();
+        settings.test = settings.test.map(|test| folder.join(test.path).into());
+        settings.cache = settings.cache.map(|cache| folder.join(cache));
+        settings.columns.place_under(folder);
         Ok(settings)
     }
 
     /// The text of a `study.toml` that repeats the study from any folder.
     pub(crate) fn to_toml(&self, plan: Plan) -> Result<String> {
+        let here = std::env::current_dir().map_err(StudyError::reading(Path::new(".")))?;
+        // A table that was in memory is saved beside this file.
+        let settle = |input: &Input, copy: &str| match input.is_on_disk() {
+            true => Input::from(PathBuf::from_iter(here.join(input.location()).components())),
+            false => copy.into(),
+        };
         let mut settled = Self {
-            input: std::path::absolute(&self.input).map_err(StudyError::reading(&self.input))?,
-            test: self
-                .test
-                .as_ref()
-                .map(|test| std::path::absolute(test).map_err(StudyError::reading(test)))
-                .transpose()?,
+            input: settle(&self.input, Self::COPIES[0]),
+            test: self.test.as_ref().map(|test| settle(test, Self::COPIES[1])),
             split: Some(plan.split),
             folds: Some(plan.folds),
             repeats: Some(plan.repeats),
@@ -190,9 +228,7 @@ impl Settings {
             recipes: self.recipes.iter().map(|text| Recipe::portable(text)).collect(),
             ..self.clone()
         };
-        settled
-            .columns
-            .place_protocol(&std::env::current_dir().map_err(StudyError::reading(&self.input))?);
+        settled.columns.place_under(&here);
         if let Some(model) =
             settled.transcribe.as_mut().and_then(|recognition| recognition.model.as_mut())
         {
@@ -200,14 +236,19 @@ impl Settings {
             folder.inspect(|folder| *model = folder.display().to_string());
         }
         let body = toml::to_string(&settled).map_err(|error| {
-            StudyError::at(self.input.display(), error, "rename it in plain text")
+            StudyError::at(self.input.path.display(), error, "rename it in plain text")
         })?;
         Ok(format!(
             "# To repeat this study: phonara study study.toml --out FOLDER\nformat = {FORMAT}\n{body}"
         ))
     }
 
+    pub(crate) fn cache_in<'a>(&'a self, keep: Option<&'a Keep>) -> Option<&'a Path> {
+        self.cache.as_deref().or(keep.map(|keep| keep.measures.as_path()))
+    }
+
     pub(crate) fn check(&self) -> Result<Checked> {
+        checked_rate(self.measure_at)?;
         let grids = self.grids.iter().map(|name| Grid::named(name)).collect::<Result<Vec<_>>>()?;
         let recipes = Recipe::all_of(&self.recipes, &grids)?;
         let split = self.split.or(grids.iter().find_map(|grid| grid.split)).unwrap_or_default();

@@ -58,6 +58,12 @@ pub(crate) fn folded(text: &str) -> String {
     text.nfkc().collect::<String>().to_lowercase()
 }
 
+/// An id of digits alone as a spreadsheet leaves it. Any other stays as it is.
+pub(crate) fn without_leading_zeros(id: &str) -> &str {
+    let is_number = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_digit());
+    if is_number { &id[id.len() - id.trim_start_matches('0').len().max(1)..] } else { id }
+}
+
 /// A name in lower case without its punctuation, which is how names are compared.
 pub(crate) fn key(name: &str) -> String {
     folded(name).chars().filter(|c| c.is_alphanumeric()).collect()

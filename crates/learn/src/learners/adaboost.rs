@@ -44,6 +44,7 @@ impl Learner for AdaBoost {
         let mut weights = training.row_weights().into_owned();
         let mut members: Vec<(f64, Tree)> = Vec::new();
         for _ in 0..self.trees {
+            phonara_workers::stop_if_asked();
             let total: f64 = weights.iter().sum();
             weights.iter_mut().for_each(|weight| *weight = (*weight / total).max(f64::EPSILON));
             let tree = self.weak_learner(training, &ranks, &weights, &mut rng);

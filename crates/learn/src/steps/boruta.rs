@@ -40,6 +40,7 @@ impl Step for Boruta {
         let mut merit = vec![0.0; x.width()];
         let level = self.alpha / x.width() as f64;
         for round in 1..=self.rounds as u64 {
+            phonara_workers::stop_if_asked();
             let shadows = standing.iter().cycle().take(standing.len().max(FEWEST_SHADOWS));
             let mut both =
                 x.take_columns(&standing.iter().chain(shadows).copied().collect::<Vec<_>>());

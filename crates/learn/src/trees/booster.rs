@@ -194,6 +194,7 @@ impl Task<'_> {
         let (mut trees, mut gradients) = (Vec::new(), Gradients::default());
         let mut columns: Vec<usize> = (0..width).collect();
         for number in 0..booster.trees {
+            phonara_workers::stop_if_asked();
             let expected = self.loss.expected(raw.clone());
             for output in 0..start.len() {
                 self.differentiate(

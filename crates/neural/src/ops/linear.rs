@@ -82,6 +82,8 @@ impl Linear {
     }
 
     pub fn apply(&self, x: &Tensor<2>, then: Then) -> Tensor<2> {
+        // Every network comes through here often.
+        phonara_workers::stop_if_asked();
         match self.engine.kernels {
             None => self.plain(x.clone(), then),
             Some(kernels) if x.is_autodiff() => self.learning(kernels, x, None, then),

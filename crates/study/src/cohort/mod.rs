@@ -1,27 +1,26 @@
 //! The cases of a study: who they are, their labels, and what a recipe may know of them.
 
+mod enrolled;
 mod inputs;
 mod membership;
 mod traits;
 
+use enrolled::Enrolled;
+pub use enrolled::{ShardOutcome, measure_shard};
 pub(crate) use membership::case_unit;
-use phonara_acoustics::METHOD_VERSION;
 use phonara_evaluate::Design;
 use phonara_learn::Matrix;
 pub(crate) use traits::{Trait, Values, first_of, traits_of};
 
 use crate::error::Result;
 use crate::features::{self, Feature};
-use crate::input::{Covariate, Manifest, RowLabels, exclude};
-use crate::measuring::{Method, measure_study};
-use crate::networks::{Library, Team};
+use crate::input::{Covariate, Manifest, RowLabels};
+use crate::measuring::Method;
+use crate::networks::Library;
 use crate::output::Keep;
 use crate::progress::Notes;
-use crate::recipe::Recipe;
-use crate::recognition::Transcriber;
 use crate::results::{Exclusion, Finding, NotInput};
 use crate::settings::{CaseUnit, Checked, Settings};
-use crate::words::{checked_language, read_protocol, write_cuts};
 
 /// The cases that a recipe learns from or scores. It sees them only through this.
 #[derive(Clone, Copy)]
@@ -86,52 +85,10 @@ impl Cohort {
         keep: Option<&Keep>,
         notes: &mut Notes,
     ) -> Result<Self> {
-        let Checked { case, plan, min_pause, .. } = *checked;
-        let method = Method {
-            version: METHOD_VERSION,
-            rate: None,
-            min_pause,
-            word_sources: Default::default(),
-            pauses_from_audio: false,
-            protocol: read_protocol(settings.columns.protocol.as_deref())?,
-            language: checked_language(settings.columns.language.as_deref())?,
-            was_cut: false,
-            recognition: None,
-        };
-        let mut manifest = Manifest::for_study(
-            &settings.input,
-            &settings.columns,
-            settings.label.as_deref(),
-            notes,
-        )?;
-        let label_column = manifest.roles.label.expect("a study's roles include its label");
-        let labels = RowLabels::read(&manifest.table, label_column, settings, notes)?;
-        let (mut excluded, mut findings) = (Vec::new(), Vec::new());
-        exclude(&mut manifest.recordings, &mut excluded, |r| {
-            labels.values[r.row].is_nan().then(|| "it has no label".into())
-        });
-        let unit = membership::case_unit(&manifest, &labels, case, notes)?;
-        // Measuring can take an hour, so whatever can be found wrong without it is found first.
-        membership::design(&manifest, &labels, unit, plan, &excluded)?;
-        manifest.require_files()?;
-        let mut choice = inputs::Choice::new(&manifest, &settings.used, &settings.adjust)?;
-
-        let method = match manifest.roles.files() {
-            Some(_) => {
-                let mut teams = checked.recipes.iter().flat_map(Recipe::teams);
-                let wants_words = settings.transcribe.is_some() || teams.any(Team::needs_words);
-                Some(measure(
-                    &mut manifest,
-                    &mut excluded,
-                    method,
-                    wants_words,
-                    settings,
-                    keep,
-                    notes,
-                )?)
-            }
-            None => None,
-        };
+        let mut enrolled = Enrolled::read(settings, checked, notes)?;
+        let method = enrolled.measure(settings, keep, notes)?;
+        let Enrolled { mut manifest, labels, unit, mut choice, mut excluded, .. } = enrolled;
+        let (plan, mut findings) = (checked.plan, Vec::new());
         let voice = membership::voice_of(&manifest, choice.voice_sources());
         findings.extend(membership::drop_empty_rows_and_copies(
             &mut manifest,
@@ -184,30 +141,4 @@ impl Cohort {
             findings,
         })
     }
-}
-
-/// Transcribes what needs it, cuts the visits, and measures. Gives the method as it was settled.
-fn measure(
-    manifest: &mut Manifest,
-    excluded: &mut Vec<Exclusion>,
-    mut method: Method,
-    wants_words: bool,
-    settings: &Settings,
-    keep: Option<&Keep>,
-    notes: &mut Notes,
-) -> Result<Method> {
-    let transcriber = Transcriber {
-        recognition: &settings.transcribe.clone().unwrap_or_default(),
-        language: method.language.as_deref(),
-        device: settings.device.as_deref(),
-        folder: keep.map(|keep| keep.transcripts.as_path()),
-    };
-    let needs_words = |recording: &_| wants_words || method.reader().needs_words(recording);
-    method.recognition = transcriber.fill(&mut manifest.recordings, needs_words, notes)?;
-    method.was_cut = method.reader().read(&mut manifest.recordings, notes);
-    if let Some(keep) = keep.filter(|_| method.was_cut) {
-        write_cuts(manifest, &keep.cuts, notes)?;
-    }
-    let cache = keep.map(|keep| keep.measures.as_path());
-    Ok(measure_study(&mut manifest.recordings, excluded, method, cache, notes))
 }

@@ -5,5 +5,6 @@ mod sheet;
 mod study;
 
 pub use measures::{measures_sheet, mfcc_sheet};
-pub use sheet::{Format, Sheet};
-pub(crate) use study::predictions;
+pub(crate) use sheet::inert;
+pub use sheet::{Cells, Format, Sheet};
+pub(crate) use study::{copy_of, predictions};

@@ -34,10 +34,17 @@ impl Format {
     }
 }
 
-enum Cells {
+/// One column of a [`Sheet`].
+pub enum Cells {
+    /// Empty where a text is missing.
     Text(Vec<String>),
     /// NaN where a number is missing.
     Numbers(Vec<f64>),
+}
+
+/// A text as a cell of a CSV file.
+pub(crate) fn inert(text: &str) -> String {
+    format!("{}{text}", if crate::table::is_like_formula(text) { "'" } else { "" })
 }
 
 /// A table ready to be written.
@@ -76,6 +83,11 @@ impl Sheet {
         ));
     }
 
+    /// Each column's name and cells.
+    pub fn columns(&self) -> &[(String, Cells)] {
+        &self.columns
+    }
+
     /// The content of a file.
     pub fn to_bytes(&self, format: Format) -> Vec<u8> {
         const IN_MEMORY: &str = "writing whole columns to memory cannot fail";
@@ -87,12 +99,6 @@ impl Sheet {
     }
 
     fn csv(&self) -> csv::Result<Vec<u8>> {
-        // A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text.
-        let inert = |text: &str| {
-            let is_formula =
-                text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
-            format!("{}{text}", if is_formula { "'" } else { "" })
-        };
         let mut writer = csv::Writer::from_writer(Vec::new());
         writer.write_record(self.columns.iter().map(|(name, _)| inert(name)))?;
         for row in 0..self.rows {

@@ -8,7 +8,7 @@ use super::measures::add_measures;
 use crate::cohort::Cohort;
 use crate::error::Result;
 use crate::features::{self, Feature, Source};
-use crate::input::{Manifest, RowLabels};
+use crate::input::{Input, Manifest, RowLabels};
 use crate::run::Study;
 use crate::settings::CaseUnit;
 
@@ -50,9 +50,24 @@ pub(crate) fn predictions(
     sheet
 }
 
+/// A table that was given in memory, with paths that hold in any folder.
+pub(crate) fn copy_of(input: &Input, Manifest { table, roles, .. }: &Manifest) -> Option<Sheet> {
+    let base = std::env::current_dir().ok().filter(|_| !input.is_on_disk())?.join(input.base());
+    let mut sheet = Sheet::new(table.rows());
+    for (place, column) in table.columns.iter().enumerate() {
+        let has_paths = [roles.audio, roles.transcript].contains(&Some(place));
+        sheet.text(&column.name, |row| {
+            let file = has_paths.then(|| base.join(column.cell(row).replace('\\', "/")));
+            file.filter(|own| own.is_file())
+                .map_or(column.cell(row).into(), |own| own.display().to_string())
+        });
+    }
+    Some(sheet)
+}
+
 impl Study {
     /// A row for each time that a case was held out.
-    pub(crate) fn predictions(&self) -> Sheet {
+    pub fn predictions(&self) -> Sheet {
         let Cohort { manifest, labels, cases, unit, .. } = &self.cohort;
         let mut sheet = predictions(manifest, labels, cases, *unit, &self.held_out);
         sheet.text_if_any("leaking", |_| self.results.leaking.then_some("yes"));
@@ -61,7 +76,7 @@ impl Study {
     }
 
     /// A row for each case: the saved model's score of it, as a baseline and what each input adds.
-    pub(crate) fn explanations(&self) -> Option<Sheet> {
+    pub fn explanations(&self) -> Option<Sheet> {
         let (explained, Cohort { manifest, cases, unit, .. }, labels) =
             (self.explained.as_ref()?, &self.cohort, &self.results.label);
         let recording = |row: usize| &manifest.recordings[cases[explained.cases[row]][0]];
@@ -87,7 +102,7 @@ impl Study {
     }
 
     /// A row for each recording that was used, with the values that the cases were averaged from.
-    pub(crate) fn measures(&self) -> Result<Sheet> {
+    pub fn measures(&self) -> Result<Sheet> {
         let (cohort, manifest) = (&self.cohort, &self.cohort.manifest);
         let recordings = &manifest.recordings;
         let mut sheet = Sheet::new(recordings.len());

@@ -2,7 +2,9 @@
 
 mod covariates;
 mod files;
+mod finding;
 mod folder;
+mod given;
 mod headers;
 mod labels;
 mod paths;
@@ -11,14 +13,19 @@ mod roles;
 mod subjects;
 mod unlabelled;
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 pub(crate) use covariates::{Covariate, level_of};
 pub use files::is_transcript_path;
+use given::Content;
+pub use given::{Cell, Frame, Input};
 pub use labels::Labels;
 pub(crate) use labels::RowLabels;
-pub(crate) use recording::{Part, Recording, Written, cases_of, exclude};
-pub(crate) use roles::Roles;
+use phonara_audio::Source;
+pub use recording::Written;
+pub(crate) use recording::{Part, Recording, cases_of, exclude};
+pub(crate) use roles::{Roles, is_usual_label_name};
 pub(crate) use unlabelled::Wanted;
 
 use crate::error::{Result, StudyError};
@@ -39,45 +46,55 @@ pub(crate) struct Manifest {
 impl Manifest {
     /// Reads the input of a study, where every row must have a subject.
     pub fn for_study(
-        path: &Path,
+        input: &Input,
         columns: &Columns,
         label: Option<&str>,
         notes: &mut Notes,
     ) -> Result<Self> {
-        let is_text = files::has_ending(path, "txt");
-        let (mut table, columns, base) = if path.is_dir() {
-            let (table, columns) = folder::as_table(path, columns, notes)?;
-            (table, columns, path)
-        } else if phonara_audio::is_audio_path(path) || is_transcript_path(path) && !is_text {
+        let path = &input.location();
+        let is_recording = matches!(input.content, Content::Audio(_))
+            || phonara_audio::is_audio_path(path)
+            || is_transcript_path(path) && !files::has_ending(path, "txt");
+        let (mut table, columns) = if input.is_folder() {
+            if columns.audio_dir.is_some() {
+                return Err(StudyError::Usage(
+                    "--audio-dir goes with a table, and the input is a folder".into(),
+                ));
+            }
+            folder::as_table(path, columns, notes)?
+        } else if is_recording {
             let remedy = "give a table with a row for each recording, or a folder with a sub-folder for each label";
             return Err(StudyError::at(path.display(), "one recording is not a study", remedy));
         } else {
-            (
-                read_table(path, columns, label, notes)?,
-                columns.clone(),
-                path.parent().unwrap_or(path),
-            )
+            (read_table(input, columns, label, notes)?, columns.clone())
         };
-        headers::add_to(&mut table, &columns, label, base, notes);
+        headers::add_to(&mut table, &columns, label, &input.base(), notes);
         let roles = Roles::find(&table, &columns, label)?;
-        Self::new(table, roles, &columns, base, notes)
+        Self::new(table, roles, &columns, input, notes)
     }
 
     fn new(
         table: Table,
         roles: Roles,
         columns: &Columns,
-        base: &Path,
+        input: &Input,
         notes: &mut Notes,
     ) -> Result<Self> {
+        let (base, held) = (&input.base(), held_audio(input));
+        let audio_of = |row: usize| match held.get(Path::new(table.columns[roles.audio?].cell(row)))
+        {
+            Some(&source) => Some(source.clone()),
+            None => {
+                paths::file_of(&table, roles.audio, row, columns.audio_dir.as_ref().unwrap_or(base))
+                    .map(Source::from)
+            }
+        };
         let (subject_names, subjects) = subjects::identify(&table, &roles, columns, notes)?;
         let (tasks, visits) = (spellings(&table, roles.task)?, spellings(&table, roles.visit)?);
         let mut recordings = Vec::new();
         for (row, (task, visit)) in tasks.into_iter().zip(visits).enumerate() {
-            let (audio, transcript) = (
-                paths::file_of(&table, roles.audio, row, base),
-                paths::transcript_of(&table, &roles, row, base),
-            );
+            let (audio, transcript) =
+                (audio_of(row), paths::transcript_of(&table, &roles, row, base));
             let named_by = match (&audio, &transcript) {
                 (Some(_), _) => roles.audio,
                 (None, Some(Written::File(_))) => roles.transcript,
@@ -125,13 +142,43 @@ impl Manifest {
     }
 }
 
-fn read_table(
-    path: &Path,
+fn held_audio(input: &Input) -> HashMap<&Path, &Source> {
+    let Content::Frame(frame) = &input.content else { return HashMap::new() };
+    let cells = frame.iter().flat_map(|(_, cells)| cells);
+    cells
+        .filter_map(
+            |cell| if let Cell::Audio(own) = cell { Some((&*own.path, &**own)) } else { None },
+        )
+        .collect()
+}
+
+/// A file's or a frame's table, with its recordings found where a folder of them is given.
+pub(crate) fn read_table(
+    input: &Input,
     columns: &Columns,
     label: Option<&str>,
     notes: &mut Notes,
 ) -> Result<Table> {
-    Table::read(path, columns.sheet.as_deref(), |name| roles::is_known(name, columns, label), notes)
+    fn text(cell: &Cell) -> &str {
+        match cell {
+            Cell::Text(text) => text,
+            Cell::Audio(source) => source.path.to_str().unwrap_or_default(),
+        }
+    }
+    let (path, is_known): (PathBuf, _) =
+        (input.location(), |name: &str| roles::is_known(name, columns, label));
+    let mut table = match &input.content {
+        Content::Frame(frame) => {
+            let texts =
+                frame.iter().map(|(name, cells)| (name.as_str(), cells.iter().map(text).collect()));
+            Table::of_cells(&path, &Vec::from_iter(texts))?
+        }
+        _ => Table::read(&path, columns.sheet.as_deref(), is_known, notes)?,
+    };
+    if let Some(folder) = &columns.audio_dir {
+        finding::add_audio(&mut table, columns, folder, notes)?;
+    }
+    Ok(table)
 }
 
 /// Each row's value, with every letter case of one value spelled as it first was.
@@ -141,7 +188,7 @@ fn spellings(table: &Table, column: Option<usize>) -> Result<Vec<Option<String>>
     else {
         return Ok(vec![None; table.rows()]);
     };
-    let mut first = std::collections::HashMap::new();
+    let mut first = HashMap::new();
     let spell = |row: usize| match column.value(row) {
         Some(cell) => Ok(Some(first.entry(folded(cell)).or_insert(cell).to_owned())),
         None => {

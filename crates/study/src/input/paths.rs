@@ -96,7 +96,9 @@ pub(super) fn require_all(manifest: &Manifest) -> Result<()> {
         let transcript =
             if let Some(Written::File(path)) = &recording.transcript { Some(path) } else { None };
         let files = [
-            manifest.roles.audio.zip(recording.audio.as_ref()),
+            manifest.roles.audio.zip(
+                recording.audio.as_ref().filter(|own| own.content.is_none()).map(|own| &own.path),
+            ),
             manifest.roles.transcript.zip(transcript),
         ];
         missing.extend(
@@ -116,7 +118,7 @@ pub(super) fn require_all(manifest: &Manifest) -> Result<()> {
     if missing.len() == manifest.recordings.len() {
         let name = quoted(&column.name);
         remedy += &format!(
-            "\n  none of the files is there; if the table holds the measures, give --ignore {name}"
+            "\n  none of the files is there; give their folder to --audio-dir or, if the table holds the measures, give --ignore {name}"
         );
     } else if missing.len() > 1 {
         remedy += &format!("\n  {} more rows name files that are not there", missing.len() - 1);

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use phonara_acoustics::TaskKind;
-use phonara_audio::Cut;
+use phonara_audio::{Cut, Source};
 use phonara_evaluate::SubjectId;
 
 use crate::measuring::{AudioFile, Measured};
@@ -13,10 +13,11 @@ use crate::settings::CaseUnit;
 use crate::words::Words;
 
 /// Where a recording's words are written.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Written {
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub enum Written {
+    /// In a file.
     File(PathBuf),
-    /// In the table's own cell.
+    /// In memory, such as in a table's own cell.
     Text(String),
 }
 
@@ -41,7 +42,7 @@ pub(crate) struct Recording {
     pub subject: SubjectId,
     pub visit: Option<String>,
     pub task: Option<String>,
-    pub audio: Option<PathBuf>,
+    pub audio: Option<Source>,
     pub transcript: Option<Written>,
     pub part: Part,
     /// The speaker whom the user, or an earlier cut, named as the participant.
@@ -79,7 +80,7 @@ impl Recording {
 
     /// The participant's audio, unless there is none or it cannot be told from others'.
     pub fn own_audio(&self) -> Option<AudioFile> {
-        let path = self.audio.clone()?;
+        let source = self.audio.clone()?;
         let cut = match self.part {
             Part::Whole => Cut::default(),
             Part::Seconds(cut) => cut,
@@ -89,7 +90,7 @@ impl Recording {
             Some(words) => words.transcript.time_of_others(words.speaker, self.may_be_speech())?,
             None => Vec::new(),
         };
-        Some(AudioFile { path, cut, left_out })
+        Some(AudioFile { source, cut, left_out })
     }
 }
 

@@ -20,6 +20,12 @@ const SUBJECT: Role = Role {
     names: &["subject", "participant", "speaker", "patient", "id", "name"],
     endings: &["id", "no", "number", "code"],
 };
+/// Names that often stand for a person, and serve where no column has a plainer one.
+const OTHER_ID: Role = Role {
+    names: &["sampleid", "recordid", "studyid", "personid", "caseid"],
+    endings: &[],
+    ..SUBJECT
+};
 const LABEL: Role = Role {
     title: "label",
     flag: "--label",
@@ -74,11 +80,15 @@ pub(super) fn is_known(name: &str, columns: &Columns, label: Option<&str>) -> bo
     .into_iter()
     .flatten();
     named.any(|named| key(named) == key(name))
-        || [SUBJECT, LABEL, AUDIO, TRANSCRIPT].iter().any(|role| role.is_usually(name))
+        || [SUBJECT, OTHER_ID, LABEL, AUDIO, TRANSCRIPT].iter().any(|role| role.is_usually(name))
 }
 
-pub(super) fn is_usual_label_name(name: &str) -> bool {
+pub(crate) fn is_usual_label_name(name: &str) -> bool {
     LABEL.is_usually(name)
+}
+
+pub(super) fn is_other_id(name: &str) -> bool {
+    OTHER_ID.is_usually(name)
 }
 
 /// Whether a column that was not chosen for a role has a name that belongs to one.
@@ -157,7 +167,9 @@ impl Roles {
             ..Self::default()
         };
         // With one row a person the ids are only names, so several candidates are no ambiguity.
-        let subject = roles.settle(table, &SUBJECT, subject);
+        let subject = roles
+            .settle(table, &SUBJECT, subject)
+            .and_then(|found| roles.settle(table, &OTHER_ID, found));
         roles.subject = if columns.one_per_subject { subject.unwrap_or(None) } else { subject? };
         roles.audio = roles.settle(table, &AUDIO, audio)?;
         roles.transcript = roles.settle(table, &TRANSCRIPT, transcript)?;

@@ -11,7 +11,7 @@ use crate::error::{Result, StudyError};
 use crate::progress::Notes;
 use crate::settings::Columns;
 use crate::table::{Column, Table};
-use crate::wording::{folded, quoted};
+use crate::wording::{folded, quoted, without_leading_zeros};
 
 /// Fewer groups than this are more likely classes or sites than people.
 const FEWEST_GROUPS: usize = 5;
@@ -33,7 +33,16 @@ pub(super) fn identify(
         }
         _ if columns.one_per_subject => return Ok(one_per_row(table, source)),
         (Some(source), Some(pattern)) => extract(table, source, pattern)?,
-        (Some(source), None) if roles.subject.is_some() => as_written(table, source, notes)?,
+        (Some(source), None) if roles.subject.is_some() => {
+            if columns.subject.is_none() && super::roles::is_other_id(&source.name) {
+                notes.add(format!(
+                    "Column {} is taken to say who is who; --subject names another.",
+                    quoted(&source.name)
+                ));
+            }
+            require_even_padding(table, source)?;
+            as_written(table, source, notes)?
+        }
         _ => {
             let problem =
                 "no subject column, so the same person could be both trained and tested on";
@@ -83,6 +92,26 @@ fn extract<'a>(table: &Table, source: &'a Column, pattern: &str) -> Result<Vec<&
         })
     };
     source.cells().enumerate().map(subject).collect()
+}
+
+/// A spreadsheet drops the zeros of a row that is typed in, which would make two people of one. Where many ids
+/// differ only so, that is how they were numbered.
+fn require_even_padding(table: &Table, source: &Column) -> Result<()> {
+    let (mut first, mut twins) = (HashMap::new(), IndexMap::new());
+    for (row, id) in source.cells().enumerate() {
+        let earlier = *first.entry(without_leading_zeros(id)).or_insert(id);
+        if earlier != id {
+            twins.entry(id).or_insert((row, earlier));
+        }
+    }
+    match twins.first().filter(|_| 4 * twins.len() < first.len()) {
+        Some((id, &(row, earlier))) => Err(StudyError::at(
+            table.place(row),
+            format!("the ids {} and {} differ only in leading zeros", quoted(earlier), quoted(id)),
+            "write them alike if they are one person; if they are two, give --subject-pattern '.*'",
+        )),
+        None => Ok(()),
+    }
 }
 
 fn as_written<'a>(table: &Table, source: &'a Column, notes: &mut Notes) -> Result<Vec<&'a str>> {

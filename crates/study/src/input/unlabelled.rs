@@ -1,11 +1,13 @@
 //! Inputs that nothing will be learned from: files, folders and tables, in any mix.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use phonara_audio::Source;
 use phonara_evaluate::SubjectId;
 
 use super::files::{self, Files, Neighbours};
-use super::{Manifest, Recording, Roles, Written, read_table};
+use super::{Content, Input, Manifest, Recording, Roles, Written, read_table};
 use crate::error::{Result, StudyError};
 use crate::progress::{Notes, Silent};
 use crate::results::Exclusion;
@@ -30,51 +32,65 @@ impl Manifest {
     /// Gives a manifest for each table or folder, and one for each run of files. Among several
     /// inputs, one that cannot be read is refused and the others go on.
     pub fn unlabelled(
-        inputs: &[PathBuf],
+        inputs: &[Input],
         columns: &Columns,
         wanted: Wanted,
         notes: &mut Notes,
     ) -> Result<Vec<std::result::Result<Self, Exclusion>>> {
-        let is_table = |path: &Path| !path.is_dir() && is_table(path, columns, wanted);
-        let read = |group: &[PathBuf]| {
+        let is_table = |input: &Input| !input.is_folder() && is_table(input, columns, wanted);
+        let read = |group: &[Input]| {
             let first = &group[0];
             let manifest = if is_table(first) {
                 Self::unlabelled_table(first, columns, wanted, notes)
-            } else if first.is_dir() {
-                files::in_folder(first).and_then(|files| Self::of_files(files, columns))
+            } else if first.is_folder() {
+                let folder = first.location();
+                let name =
+                    |file: &Path| first.path.join(file.strip_prefix(&folder).unwrap_or(file));
+                files::in_folder(&folder)
+                    .and_then(|files| Self::of_files(files, columns, name, |own| own.into()))
             } else {
-                let (mut files, mut neighbours) =
-                    (files::paired(group, true), Neighbours::default());
-                if wanted == Wanted::Both {
-                    files
-                        .iter_mut()
-                        .filter(|files| files.main().is_file())
-                        .for_each(|files| neighbours.complete(files));
-                }
-                Self::of_files(files, columns)
+                Self::loose(group, columns, wanted)
             };
             match manifest {
                 Err(error) if inputs.len() > 1 && !matches!(error, StudyError::Usage(_)) => {
                     Ok(Err(Exclusion {
-                        input: first.display().to_string(),
+                        input: first.path.display().to_string(),
                         reason: error.in_one_line(),
                     }))
                 }
                 manifest => manifest.map(Ok),
             }
         };
-        let is_file = |path: &Path| !is_table(path) && !path.is_dir();
+        let is_file = |input: &Input| !is_table(input) && !input.is_folder();
         inputs.chunk_by(|a, b| is_file(a) && is_file(b)).map(read).collect()
+    }
+
+    fn loose(inputs: &[Input], columns: &Columns, wanted: Wanted) -> Result<Self> {
+        let locations = Vec::from_iter(inputs.iter().map(Input::location));
+        let given: HashMap<&Path, &Input> =
+            locations.iter().map(PathBuf::as_path).zip(inputs).collect();
+        let (mut files, mut neighbours) = (files::paired(&locations, true), Neighbours::default());
+        for files in
+            files.iter_mut().filter(|files| wanted == Wanted::Both && files.main().is_file())
+        {
+            neighbours.complete(files);
+        }
+        let name = |file: &Path| given.get(file).map_or(file, |input| &input.path).to_owned();
+        let source = |file: &Path| match given.get(file).map(|input| &input.content) {
+            Some(Content::Audio(source)) => source.clone(),
+            _ => file.into(),
+        };
+        Self::of_files(files, columns, name, source)
     }
 
     /// Rows with no subject can safely stand alone here.
     fn unlabelled_table(
-        path: &Path,
+        input: &Input,
         columns: &Columns,
         wanted: Wanted,
         notes: &mut Notes,
     ) -> Result<Self> {
-        let table = read_table(path, columns, None, notes)?;
+        let table = read_table(input, columns, None, notes)?;
         let mut roles = Roles::find_unlabelled(&table, columns)?;
         if wanted == Wanted::Columns {
             (roles.audio, roles.transcript) = (None, None);
@@ -87,19 +103,24 @@ impl Manifest {
         let stands_alone = roles.subject.is_none() && columns.subject_pattern.is_none();
         let columns =
             Columns { one_per_subject: columns.one_per_subject || stands_alone, ..columns.clone() };
-        Self::new(table, roles, &columns, path.parent().unwrap_or(path), notes)
+        Self::new(table, roles, &columns, input, notes)
     }
 
     /// Loose recordings, each a person of its own.
-    fn of_files(files: Vec<Files>, columns: &Columns) -> Result<Self> {
+    fn of_files(
+        files: Vec<Files>,
+        columns: &Columns,
+        name: impl Fn(&Path) -> PathBuf,
+        source: impl Fn(&Path) -> Source,
+    ) -> Result<Self> {
         let mut table = Table::with_columns(Path::new(""), [])?;
         files.iter().for_each(|_| table.push(None, []));
         let subject_names: Vec<String> =
-            files.iter().map(|files| files.main().display().to_string()).collect();
+            files.iter().map(|files| name(files.main()).display().to_string()).collect();
         let recording = |(row, Files { audio, transcript }): (usize, Files)| Recording {
             task: columns.task.clone(),
             speaker: columns.speaker.clone(),
-            audio,
+            audio: audio.as_deref().map(&source),
             transcript: transcript.map(Written::File),
             ..Recording::new(row, subject_names[row].clone(), SubjectId(row))
         };
@@ -109,9 +130,13 @@ impl Manifest {
 }
 
 /// A text file is a transcript, unless it has columns that name files.
-fn is_table(path: &Path, columns: &Columns, wanted: Wanted) -> bool {
+fn is_table(input: &Input, columns: &Columns, wanted: Wanted) -> bool {
+    if !input.is_on_disk() {
+        return matches!(input.content, Content::Frame(_));
+    }
+    let path = &input.path;
     let names_files = || {
-        let table = read_table(path, columns, None, &mut Notes::new(&Silent)).ok()?;
+        let table = read_table(input, columns, None, &mut Notes::new(&Silent)).ok()?;
         let column = &table.columns[Roles::find_unlabelled(&table, columns).ok()?.files()?];
         Some(
             table.columns.len() > 1

@@ -2,32 +2,76 @@
 
 use std::path::PathBuf;
 
-use phonara_acoustics::Request;
-use phonara_audio::Cut;
+use phonara_acoustics::{Preset, Request};
+use phonara_audio::{Cut, SampleRate};
+use serde::{Deserialize, Serialize};
 
-use super::{AudioFile, Measured, Measurer};
-use crate::error::Result;
-use crate::input::{Manifest, Part, Recording, Wanted};
+use super::{AudioFile, Measured, Measurer, all_families};
+use crate::error::{Result, StudyError};
+use crate::input::{Input, Manifest, Part, Recording, Wanted};
 use crate::progress::{Notes, Progress};
 use crate::results::Exclusion;
-use crate::settings::Columns;
+use crate::settings::{Columns, checked_min_pause, checked_rate};
+use crate::shard::Shard;
+use crate::wording::{listed, quoted};
 use crate::words::{Reader, checked_language, read_protocol, write_cuts};
 
 /// How to measure a batch.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct MeasureOptions {
     /// Where to find each role in a table. Its task, speaker and protocol also apply to loose files.
     pub columns: Columns,
-    /// What to measure. Its families are among [`all_families`](crate::all_families).
-    pub request: Request,
+    /// The names of the families to measure. Default: [all](crate::all_families).
+    pub only: Vec<String>,
+    /// How each sound is treated first.
+    pub preset: Preset,
+    /// The shortest silence that is a pause, from 0.05 to 5 seconds. Default 0.25.
+    pub min_pause: Option<f64>,
+    /// The rate to measure at; recordings with a narrower band are refused. Default: each one's own.
+    pub measure_at: Option<SampleRate>,
+    /// The share of the subjects to measure. Default: all.
+    pub shard: Shard,
     /// The folder that keeps each result, so that no audio is measured twice.
     pub cache: Option<PathBuf>,
     /// Where to write the manifest of a protocol's cuts.
     pub cuts: Option<PathBuf>,
 }
 
+impl MeasureOptions {
+    /// What these ask of each recording.
+    pub fn request(&self) -> Result<Request> {
+        let names = indexmap::IndexSet::<&str>::from_iter(all_families().map(|family| family.name));
+        if let Some(unknown) = self.only.iter().find(|name| !names.contains(name.as_str())) {
+            let problem = format!(
+                "no family of measures is named {}; there are {}",
+                quoted(unknown),
+                listed(&names, names.len())
+            );
+            return Err(StudyError::Usage(problem));
+        }
+        if self.measure_at.is_some() && self.preset == Preset::Praat {
+            return Err(StudyError::Usage(
+                "--preset praat keeps each file's own rate; leave out --measure-at".into(),
+            ));
+        }
+        let is_wanted =
+            |name: &str| self.only.is_empty() || self.only.iter().any(|own| own == name);
+        Ok(Request {
+            task: None,
+            rate: checked_rate(self.measure_at)?,
+            families: all_families().filter(|family| is_wanted(family.name)).collect(),
+            preset: self.preset,
+            min_pause: checked_min_pause(self.min_pause)?,
+        })
+    }
+}
+
 /// One recording of a batch.
+#[derive(Serialize, Deserialize)]
 pub struct MeasuredInput {
+    /// Its input and its row in that. Sorting by this puts several shards' results in the whole batch's order.
+    pub place: [usize; 2],
     /// Its path, as it was written.
     pub name: String,
     /// Its subject, where a table names one.
@@ -37,6 +81,7 @@ pub struct MeasuredInput {
     /// The part of its files that it is, if not all.
     pub cut: Option<Cut>,
     /// Its audio.
+    #[serde(skip)]
     pub file: Option<AudioFile>,
     /// Its measures, or why it was refused.
     pub outcome: std::result::Result<Measured, String>,
@@ -44,24 +89,28 @@ pub struct MeasuredInput {
 
 /// Measures audio files and transcripts, folders of them, and the files that tables name.
 pub fn measure_inputs(
-    inputs: &[PathBuf],
+    inputs: &[Input],
     options: &MeasureOptions,
     progress: &dyn Progress,
 ) -> Result<Vec<MeasuredInput>> {
-    let MeasureOptions { columns, request, cache, cuts } = options;
+    let MeasureOptions { columns, shard, cache, cuts, .. } = options;
     let (protocol, language) = (
         read_protocol(columns.protocol.as_deref())?,
         checked_language(columns.language.as_deref())?,
     );
-    let (protocol, request, cache) = (protocol.as_ref(), request.clone(), cache.as_deref());
+    let (protocol, request, cache) = (protocol.as_ref(), options.request()?, cache.as_deref());
     let reader = Reader { protocol, language: language.as_deref() };
     let measurer = Measurer { request, protocol, pauses_from_audio: false, cache, progress };
     let (mut rows, mut notes) = (Vec::new(), Notes::new(progress));
-    for manifest in Manifest::unlabelled(inputs, columns, Wanted::Named, &mut notes)? {
+    for (input, manifest) in
+        Manifest::unlabelled(inputs, columns, Wanted::Named, &mut notes)?.into_iter().enumerate()
+    {
         let mut manifest = match manifest {
             Ok(manifest) => manifest,
+            Err(_) if !shard.has(input) => continue,
             Err(Exclusion { input: name, reason }) => {
                 rows.push(MeasuredInput {
+                    place: [input, 0],
                     name,
                     subject: None,
                     task: None,
@@ -72,14 +121,17 @@ pub fn measure_inputs(
                 continue;
             }
         };
+        // A visit's recordings stay together, since some measures take several of them.
+        manifest.recordings.retain(|recording| shard.has(input + recording.subject.0));
         if let (true, Some(path)) = (reader.read(&mut manifest.recordings, &mut notes), cuts) {
             write_cuts(&manifest, path, &mut notes)?;
         }
         let refusals = measurer.measure(&mut manifest.recordings);
         for (recording, refusal) in manifest.recordings.into_iter().zip(refusals) {
             let file = recording.own_audio();
-            let Recording { name, subject, task, part, measured, .. } = recording;
+            let Recording { row, name, subject, task, part, measured, .. } = recording;
             rows.push(MeasuredInput {
+                place: [input, row],
                 subject: manifest.roles.subject.map(|_| manifest.subject_names[subject.0].clone()),
                 cut: if let Part::Seconds(cut) = part { Some(cut) } else { None },
                 outcome: measured

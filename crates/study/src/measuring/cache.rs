@@ -5,14 +5,31 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use phonara_acoustics::{METHOD_VERSION, Request};
+use phonara_acoustics::{FAMILIES, METHOD_VERSION, Request};
+use phonara_audio::Source;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::AudioFile;
 
-pub(crate) fn content_hash(path: &Path) -> std::io::Result<blake3::Hash> {
-    Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize())
+pub(crate) fn content_hash(source: &Source) -> std::io::Result<blake3::Hash> {
+    match &source.content {
+        Some(content) => Ok(blake3::hash(content)),
+        None => Ok(blake3::Hasher::new().update_reader(File::open(&source.path)?)?.finalize()),
+    }
+}
+
+fn settings_of(Request { task, rate, families, preset, min_pause }: &Request) -> String {
+    let of_audio =
+        families.iter().filter(|family| FAMILIES.iter().any(|&own| std::ptr::eq(own, **family)));
+    let names = Vec::from_iter(of_audio.flat_map(|family| family.measures).map(|own| own.name));
+    format!("{task:?} {rate:?} {preset:?} {min_pause} {names:?}")
+}
+
+/// A half-written entry is no valid JSON, so it needs no atomic write.
+fn write(path: &Path, result: &impl Serialize) -> std::io::Result<()> {
+    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+    std::fs::write(path, serde_json::to_vec(result)?)
 }
 
 pub(crate) struct Cache<'a> {
@@ -33,16 +50,14 @@ impl<'a> Cache<'a> {
     pub fn get_or<T: Serialize + DeserializeOwned, E>(
         &self,
         files: &[&AudioFile],
-        Request { task, rate, families, preset, min_pause }: &Request,
+        request: &Request,
         compute: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        let measures = families.iter().flat_map(|family| family.measures);
-        let names: Vec<&str> = measures.map(|measure| measure.name).collect();
-        self.get_under(
-            files,
-            &format!("{task:?} {rate:?} {preset:?} {min_pause} {names:?}"),
-            compute,
-        )
+        self.get_under(files, &settings_of(request), compute)
+    }
+
+    pub fn keep(&self, files: &[&AudioFile], request: &Request, result: &impl Serialize) {
+        self.entry(files, &settings_of(request)).and_then(|path| write(&path, result).ok());
     }
 
     /// The kept result, or else a new one, which is kept unless it is an error. An entry that
@@ -53,7 +68,7 @@ impl<'a> Cache<'a> {
         settings: &str,
         compute: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        let Some((folder, path)) = self.folder.zip(self.entry(files, settings)) else {
+        let Some(path) = self.entry(files, settings) else {
             return compute();
         };
         if let Some(kept) =
@@ -63,10 +78,7 @@ impl<'a> Cache<'a> {
             return Ok(kept);
         }
         let result = compute()?;
-        // A half-written entry is no valid JSON, so it needs no atomic write.
-        std::fs::create_dir_all(folder)
-            .and_then(|()| std::fs::write(&path, serde_json::to_vec(&result)?))
-            .ok();
+        write(&path, &result).ok();
         Ok(result)
     }
 
@@ -76,7 +88,7 @@ impl<'a> Cache<'a> {
             format!("{} {METHOD_VERSION} {settings}", env!("CARGO_PKG_VERSION")).as_bytes(),
         );
         for file in files {
-            let content = content_hash(&file.path).ok()?;
+            let content = content_hash(&file.source).ok()?;
             hasher.update(format!("{content} {:?} {:?}", file.cut, file.left_out).as_bytes());
         }
         Some(folder.join(format!("{}.json", &hasher.finalize().to_hex()[..32])))

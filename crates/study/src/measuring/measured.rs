@@ -1,9 +1,7 @@
 //! What measuring takes, and what it gives.
 
-use std::path::PathBuf;
-
 use phonara_acoustics::{Family, Measurement, TaskKind, Values};
-use phonara_audio::{AudioError, Cut, Decoded, SampleRate};
+use phonara_audio::{AudioError, Cut, Decoded, SampleRate, Source};
 use phonara_transcript::Span;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +14,7 @@ pub fn all_families() -> impl Iterator<Item = &'static Family> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct AudioFile {
     /// Where it is.
-    pub path: PathBuf,
+    pub source: Source,
     /// The part to measure.
     pub cut: Cut,
     /// Other people's time, in order.
@@ -26,14 +24,14 @@ pub struct AudioFile {
 impl AudioFile {
     /// Decodes the part, and closes it up over other people's time.
     pub fn read(&self) -> Result<Decoded, AudioError> {
-        let Decoded { sound, codec } = phonara_audio::read(&self.path, self.cut)?;
+        let Decoded { sound, codec } = phonara_audio::read(&self.source, self.cut)?;
         let within = |span: &Span| span.start - self.cut.start..span.end - self.cut.start;
         Ok(Decoded { sound: sound.without(self.left_out.iter().map(within)), codec })
     }
 }
 
 /// A recording's measures, and what they were taken from.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Measured {
     /// The kind of task, as given or as heard.
     pub task: TaskKind,
@@ -57,7 +55,7 @@ pub struct MeasuredAudio {
 }
 
 /// How measured words were written down.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MeasuredWords {
     /// The speaker who was measured; empty where speakers are not told apart.
     pub speaker: String,

@@ -1,5 +1,6 @@
 //! Recordings to measures, in parallel. One that fails gets its reason, and the rest go on.
 
+mod band;
 mod batch;
 mod cache;
 mod measured;
@@ -10,17 +11,18 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+pub(crate) use band::{Band, Noticeboard};
 pub use batch::{MeasureOptions, MeasuredInput, measure_inputs};
 pub(crate) use cache::Cache;
 #[cfg(feature = "neural")]
 pub(crate) use cache::content_hash;
 pub use measured::{AudioFile, Measured, MeasuredAudio, MeasuredWords, all_families};
-use phonara_acoustics::{Family, Refusal, Request, TaskKind, Values};
+use phonara_acoustics::{Family, Preset, Refusal, Request, TaskKind, Values};
 use phonara_audio::{AudioError, SampleRate};
 use phonara_transcript::{Protocol, Span, Transcript};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-pub(crate) use study::measure_study;
+pub(crate) use study::{measure_alike, measure_study, narrowest};
 
 use crate::input::{Part, Recording};
 use crate::progress::Progress;
@@ -189,6 +191,7 @@ impl Measurer<'_> {
         self.progress.begin("Measuring", recordings.len());
         let cache = Cache::new(self.cache);
         let measure = |recording: &mut Recording| {
+            phonara_workers::stop_if_asked();
             recording.measured = None;
             let outcome = self.measure_one(&cache, recording);
             self.progress.advance();
@@ -257,7 +260,16 @@ fn measure_audio(
             Err(refusal) => Err(refusal.into()),
         })
     };
-    cache.get_or(&[file], request, measure)?
+    let measure_and_share = || {
+        let outcome = measure()?;
+        // A study in this recording's own band would get the same, and asks by that rate.
+        if let (None, Preset::Safe, Ok(audio)) = (request.rate, request.preset, &outcome) {
+            let rate = Some(audio.measurement.usable_rate.min(Request::TOP_RATE));
+            cache.keep(&[file], &Request { rate, ..request.clone() }, &outcome);
+        }
+        Ok::<_, AudioError>(outcome)
+    };
+    cache.get_or(&[file], request, measure_and_share)?
 }
 
 fn describe(words: &Words, is_inseparable: bool) -> MeasuredWords {

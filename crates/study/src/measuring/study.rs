@@ -3,67 +3,104 @@
 use std::path::Path;
 
 use phonara_acoustics::{Request, TaskKind};
-use rayon::prelude::*;
+use phonara_audio::SampleRate;
 
-use super::Method;
+use super::{Band, Method, Refused};
 use crate::input::{Part, Recording, exclude};
-use crate::progress::Notes;
+use crate::progress::{Notes, Progress, Silent};
 use crate::results::Exclusion;
 use crate::words::Words;
 
 /// A task heard in under this share of the recordings is taken for a mistake, not a second task.
 const RAREST_HEARD_TASK: f64 = 0.1;
 
-/// Measures every recording in the narrowest band among them, so that no measure can tell how a
-/// file was recorded. Those refused move to `excluded`.
-pub(crate) fn measure_study(
-    recordings: &mut Vec<Recording>,
-    excluded: &mut Vec<Exclusion>,
-    mut method: Method,
+/// The narrowest band among the recordings that were measured, and one that has it.
+pub(crate) fn narrowest(recordings: &[Recording]) -> Option<(SampleRate, &str)> {
+    recordings.iter().filter_map(|own| Some((band_of(own)?, own.name.as_str()))).min()
+}
+
+fn band_of(recording: &Recording) -> Option<SampleRate> {
+    Some(recording.measured.as_ref()?.audio.as_ref()?.measurement.usable_rate)
+}
+
+/// Measures every recording in the narrowest band among them, so that no measure can tell how a file was
+/// recorded, and leaves that rate in `method`. Gives the reason for each that is refused.
+pub(crate) fn measure_alike(
+    recordings: &mut [Recording],
+    method: &mut Method,
+    band: Band,
     cache: Option<&Path>,
-    notes: &mut Notes,
-) -> Method {
-    let rate_of =
-        |recording: &Recording| phonara_audio::sample_rate_of(recording.audio.as_ref()?).ok();
-    let mut rate = recordings.par_iter().filter_map(rate_of).min().unwrap_or(Request::TOP_RATE);
-    method.pauses_from_audio = pauses_must_come_from_audio(recordings, notes);
+    progress: &dyn Progress,
+) -> Vec<Option<Refused>> {
+    let (Band::Fixed(mut rate) | Band::Guess(mut rate) | Band::AtMost(mut rate)) = band;
     loop {
-        let asked = rate.min(Request::TOP_RATE);
-        method.rate = Some(asked);
-        let refusals = method.measurer(cache, notes.progress).measure_people(recordings);
-        // The headers overstate the band of a file that was converted from a narrower one.
-        if let Some(lower) =
-            refusals.iter().flatten().filter_map(|refusal| refusal.needs_rate).min()
-        {
-            rate = lower;
-            continue;
-        }
-        let mut refusals = refusals.into_iter();
-        exclude(recordings, excluded, |_| Some(refusals.next()??.reason));
-        let rates = || {
-            recordings.iter().filter_map(|r| {
-                Some((r.measured.as_ref()?.audio.as_ref()?.measurement.usable_rate, &r.name))
-            })
+        method.rate = Some(rate);
+        let mut refusals = method.measurer(cache, progress).measure_people(recordings);
+        // A file that is refused must not narrow the band of all the others.
+        let wider = || {
+            narrowest(recordings)
+                .map(|(own, _)| own.min(Request::TOP_RATE))
+                .filter(|&own| own > rate)
         };
-        match rates().min() {
-            // A file that was refused must not narrow the band of all the others.
-            Some((lowest, _)) if lowest.min(Request::TOP_RATE) > asked => rate = lowest,
-            narrowest => {
-                let wider = rates().filter(|&(own, _)| own > asked).count();
-                if let Some((_, name)) = narrowest.filter(|_| wider > 0) {
-                    notes.add(format!("Every recording is measured at {asked}, the band of {name}, so that they compare; {wider} have a wider one."));
-                }
-                method.rate = narrowest.and(method.rate);
-                name_heard_tasks(recordings, excluded, notes);
-                let spoken = recordings
-                    .iter()
-                    .filter_map(|r| r.measured.as_ref().filter(|m| m.task == TaskKind::Speech));
-                method.word_sources =
-                    spoken.filter_map(|m| Some(m.words.as_ref()?.source.clone())).collect();
-                return method;
+        let other = match band {
+            Band::Fixed(_) => None,
+            Band::AtMost(_) => usable_narrower(recordings, &mut refusals, method, cache),
+            Band::Guess(_) => {
+                usable_narrower(recordings, &mut refusals, method, cache).or_else(wider)
+            }
+        };
+        match other {
+            Some(other) => rate = other,
+            None => {
+                method.rate = narrowest(recordings).and(method.rate);
+                return refusals;
             }
         }
     }
+}
+
+/// Tries each recording that was too narrow in its own band, and gives the lowest in which one is accepted.
+/// The headers overstate the band of a file that was converted from a narrower one.
+fn usable_narrower(
+    recordings: &[Recording],
+    refusals: &mut [Option<Refused>],
+    method: &Method,
+    cache: Option<&Path>,
+) -> Option<SampleRate> {
+    let needs = |place: usize| Some((refusals[place].as_ref()?.needs_rate?, place));
+    let mut narrow = Vec::from_iter((0..recordings.len()).filter_map(needs));
+    narrow.sort_unstable();
+    narrow.into_iter().find_map(|(rate, place)| {
+        let own = Method { rate: Some(rate), ..method.clone() };
+        refusals[place] =
+            own.measurer(cache, &Silent).measure_people(&mut [recordings[place].clone()]).remove(0);
+        refusals[place].is_none().then_some(rate)
+    })
+}
+
+/// Measures a whole study, and settles its method. Those refused move to `excluded`.
+pub(crate) fn measure_study(
+    recordings: &mut Vec<Recording>,
+    excluded: &mut Vec<Exclusion>,
+    method: &mut Method,
+    band: Band,
+    cache: Option<&Path>,
+    notes: &mut Notes,
+) {
+    method.pauses_from_audio = pauses_must_come_from_audio(recordings, notes);
+    let mut refusals = measure_alike(recordings, method, band, cache, notes.progress).into_iter();
+    exclude(recordings, excluded, |_| Some(refusals.next()??.reason));
+    let wider = recordings.iter().filter(|own| band_of(own) > method.rate).count();
+    if let Some((rate, name)) =
+        narrowest(recordings).filter(|own| wider > 0 && Some(own.0) == method.rate)
+    {
+        notes.add(format!("Every recording is measured at {rate}, the band of {name}, so that they compare; {wider} have a wider one."));
+    }
+    name_heard_tasks(recordings, excluded, notes);
+    let spoken = recordings
+        .iter()
+        .filter_map(|r| r.measured.as_ref().filter(|m| m.task == TaskKind::Speech));
+    method.word_sources = spoken.filter_map(|m| Some(m.words.as_ref()?.source.clone())).collect();
 }
 
 /// Word times give the truer pauses, but one column must not hold two methods.

@@ -38,6 +38,7 @@ impl<'a> Views<'a> {
             let reader = Reader::new(blueprint, device, &downloads(progress))?;
             progress.begin("Reading", recordings.len());
             let read = |recording| {
+                phonara_workers::stop_if_asked();
                 let view =
                     view(recording, blueprint, &format!("{key} {device:?}"), &reader, reading);
                 progress.advance();

@@ -40,7 +40,7 @@ fn stem(path: &Path) -> String {
 fn take_up_listings(recordings: &mut [Recording]) -> Result<()> {
     let (mut read, mut texts) = (HashSet::new(), HashMap::new());
     for recording in recordings.iter_mut().filter(|recording| recording.transcript.is_none()) {
-        let Some(audio) = &recording.audio else { continue };
+        let Some(audio) = recording.audio.as_ref().map(|own| &own.path) else { continue };
         let name = stem(audio);
         let chapter = name.rsplit_once('-').map_or("", |(chapter, _)| chapter);
         let listing = audio.with_file_name(format!("{chapter}{LISTING}"));
@@ -76,7 +76,9 @@ impl Corpus {
                 };
                 let speaker = match manifest.roles.subject {
                     Some(_) => manifest.subject_names[recording.subject.0].clone(),
-                    None => stem(&file.path).split(['-', '_']).next().unwrap_or_default().into(),
+                    None => {
+                        stem(&file.source.path).split(['-', '_']).next().unwrap_or_default().into()
+                    }
                 };
                 let text = Vec::from_iter(
                     words.transcript.words_of(words.speaker).map(|word| word.folded()),
@@ -115,7 +117,9 @@ impl Corpus {
     pub fn digest(&self) -> String {
         let mut hasher = blake3::Hasher::new();
         for Utterance { file, text, .. } in self.training.iter().chain(&self.held_out) {
-            hasher.update(format!("{:?} {:?} {text:?}", stem(&file.path), file.cut).as_bytes());
+            hasher.update(
+                format!("{:?} {:?} {text:?}", stem(&file.source.path), file.cut).as_bytes(),
+            );
         }
         hasher.finalize().to_string()
     }

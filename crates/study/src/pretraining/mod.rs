@@ -131,7 +131,7 @@ pub fn pretrain(
     let (PretrainOptions { epochs, batch, rate, seed, .. }, device) =
         (options.clone(), device_named(options.device.as_deref())?);
     let corpus = &Corpus::read(&options.input, &options.columns, &mut Notes::new(progress))?;
-    let _held = OutputFolder::open(out, &FILES, &[&options.input])?;
+    let _held = OutputFolder::open(out, &FILES, std::slice::from_ref(&options.input))?;
     let identity = format!("{} --batch {batch} --rate {rate} --seed {seed}", corpus.digest());
     let (record, state) = Record::open(out, identity, corpus)?;
     let mut run = Run {

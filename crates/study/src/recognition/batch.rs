@@ -2,23 +2,30 @@
 
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
+use phonara_audio::Source;
 use phonara_neural::{Aligner, Wav2Vec2};
 use phonara_transcript::{Format, Transcript};
+use serde::{Deserialize, Serialize};
 
 use super::listening::{downloads, read};
 use super::{Recognition, Transcriber};
 use crate::error::{Result, StudyError};
-use crate::input::{Manifest, Wanted, Written};
+use crate::export::Sheet;
+use crate::input::{Input, Manifest, Recording, Wanted, Written};
 use crate::output::{is_same_file, unique_names, write_atomically};
-use crate::progress::{Notes, Progress};
+use crate::progress::{Notes, Progress, Silent};
 use crate::results::Exclusion;
 use crate::settings::Columns;
+use crate::shard::Shard;
 use crate::words::{Reader, checked_language};
 
 /// How to transcribe a batch.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct TranscribeOptions {
+    /// The folder for the transcripts. Default: none is written.
+    pub out: Option<PathBuf>,
     /// Where to find each role in a table, and the language.
     pub columns: Columns,
     /// The model and its search. With `align`, the model is a wav2vec2.
@@ -31,14 +38,19 @@ pub struct TranscribeOptions {
     pub device: Option<String>,
     /// Replace files that are there, which may have been corrected by hand.
     pub overwrite: bool,
+    /// The share of the recordings to transcribe. Default: all.
+    pub shard: Shard,
 }
 
 /// One recording of a batch.
+#[derive(Serialize, Deserialize)]
 pub struct Transcribed {
+    /// Sorting by this puts several shards' results in the whole batch's order.
+    pub place: usize,
     /// Its file.
     pub input: String,
-    /// The transcript's file, or why there is none.
-    pub outcome: std::result::Result<PathBuf, String>,
+    /// Where its transcript is, or why there is none.
+    pub outcome: std::result::Result<Written, String>,
     /// How many words and speakers that holds; `None` where an earlier file was kept.
     pub counts: Option<(usize, usize)>,
 }
@@ -46,7 +58,7 @@ pub struct Transcribed {
 /// A whole recording. A table's rows that are parts of one file share it.
 #[derive(PartialEq, Eq, Hash)]
 struct Job {
-    audio: Option<PathBuf>,
+    audio: Option<Source>,
     transcript: Option<Written>,
 }
 
@@ -56,15 +68,18 @@ impl Job {
     }
 
     fn file(&self) -> &Path {
-        self.audio.as_deref().or(self.transcript_file()).unwrap_or(Path::new("text"))
+        self.audio
+            .as_ref()
+            .map(|own| &*own.path)
+            .or(self.transcript_file())
+            .unwrap_or(Path::new("text"))
     }
 }
 
-/// Writes a transcript into `out` for each audio file, folder of them, or row of a table. A transcript
+/// Makes a transcript for each audio file, folder of them, or row of a table. A transcript
 /// that has no audio is only converted.
 pub fn transcribe_inputs(
-    inputs: &[PathBuf],
-    out: &Path,
+    inputs: &[Input],
     options: &TranscribeOptions,
     progress: &dyn Progress,
 ) -> Result<Vec<Transcribed>> {
@@ -77,21 +92,31 @@ pub fn transcribe_inputs(
     };
     let (mut notes, device) = (Notes::new(progress), transcriber.device()?);
     let (jobs, refused) = gather(inputs, options, &mut notes)?;
-    std::fs::create_dir_all(out).map_err(StudyError::writing(out))?;
+    if let Some(out) = &options.out {
+        std::fs::create_dir_all(out).map_err(StudyError::writing(out))?;
+    }
 
-    let names = unique_names(jobs.iter().map(Job::file));
-    let row = |(job, name): (&Job, &String)| {
-        let path = out.join(format!("{name}.{}", options.format.ending()));
-        let is_source = job.transcript_file().is_some_and(|source| is_same_file(source, &path));
+    // Named before they are shared out, so that two shards never choose one name.
+    let names = unique_names(jobs.keys().map(Job::file));
+    let row = |(place, ((job, input), name)): (usize, ((&Job, &String), &String))| {
+        let path =
+            options.out.as_ref().map(|out| out.join(format!("{name}.{}", options.format.ending())));
+        let is_source = job
+            .transcript_file()
+            .zip(path.as_ref())
+            .is_some_and(|(source, path)| is_same_file(source, path));
         let outcome = match is_source && (options.align || job.audio.is_none()) && !options.overwrite {
             true => Err("the output would replace its own transcript; give another folder to --out, or --overwrite".into()),
-            false => Ok(path),
+            false => Ok(path.map_or(Written::Text(String::new()), Written::File)),
         };
-        Transcribed { input: job.file().display().to_string(), outcome, counts: None }
+        Transcribed { place, input: input.clone(), outcome, counts: None }
     };
-    let mut rows: Vec<Transcribed> = jobs.iter().zip(&names).map(row).collect();
-    let is_due = |&place: &usize| {
-        rows[place].outcome.as_ref().is_ok_and(|path| options.overwrite || !path.exists())
+    let mut rows: Vec<Transcribed> = jobs.iter().zip(&names).enumerate().map(row).collect();
+    let jobs = Vec::from_iter(jobs.into_keys());
+    let is_due = |&place: &usize| match &rows[place].outcome {
+        _ if !options.shard.has(place) => false,
+        Ok(Written::File(path)) => options.overwrite || !path.exists(),
+        outcome => outcome.is_ok(),
     };
     let (to_hear, to_read): (Vec<usize>, Vec<usize>) = (0..jobs.len())
         .filter(is_due)
@@ -103,8 +128,8 @@ pub fn transcribe_inputs(
             let speakers: IndexSet<usize> =
                 transcript.utterances.iter().map(|utterance| utterance.speaker).collect();
             row.counts = Some((transcript.words().count(), speakers.len()));
-            options
-                .format
+            let format = if options.out.is_some() { options.format } else { Format::Json };
+            format
                 .write(
                     &transcript,
                     &jobs[place].file().file_stem().unwrap_or_default().to_string_lossy(),
@@ -112,12 +137,12 @@ pub fn transcribe_inputs(
                 .map_err(|error| error.to_string())
         });
         match (text, &row.outcome) {
-            (Ok(text), Ok(path)) => write_atomically(path, text.as_bytes())?,
-            (text, _) => row.outcome = text.and(row.outcome.clone()),
+            (Ok(text), Ok(Written::File(path))) => write_atomically(path, text.as_bytes())?,
+            (text, _) => row.outcome = text.map(Written::Text),
         }
         Ok(())
     };
-    let files: Vec<&Path> = to_hear.iter().map(|&place| jobs[place].file()).collect();
+    let files = Vec::from_iter(to_hear.iter().filter_map(|&place| jobs[place].audio.as_ref()));
     transcriber.listen(&files, progress, |file, outcome| {
         save(to_hear[file], outcome.map_err(|error| error.to_string()))
     })?;
@@ -151,33 +176,71 @@ pub fn transcribe_inputs(
         save(place, timed(&jobs[place]))?;
         progress.advance();
     }
-    rows.extend(refused.into_iter().map(|Exclusion { input, reason }| Transcribed {
-        input,
-        outcome: Err(reason),
-        counts: None,
-    }));
+    rows.extend(refused.into_iter().zip(jobs.len()..).map(
+        |(Exclusion { input, reason }, place)| Transcribed {
+            place,
+            input,
+            outcome: Err(reason),
+            counts: None,
+        },
+    ));
+    rows.retain(|row| options.shard.has(row.place));
     Ok(rows)
 }
 
+/// Each job, with its name as it was written.
 fn gather(
-    inputs: &[PathBuf],
+    inputs: &[Input],
     options: &TranscribeOptions,
     notes: &mut Notes,
-) -> Result<(IndexSet<Job>, Vec<Exclusion>)> {
-    let (mut jobs, mut refused) = (IndexSet::new(), Vec::new());
+) -> Result<(IndexMap<Job, String>, Vec<Exclusion>)> {
+    // Who is who does not matter to a transcript.
+    let columns =
+        Columns { one_per_subject: true, subject_pattern: None, ..options.columns.clone() };
+    let (mut jobs, mut refused) = (IndexMap::new(), Vec::new());
     for manifest in Manifest::unlabelled(
         inputs,
-        &options.columns,
+        &columns,
         if options.align { Wanted::Both } else { Wanted::Named },
         notes,
     )? {
-        for recording in manifest
-            .map_err(|exclusion| refused.push(exclusion))
-            .into_iter()
-            .flat_map(|manifest| manifest.recordings)
-        {
-            jobs.insert(Job { audio: recording.audio, transcript: recording.transcript });
+        let Ok(Manifest { table, roles, recordings, .. }) =
+            manifest.map_err(|own| refused.push(own))
+        else {
+            continue;
+        };
+        for Recording { row, name, audio, transcript, .. } in recordings {
+            let whole = roles.audio.and_then(|column| table.columns[column].value(row));
+            jobs.entry(Job { audio, transcript }).or_insert(whole.map_or(name, String::from));
         }
     }
     Ok((jobs, refused))
+}
+
+/// A row for each word, and one with its `problem` for each recording that has none.
+pub fn words_sheet(batch: &[Transcribed]) -> Sheet {
+    let reader = Reader { protocol: None, language: None };
+    let read = |own: &Transcribed| reader.read_one(own.outcome.as_ref()?, &mut Notes::new(&Silent));
+    let transcripts = Vec::from_iter(batch.iter().map(read));
+    let mut rows = Vec::new();
+    for (own, transcript) in batch.iter().zip(&transcripts) {
+        match transcript {
+            Ok(transcript) if transcript.words().next().is_some() => {
+                let said = transcript
+                    .turns()
+                    .map(|(speaker, word)| (transcript.speakers[speaker].name.as_str(), word));
+                rows.extend(said.map(|said| (&own.input, Ok(said))));
+            }
+            Ok(_) => rows.push((&own.input, Err("no words were heard"))),
+            Err(reason) => rows.push((&own.input, Err(reason.as_str()))),
+        }
+    }
+    let (mut sheet, said) = (Sheet::new(rows.len()), |row: usize| rows[row].1.ok());
+    sheet.text("input", |row| rows[row].0);
+    sheet.text("text", |row| said(row).map_or("", |own| &own.1.text));
+    sheet.numbers("start", |row| Some(said(row)?.1.span?.start));
+    sheet.numbers("end", |row| Some(said(row)?.1.span?.end));
+    sheet.text("speaker", |row| said(row).map_or("", |own| own.0));
+    sheet.text("problem", |row| rows[row].1.err().unwrap_or_default());
+    sheet
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
+use phonara_audio::Source;
 use phonara_transcript::Format;
 use rayon::prelude::*;
 
@@ -25,23 +26,21 @@ impl Transcriber<'_> {
         lacking: Vec<&mut Recording>,
         notes: &mut Notes,
     ) -> Result<Recognition> {
-        let paths: IndexSet<PathBuf> =
+        let paths: IndexSet<Source> =
             lacking.iter().filter_map(|recording| recording.audio.clone()).collect();
-        let key = |path: &PathBuf| {
-            content_hash(path)
-                .map_or_else(|_| path.display().to_string(), |hash| hash.to_hex()[..DIGITS].into())
+        let key = |own: &Source| {
+            content_hash(own).map_or_else(
+                |_| own.path.display().to_string(),
+                |hash| hash.to_hex()[..DIGITS].into(),
+            )
         };
         let keys: Vec<String> = Vec::from_iter(&paths).into_par_iter().map(key).collect();
         let mut made = self.kept(&keys);
         let model = self.model_of(&made, notes);
         let were_kept = made.len();
 
-        let new: IndexMap<&String, &Path> = keys
-            .iter()
-            .zip(&paths)
-            .filter(|(key, _)| !made.contains_key(*key))
-            .map(|(key, path)| (key, &**path))
-            .collect();
+        let new: IndexMap<&String, &Source> =
+            keys.iter().zip(&paths).filter(|(key, _)| !made.contains_key(*key)).collect();
         let recognition = Recognition { model: Some(model.clone()), ..self.recognition.clone() };
         Transcriber { recognition: &recognition, ..*self }.listen(
             &Vec::from_iter(new.values().copied()),
@@ -50,7 +49,7 @@ impl Transcriber<'_> {
                 let Some((&key, audio)) = new.get_index(place) else { return Ok(()) };
                 let written = match outcome {
                     Ok(transcript) => Ok(self.keep(
-                        audio,
+                        &audio.path,
                         key,
                         Format::Json.write(&transcript, "").expect("JSON holds any transcript"),
                     )?),

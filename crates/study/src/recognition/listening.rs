@@ -1,9 +1,8 @@
 //! Audio files through the recogniser, a few minutes at a time.
 
-use std::path::Path;
 use std::sync::Mutex;
 
-use phonara_audio::{AudioError, Cut, Sound};
+use phonara_audio::{AudioError, Cut, Sound, Source};
 use phonara_neural::{Device, Heard, NeuralError, RATE, Recogniser, Whisper};
 use phonara_transcript::Transcript;
 use rayon::prelude::*;
@@ -31,8 +30,8 @@ impl From<NeuralError> for StudyError {
     }
 }
 
-pub(super) fn read(path: &Path) -> std::result::Result<Sound, AudioError> {
-    Ok(phonara_audio::read_limited(path, Cut::default(), RATE)?.sound)
+pub(super) fn read(source: &Source) -> std::result::Result<Sound, AudioError> {
+    Ok(phonara_audio::read_limited(source, Cut::default(), RATE)?.sound)
 }
 
 /// Shows each download as a stage, in megabytes.
@@ -72,7 +71,7 @@ impl Transcriber<'_> {
     /// which is stopped loses little. No model is loaded for no files.
     pub(super) fn listen(
         &self,
-        files: &[&Path],
+        files: &[&Source],
         progress: &dyn Progress,
         mut finished: impl FnMut(usize, std::result::Result<Transcript, AudioError>) -> Result<()>,
     ) -> Result<()> {
@@ -85,7 +84,10 @@ impl Transcriber<'_> {
         let recogniser =
             Recogniser::new(whisper, &phonara_neural::Recognition { language, beam, speakers })?;
         progress.begin("Transcribing", STEPS * files.len());
-        let is_small = |path: &&&Path| path.metadata().is_ok_and(|found| found.len() < SMALL_BYTES);
+        let is_small = |own: &&&Source| match &own.content {
+            Some(content) => (content.len() as u64) < SMALL_BYTES,
+            None => own.path.metadata().is_ok_and(|found| found.len() < SMALL_BYTES),
+        };
         let mut next = 0;
         while next < files.len() {
             let (first, mut places, mut heard) = (next, Vec::new(), Vec::new());
@@ -99,7 +101,7 @@ impl Transcriber<'_> {
                     .take_while(is_small)
                     .count()
                     .max(1);
-                let hear = |path: &&Path| read(path).map(|sound| recogniser.hear(sound));
+                let hear = |source: &&Source| read(source).map(|sound| recogniser.hear(sound));
                 for outcome in files[next..next + count].par_iter().map(hear).collect::<Vec<_>>() {
                     match outcome {
                         Ok(sound) => {

@@ -10,7 +10,7 @@ mod listening;
 use std::path::Path;
 
 #[cfg(feature = "neural")]
-pub use batch::{TranscribeOptions, Transcribed, transcribe_inputs};
+pub use batch::{TranscribeOptions, Transcribed, transcribe_inputs, words_sheet};
 #[cfg(feature = "neural")]
 pub(crate) use listening::{device_named, downloads};
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,6 @@
 //! The saved model on another cohort.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use phonara_evaluate::{Design, HeldOut, Scorer};
 use phonara_learn::{Matrix, Target};
@@ -12,7 +11,7 @@ use crate::cohort::{Cohort, Trait, case_unit, traits_of};
 use crate::error::Result;
 use crate::export::Sheet;
 use crate::features::{self, mean, names_of};
-use crate::input::{Covariate, Manifest, RowLabels, exclude};
+use crate::input::{Covariate, Input, Manifest, RowLabels, exclude};
 use crate::leaks;
 use crate::model::Model;
 use crate::progress::{Notes, Progress};
@@ -27,7 +26,7 @@ const SHIFTED: f64 = 0.5;
 
 /// A cohort that has been read and checked, and not yet measured.
 pub(super) struct TestCohort {
-    manifest: Manifest,
+    pub manifest: Manifest,
     /// Each row's label, with classes numbered as the study's are.
     labels: RowLabels,
     excluded: Vec<Exclusion>,
@@ -37,13 +36,13 @@ pub(super) struct TestCohort {
 
 impl TestCohort {
     pub fn read(
-        path: &Path,
+        input: &Input,
         settings: &Settings,
         study: &Cohort,
         notes: &mut Notes,
     ) -> Result<Self> {
         let mut manifest =
-            Manifest::for_study(path, &settings.columns, settings.label.as_deref(), notes)?;
+            Manifest::for_study(input, &settings.columns, settings.label.as_deref(), notes)?;
         let (column, own) = (
             manifest.roles.label.expect("a study's roles include its label"),
             &study.labels.labels,

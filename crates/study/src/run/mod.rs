@@ -27,7 +27,7 @@ use self::external::TestCohort;
 use self::procedure::{FoldOutcome, Procedure};
 use crate::cohort::Cohort;
 use crate::error::Result;
-use crate::export::{Format, Sheet};
+use crate::export::{Format, Sheet, copy_of};
 use crate::features::mean;
 use crate::model::Model;
 use crate::networks::{Library, Reading, Shelf};
@@ -59,8 +59,11 @@ pub struct Study {
     pub(crate) cohort: Cohort,
     pub(crate) held_out: Vec<HeldOut>,
     pub(crate) explained: Option<Explained>,
-    test_predictions: Option<Sheet>,
+    /// A row for each case of any test cohort.
+    pub test_predictions: Option<Sheet>,
     settings_toml: String,
+    /// The input and the test cohort, where they were in memory.
+    copies: [Option<Sheet>; 2],
 }
 
 impl Study {
@@ -79,6 +82,11 @@ impl Study {
             .as_ref()
             .map(|path| TestCohort::read(path, settings, &cohort, &mut notes))
             .transpose()?;
+        let tables = [
+            (Some(&settings.input), Some(&cohort.manifest)),
+            (settings.test.as_ref(), test.as_ref().map(|own| &own.manifest)),
+        ];
+        let copies = tables.map(|(input, manifest)| copy_of(input?, manifest?));
         let baselines = baselines::run_all(&cohort, plan, &folds)?;
 
         let reading = Reading {
@@ -86,7 +94,7 @@ impl Study {
             cases: &cohort.cases,
             method: cohort.method.as_ref(),
             device,
-            cache: keep.map(|keep| keep.measures.as_path()),
+            cache: settings.cache_in(keep),
             progress,
         };
         let library =
@@ -146,10 +154,11 @@ impl Study {
             explained,
             test_predictions,
             settings_toml,
+            copies,
         })
     }
 
-    /// The names of the files that [`files`](Self::files) can give, in order.
+    /// The names of the results' files, in order.
     pub const FILES: [&str; 7] = [
         "results.json",
         "predictions.csv",
@@ -160,7 +169,7 @@ impl Study {
         "test_predictions.csv",
     ];
 
-    /// Each output's name and content, but for the report. The last two are not in every study.
+    /// Each output's name and content, but for the report. A table that was given in memory is among them.
     pub fn files(&self) -> Result<Vec<(String, Vec<u8>)>> {
         let results =
             serde_json::to_string_pretty(&self.results).expect("results are plain data") + "\n";
@@ -174,9 +183,11 @@ impl Study {
             self.explanations().as_ref().map(csv),
             self.test_predictions.as_ref().map(csv),
         ];
+        let copies = self.copies.iter().map(|copy| copy.as_ref().map(csv));
         Ok(Self::FILES
             .into_iter()
             .zip(contents)
+            .chain(Settings::COPIES.into_iter().zip(copies))
             .filter_map(|(name, content)| Some((name.into(), content?)))
             .collect())
     }

@@ -32,6 +32,7 @@ pub(super) fn p_value(
     };
     progress.begin("Shuffling labels", test.permutations);
     let rerun = |design: &Design| {
+        phonara_workers::stop_if_asked();
         let merit = Procedure { design, is_thorough: false, ..*procedure }.merit();
         progress.advance();
         merit

@@ -10,12 +10,12 @@ use std::path::PathBuf;
 pub(crate) use familiar::Familiar;
 pub use familiar::Usual;
 use phonara_evaluate::SubjectId;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 pub use wording::NOT_A_DIAGNOSIS;
 
 use self::scoring::columns_of;
 use crate::error::{Result, StudyError};
-use crate::input::{Manifest, Wanted};
+use crate::input::{Input, Manifest, Wanted};
 use crate::measuring::Method;
 use crate::model::Model;
 use crate::progress::{Notes, Progress};
@@ -25,7 +25,8 @@ use crate::wording::{listed, quoted};
 use crate::words::{checked_language, read_protocol};
 
 /// How to screen.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ScreenOptions {
     /// Where to find each role in a table. Its task, speaker and protocol also apply to loose files.
     pub columns: Columns,
@@ -112,7 +113,7 @@ impl Model {
     /// rows are gathered into cases as the study's were.
     pub fn screen(
         &self,
-        inputs: &[PathBuf],
+        inputs: &[Input],
         options: &ScreenOptions,
         progress: &dyn Progress,
     ) -> Result<Vec<Screening>> {
@@ -160,7 +161,8 @@ impl Model {
         }))
     }
 
-    fn check(&self, options: &ScreenOptions) -> Result<()> {
+    /// Refuses options that are wrong whatever is screened.
+    pub fn check(&self, options: &ScreenOptions) -> Result<()> {
         if let Some(age) = options.age.filter(|age| !(0.0..=130.0).contains(age)) {
             return Err(StudyError::Usage(format!("--age is in years, from 0 to 130, not {age}")));
         }
@@ -175,7 +177,28 @@ impl Model {
         }
     }
 
-    fn why_audio_is_not_enough(&self) -> Option<String> {
+    /// The tasks that it reads.
+    pub fn tasks(&self) -> Vec<&str> {
+        crate::features::tasks_of(&self.features)
+    }
+
+    /// The columns of a table that it needs.
+    pub fn columns(&self) -> Vec<&str> {
+        columns_of(&self.features)
+    }
+
+    /// Its study's protocol.
+    pub fn protocol(&self) -> Option<&phonara_transcript::Protocol> {
+        self.method.as_ref()?.protocol.as_ref()
+    }
+
+    /// The rate that its study measured audio at.
+    pub fn rate(&self) -> Option<phonara_audio::SampleRate> {
+        self.method.as_ref()?.rate
+    }
+
+    /// Why it cannot screen recordings that come with no table, if it cannot.
+    pub fn why_audio_is_not_enough(&self) -> Option<String> {
         let columns = listed(columns_of(&self.features).into_iter().map(quoted), 3);
         match self.method {
             None => Some(format!(

@@ -89,14 +89,16 @@ fn unreadable<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> StudyError {
     }
 }
 
-fn delimited_rows<'a>(path: &'a Path, text: &'a str) -> impl Iterator<Item = Result<RawRow>> + 'a {
+pub(crate) fn separator_of(text: &str) -> u8 {
     // Whole lines, since a cut one would look like a row of another width.
     let lines = text.split_inclusive(['\n', '\r']).filter(|line| !line.trim().is_empty());
     let sample = lines.take(SNIFFED_LINES).collect::<String>().into_bytes();
-    let sniffed =
-        csv_nose::Sniffer::new().sniff_bytes(&sample).map(|found| found.dialect.delimiter);
+    csv_nose::Sniffer::new().sniff_bytes(&sample).map_or(b',', |found| found.dialect.delimiter)
+}
+
+fn delimited_rows<'a>(path: &'a Path, text: &'a str) -> impl Iterator<Item = Result<RawRow>> + 'a {
     let reader = csv::ReaderBuilder::new()
-        .delimiter(sniffed.unwrap_or(b','))
+        .delimiter(separator_of(text))
         .has_headers(false)
         .flexible(true)
         .from_reader(text.as_bytes());

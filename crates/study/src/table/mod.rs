@@ -6,7 +6,7 @@ mod numbers;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-pub(crate) use formats::{read_text, read_text_up_to};
+pub(crate) use formats::{read_text, read_text_up_to, separator_of};
 pub(crate) use numbers::{Numbers, is_missing};
 
 use crate::error::{Result, StudyError};
@@ -15,6 +15,8 @@ use crate::wording::{key, listed, quoted};
 
 const MOST_ROWS: usize = 2_000_000;
 const MOST_COLUMNS: usize = 50_000;
+/// Short rows are filled out, so a small file can stand for very many.
+const MOST_CELLS: usize = 100_000_000;
 /// The header is sought among this many rows that are not empty.
 const LEADING_ROWS: usize = 30;
 
@@ -28,6 +30,12 @@ pub(crate) struct Column {
 }
 
 impl Column {
+    pub fn new<'a>(name: &str, cells: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut column = Self { name: name.to_owned(), ..Self::default() };
+        cells.into_iter().for_each(|cell| column.push(cell));
+        column
+    }
+
     /// A cell without the space around it.
     pub fn cell(&self, row: usize) -> &str {
         &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
@@ -98,9 +106,24 @@ impl Table {
         })
     }
 
+    /// A table that was never a file. Its rows are numbered from 1.
+    pub fn of_cells(name: &Path, columns: &[(&str, Vec<&str>)]) -> Result<Self> {
+        let mut table = Self::with_columns(name, columns.iter().map(|(name, _)| clean(name)))?;
+        for row in 0..columns.iter().map(|(_, cells)| cells.len()).max().unwrap_or(0) {
+            let cells = || columns.iter().map(|(_, cells)| clean(cells.get(row).unwrap_or(&"")));
+            if cells().any(|cell| !cell.is_empty()) {
+                table.push(Some(row + 1), cells());
+                table.require_room()?;
+            }
+        }
+        match table.rows() {
+            0 => Err(table.error("the table has no rows of data", "give a row for each recording")),
+            _ => Ok(table),
+        }
+    }
+
     pub fn with_columns<'a>(path: &Path, names: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        let column = |name: &str| Column { name: name.to_owned(), ..Column::default() };
-        let columns: Vec<Column> = names.into_iter().map(column).collect();
+        let columns = Vec::from_iter(names.into_iter().map(|name| Column::new(name, [])));
         if columns.len() > MOST_COLUMNS {
             let problem =
                 format!("it has {} columns, and the limit is {MOST_COLUMNS}", columns.len());
@@ -122,9 +145,14 @@ impl Table {
 
     /// Adds a column, from a cell for each row.
     pub fn add_column<'a>(&mut self, name: &str, cells: impl IntoIterator<Item = &'a str>) {
-        let mut column = Column { name: name.to_owned(), ..Column::default() };
-        cells.into_iter().for_each(|cell| column.push(cell));
-        self.columns.push(column);
+        self.columns.push(Column::new(name, cells));
+    }
+
+    /// Keeps these rows, in this order and as often as they are named.
+    pub fn take_rows(&mut self, rows: &[usize]) {
+        let take = |own: &Column| Column::new(&own.name, rows.iter().map(|&row| own.cell(row)));
+        self.columns = self.columns.iter().map(take).collect();
+        self.lines = rows.iter().map(|&row| self.lines[row]).collect();
     }
 
     fn push_checked(
@@ -134,14 +162,8 @@ impl Table {
         names: &csv::StringRecord,
     ) -> Result<()> {
         self.push(Some(line), cells.iter().map(clean));
+        self.require_room()?;
         let place = || self.place(self.rows() - 1);
-        if self.rows() > MOST_ROWS {
-            return Err(StudyError::at(
-                place(),
-                format!("the limit is {MOST_ROWS} rows"),
-                "study a part of the table",
-            ));
-        }
         if cells.iter().skip(names.len()).any(|cell| !clean(cell).is_empty()) {
             let problem =
                 format!("it has {} cells, and the header names {}", cells.len(), names.len());
@@ -152,6 +174,17 @@ impl Table {
             ));
         }
         Ok(())
+    }
+
+    fn require_room(&self) -> Result<()> {
+        let problem = match self.rows() {
+            rows if rows > MOST_ROWS => format!("the limit is {MOST_ROWS} rows"),
+            rows if rows * self.columns.len() > MOST_CELLS => {
+                format!("the limit is {MOST_CELLS} cells")
+            }
+            _ => return Ok(()),
+        };
+        Err(StudyError::at(self.place(self.rows() - 1), problem, "study a part of the table"))
     }
 
     pub fn rows(&self) -> usize {
@@ -206,10 +239,17 @@ impl Table {
     }
 }
 
+/// A spreadsheet would run a cell that starts like a formula. An apostrophe before it keeps it text.
+pub(crate) fn is_like_formula(text: &str) -> bool {
+    text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err()
+}
+
+/// A cell without the space around it, or the apostrophe that kept it text.
 fn clean(cell: &str) -> &str {
-    cell.trim_matches(|c: char| {
+    let cell = cell.trim_matches(|c: char| {
         c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}')
-    })
+    });
+    cell.strip_prefix('\'').filter(|rest| is_like_formula(rest)).unwrap_or(cell)
 }
 
 fn filled(cells: &csv::StringRecord) -> usize {

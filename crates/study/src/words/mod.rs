@@ -9,8 +9,8 @@ pub(crate) use cuts::{NOT_FOUND, write_cuts};
 use indexmap::IndexSet;
 use phonara_transcript::{Basis, Participant, Problem, Protocol, Reading, Transcript};
 use rayon::prelude::*;
-pub use reading::read_transcript;
-pub(crate) use reading::{checked_language, read_protocol};
+pub(crate) use reading::checked_language;
+pub use reading::{read_protocol, read_transcript};
 
 use crate::input::{Part, Recording, Written};
 use crate::progress::Notes;

@@ -21,7 +21,7 @@ pub fn read_transcript(path: &Path) -> Result<Reading> {
 }
 
 /// The built-in protocol of this name, or else the one in this file.
-pub(crate) fn read_protocol(name: Option<&str>) -> Result<Option<Protocol>> {
+pub fn read_protocol(name: Option<&str>) -> Result<Option<Protocol>> {
     let Some(name) = name else { return Ok(None) };
     if let Some(protocol) = Protocol::built_in(name) {
         return Ok(Some(protocol));

@@ -4,6 +4,8 @@ mod cutting;
 mod matching;
 mod wording;
 
+use std::path::PathBuf;
+
 pub use cutting::{Found, Visit};
 use serde::{Deserialize, Serialize};
 pub(crate) use wording::stems;
@@ -43,6 +45,17 @@ pub struct Task {
     /// The things that an answer could mention, each as wordings divided by `|`.
     #[serde(default)]
     pub units: Vec<String>,
+    /// How long the recording page lets it go on, from 1 to 600 seconds. Default: by the kind of task.
+    #[serde(default)]
+    pub seconds: Option<f64>,
+    /// The picture that the recording page shows, relative to the protocol's file. A model does not keep it.
+    #[serde(default, skip_serializing)]
+    pub picture: Option<PathBuf>,
+}
+
+impl Task {
+    /// The longest that a task can be recorded for.
+    pub const MOST_SECONDS: f64 = 600.0;
 }
 
 impl Protocol {
@@ -74,6 +87,9 @@ impl Protocol {
                 _ if !task.prompt.contains(char::is_alphanumeric) => "has no words in its prompt",
                 _ if !protocol.task(&task.name).is_some_and(|first| std::ptr::eq(first, task)) => {
                     "has the name of an earlier one"
+                }
+                _ if task.seconds.is_some_and(|own| !(1.0..=Task::MOST_SECONDS).contains(&own)) => {
+                    "must last from 1 to 600 seconds"
                 }
                 _ => continue,
             };

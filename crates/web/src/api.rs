@@ -1,0 +1,195 @@
+//! The JSON API.
+
+use std::sync::Arc;
+
+use axum::body::{Body, Bytes};
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Query, Request, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use phonara_audio::Source;
+use phonara_study::{Cell, Input, Model, NOT_A_DIAGNOSIS, ScreenOptions, Screening, Silent, Take};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::intake::{Intake, MOST_BYTES};
+use crate::problem::Problem;
+use crate::session::{ASKED, Session};
+use crate::take::{Judged, judge, within_limits};
+
+const MOST_TAKES: usize = 100;
+
+#[derive(Clone)]
+pub(crate) struct Service {
+    pub session: Arc<Session>,
+    pub intake: Arc<Intake>,
+}
+
+type Asked<T> = Result<Query<T>, QueryRejection>;
+
+pub(crate) fn routes(service: Service) -> Router {
+    Router::new()
+        .route("/api/session", get(session))
+        .route("/api/picture", get(picture))
+        .route("/api/check", post(check))
+        .route("/api/takes", post(keep))
+        .route("/api/screen", post(screen))
+        // The intake has its own limit.
+        .layer(DefaultBodyLimit::disable())
+        .with_state(service)
+}
+
+async fn session(State(Service { session, .. }): State<Service>) -> Json<Value> {
+    let model = session.model.as_ref();
+    Json(json!({
+        "tasks": session.steps,
+        "collects": session.collection.is_some(),
+        "screens": model.is_some(),
+        "needs": Vec::from_iter(model.iter().flat_map(|own| own.columns()).map(str::to_lowercase)),
+        "simulated": model.is_some_and(|own| own.simulated),
+        "notice": NOT_A_DIAGNOSIS,
+        "most_bytes": MOST_BYTES,
+    }))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct OfTask {
+    task: String,
+}
+
+async fn picture(
+    State(service): State<Service>,
+    asked: Asked<OfTask>,
+) -> Result<Response, Problem> {
+    let picture = service.session.step(&asked?.task)?.picture.clone();
+    let (kind, content) =
+        picture.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "the task has no picture"))?;
+    Ok(([(header::CONTENT_TYPE, kind)], content).into_response())
+}
+
+async fn check(
+    State(Service { session, intake }): State<Service>,
+    asked: Asked<OfTask>,
+    body: Body,
+) -> Result<Json<Judged>, Problem> {
+    let step = session.step(&asked?.task)?;
+    let (task, rate) =
+        (step.name.clone(), session.model.as_ref().filter(|_| step.screened).and_then(Model::rate));
+    let work = move |content: &Bytes| judge(&Source::held("", content.clone()), &task, rate);
+    intake.work(intake.receive(body).await?, work).await.map(Json)
+}
+
+#[derive(Serialize)]
+struct Kept {
+    saved: String,
+    #[serde(flatten)]
+    judged: Judged,
+}
+
+fn not_started_with(flag: &str) -> Problem {
+    Problem::new(StatusCode::NOT_FOUND, format!("the server was started without {flag}"))
+}
+
+async fn keep(
+    State(Service { session, intake }): State<Service>,
+    asked: Asked<Take>,
+    body: Body,
+) -> Result<(StatusCode, Json<Kept>), Problem> {
+    let Query(take) = asked?;
+    let take = Take { task: session.step(&take.task)?.name.clone(), ..take };
+    take.check()?;
+    let work = move |content: &Bytes| {
+        let collection =
+            session.collection.as_ref().ok_or_else(|| not_started_with("--collect"))?;
+        let judged = judge(&Source::held("", content.clone()), &take.task, None)?;
+        Ok(Kept { saved: collection.add(&take, content, judged.ending)?, judged })
+    };
+    Ok((StatusCode::CREATED, Json(intake.work(intake.receive(body).await?, work).await?)))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Person {
+    task: String,
+    age: Option<f64>,
+    sex: String,
+}
+
+/// What the command line's JSON has, and its wording.
+#[derive(Serialize)]
+struct Screened {
+    #[serde(flatten)]
+    screening: Screening,
+    summary: String,
+    explanation: Vec<String>,
+    caveats: Vec<String>,
+}
+
+async fn screen(
+    State(Service { session, intake }): State<Service>,
+    asked: Asked<Person>,
+    request: Request,
+) -> Result<Json<Screened>, Problem> {
+    let (Query(person), (head, body)) = (asked?, request.into_parts());
+    let mut upload = intake.receive(body).await?;
+    let content = std::mem::take(&mut upload.content);
+    let kind = head.headers.get(header::CONTENT_TYPE);
+    let takes = match kind.is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/")) {
+        true => parts_of(Request::from_parts(head, content.into())).await?,
+        false => vec![(person.task.clone(), content)],
+    };
+    intake.work(upload, move |_| screen_visit(&session, &person, takes)).await.map(Json)
+}
+
+/// Each part's name and content.
+async fn parts_of(request: Request) -> Result<Vec<(String, Bytes)>, Problem> {
+    let mut form = Multipart::from_request(request, &()).await.map_err(Problem::bad_request)?;
+    let mut parts = Vec::new();
+    while let Some(part) = form.next_field().await.map_err(Problem::bad_request)? {
+        parts.push((
+            part.name().unwrap_or_default().to_owned(),
+            part.bytes().await.map_err(Problem::bad_request)?,
+        ));
+        if parts.len() > MOST_TAKES {
+            break;
+        }
+    }
+    match parts.len() {
+        1..=MOST_TAKES => Ok(parts),
+        _ => Err(Problem::bad_request(format!("a visit has from 1 to {MOST_TAKES} takes"))),
+    }
+}
+
+/// The takes become a table of one person, and go the way that any table does.
+fn screen_visit(
+    session: &Session,
+    person: &Person,
+    takes: Vec<(String, Bytes)>,
+) -> Result<Screened, Problem> {
+    let model = session.model.as_ref().ok_or_else(|| not_started_with("--model"))?;
+    let (mut tasks, mut audio) = (Vec::new(), Vec::new());
+    for (number, (task, content)) in (1..).zip(takes) {
+        let task = &session.step(&task)?.name;
+        let source = Source::held(format!("take {number} ({task})"), content);
+        within_limits(&source)?;
+        tasks.push(Cell::Text(task.clone()));
+        audio.push(Cell::Audio(source.into()));
+    }
+    let facts = [person.age.map(|age| age.to_string()).unwrap_or_default(), person.sex.clone()];
+    let alike = ASKED.into_iter().zip(facts).chain([("subject", "participant".into())]);
+    let mut frame = Vec::from_iter(
+        alike.map(|(name, fact)| (name.to_owned(), vec![Cell::Text(fact); audio.len()])),
+    );
+    frame.extend([("task".into(), tasks), ("audio".into(), audio)]);
+    let options = ScreenOptions { age: person.age, ..session.options.clone() };
+    let screening = model.screen(&[Input::frame("the visit", frame)], &options, &Silent)?.remove(0);
+    Ok(Screened {
+        summary: model.describe(&screening),
+        explanation: screening.drivers.iter().map(|driver| model.describe_driver(driver)).collect(),
+        caveats: model.caveats(),
+        screening,
+    })
+}
