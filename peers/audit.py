@@ -100,7 +100,7 @@ def cross_validated(x: Array, y: Array) -> float:
     return auc(x, y, RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0).split(x, y))
 
 
-def their_study(table: Table) -> tuple[float, float]:
+def their_study(table: Table, permutations: int = PERMUTATIONS) -> tuple[float, float]:
     """The folds, the permutations and the leaking split, and none of Phonara's other work."""
     from joblib import Parallel, delayed
 
@@ -109,13 +109,13 @@ def their_study(table: Table) -> tuple[float, float]:
     y = np.array([table.y[own][0] for own in people])
     rng = np.random.default_rng(0)
     jobs = [
-        delayed(cross_validated)(x, rng.permutation(y) if n else y) for n in range(PERMUTATIONS + 1)
+        delayed(cross_validated)(x, rng.permutation(y) if n else y) for n in range(permutations + 1)
     ]
     for groups in (table.subjects, np.arange(len(table.y))):
         folds = list(StratifiedGroupKFold(5).split(table.x, table.y, groups))
         jobs.append(delayed(auc)(table.x, table.y, folds))
     observed, *shuffled = Parallel(THREADS)(jobs)[:-2]
-    return observed, (1 + np.sum(np.array(shuffled) >= observed)) / (PERMUTATIONS + 1)
+    return observed, (1 + np.sum(np.array(shuffled) >= observed)) / (permutations + 1)
 
 
 def speed(checks: Checks) -> None:

@@ -48,14 +48,18 @@ def transcribe(paths: Sequence[Path], *flags: str) -> tuple[list[list[Word]], fl
         return [json.loads(file.read_text())["words"] for file in files], seconds, memory
 
 
-def faster_whisper(paths: Sequence[Path], mode: str, model: str = BASE) -> tuple[list[str], float]:
+def converted(model: str = BASE) -> Path:
     folder = WORK / model.split("/")[1]
     if not folder.exists():
         converter = Path(sys.executable).with_name("ct2-transformers-converter")
         flags = ["--quantization", "int8", "--copy_files", "tokenizer.json"]
         timed([converter, "--model", model, "--output_dir", folder, *flags])
-    script = Path(__file__).with_name("faster.py")
-    output, seconds, _ = timed([sys.executable, script, folder, mode, THREADS, *paths])
+    return folder
+
+
+def faster_whisper(paths: Sequence[Path], mode: str) -> tuple[list[str], float]:
+    script = Path(__file__).with_name("glue.py")
+    output, seconds, _ = timed([sys.executable, script, "transcribe", converted(), mode, *paths])
     return output.splitlines(), seconds
 
 

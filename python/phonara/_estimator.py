@@ -114,7 +114,7 @@ class Classifier(ClassifierMixin, _Booster):
 
     def predict(self, X: ArrayLike) -> Array:
         likeliest = self.predict_proba(X).argmax(axis=1)
-        return np.take(self.classes_, likeliest)
+        return np.asarray(self.classes_[likeliest])
 
 
 class Regressor(RegressorMixin, _Booster):
@@ -141,7 +141,9 @@ class Selector(SelectorMixin, _Estimator):
         kind = type_of_target(labels, "y", raise_unknown=True)
         has_classes = kind == "binary" or labels.dtype.kind != "f"
         most = {"k": min(self.k, x.shape[1])} if hasattr(self, "k") else {}
-        kept = _core.select(self._recipe(**most), self._rows(x, labels, has_classes), self._running())
+        kept = _core.select(
+            self._recipe(**most), self._rows(x, labels, has_classes), self._running()
+        )
         self.selected_: Array = np.array(kept, np.intp)
         return self
 

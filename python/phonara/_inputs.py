@@ -78,7 +78,7 @@ def _with_audio(value: Any, rate: float | None) -> Any:
     return value
 
 
-def listed(inputs: Inputs) -> list[Any]:
+def listed(inputs: Any) -> list[Any]:
     is_one = isinstance(inputs, str | os.PathLike | Audio) or is_frame(inputs)
     return [inputs] if is_one or _is_samples(inputs) or _is_pair(inputs) else list(inputs)
 

@@ -32,12 +32,12 @@ def demo(command, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def manifest(demo):
-    return next(demo.glob("*/study.csv"))
+    return demo / "simulated-cohort.csv"
 
 
 @pytest.fixture(scope="session")
-def vowels(manifest):
-    return sorted(manifest.parent.rglob("*.wav"))
+def vowels(demo):
+    return sorted((demo / "simulated-audio").glob("*.wav"))
 
 
 @pytest.fixture(scope="session")

@@ -25,8 +25,17 @@ def client():
 def test_the_table_is_the_single_processs(client, manifest, vowels, monkeypatch):
     # The workers were started in another folder.
     monkeypatch.chdir(manifest.parent)
-    inputs = ["study.csv", "none.csv", ".", "none.wav", soundfile.read(vowels[0]), (np.zeros(9000), 9000)]
-    assert_frame_equal(phonara.measure(inputs, client=client), phonara.measure(inputs), check_exact=True)
+    inputs = [
+        manifest.name,
+        "none.csv",
+        "simulated-audio",
+        "none.wav",
+        soundfile.read(vowels[0]),
+        (np.zeros(9000), 9000),
+    ]
+    assert_frame_equal(
+        phonara.measure(inputs, client=client), phonara.measure(inputs), check_exact=True
+    )
 
 
 def test_a_worker_killed_midway_loses_nothing(client, vowels, tmp_path):

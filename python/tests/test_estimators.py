@@ -42,7 +42,9 @@ def test_every_parameter_is_a_setting_of_the_recipe(kind):
         assert kind(**short | {name: value}).fit(x, y == "PD").n_features_in_ == 8
 
 
-@pytest.mark.parametrize("selector", [estimators.MRMR(2), estimators.FisherScore(2), estimators.Boruta()])
+@pytest.mark.parametrize(
+    "selector", [estimators.MRMR(2), estimators.FisherScore(2), estimators.Boruta()]
+)
 def test_a_search_over_a_pipeline_finds_what_was_planted(selector):
     x, y = planted()
     pipeline = make_pipeline(selector, estimators.XGBoostClassifier())

@@ -27,13 +27,17 @@ def numbers(frame):
 
 def test_measures_are_the_commands(command, manifest, monkeypatch):
     monkeypatch.chdir(manifest.parent)
-    printed = pd.read_csv(io.StringIO(command("measure", "study.csv")), float_precision="round_trip")
-    table = phonara.measure("study.csv")
+    printed = pd.read_csv(
+        io.StringIO(command("measure", manifest.name)), float_precision="round_trip"
+    )
+    table = phonara.measure(manifest.name)
     assert list(table.columns) == list(printed.columns)
     assert list(table["input"]) == list(printed["input"])
-    assert_frame_equal(numbers(table), printed[numbers(table).columns].astype(float), check_exact=True)
-    assert_frame_equal(phonara.measure(pd.read_csv("study.csv").set_index("subject")), table)
-    from_polars = phonara.measure(pl.read_csv("study.csv"))
+    assert_frame_equal(
+        numbers(table), printed[numbers(table).columns].astype(float), check_exact=True
+    )
+    assert_frame_equal(phonara.measure(pd.read_csv(manifest.name).set_index("subject")), table)
+    from_polars = phonara.measure(pl.read_csv(manifest.name))
     assert isinstance(from_polars, pl.DataFrame)
     assert from_polars["hnr_db"].to_list() == table["hnr_db"].to_list()
 
@@ -42,7 +46,14 @@ def test_arrays_in_every_usual_form_give_their_files_measures(vowels):
     samples, rate = soundfile.read(vowels[0])
     whole = soundfile.read(vowels[0], dtype="int16")[0]
     stereo = np.stack([0 * samples, samples])
-    forms = [samples, (samples, rate), (rate, whole), stereo, stereo.T, phonara.Audio(list(samples), rate)]
+    forms = [
+        samples,
+        (samples, rate),
+        (rate, whole),
+        stereo,
+        stereo.T,
+        phonara.Audio(list(samples), rate),
+    ]
     table = phonara.measure([vowels[0], *forms], rate)
     assert list(table["input"]) == [str(vowels[0])] + [f"array {n}" for n in range(1, 7)]
     assert len(numbers(table).drop_duplicates()) == 1
@@ -52,7 +63,9 @@ def test_arrays_in_every_usual_form_give_their_files_measures(vowels):
 
 def test_a_bad_recording_is_a_row_and_bad_usage_an_exception(tmp_path):
     table = phonara.measure([np.zeros(8000), np.full(8000, np.nan), tmp_path / "none.wav"], 8000)
-    for problem, expected in zip(table["problem"], ["silent", "not a number", "cannot read"], strict=True):
+    for problem, expected in zip(
+        table["problem"], ["silent", "not a number", "cannot read"], strict=True
+    ):
         assert expected in problem
     assert table["hnr_db"].isna().all()
     with pytest.raises(phonara.Error, match="sample rate"):
@@ -67,7 +80,9 @@ def test_a_bad_recording_is_a_row_and_bad_usage_an_exception(tmp_path):
         phonara.load(tmp_path / "none.phonara")
 
 
-def test_a_study_is_the_commands_and_a_frames_can_be_repeated(demo, manifest, tmp_path, monkeypatch):
+def test_a_study_is_the_commands_and_a_frames_can_be_repeated(
+    demo, manifest, tmp_path, monkeypatch
+):
     expected = json.loads((demo / "results.json").read_text())
     monkeypatch.chdir(tmp_path)
     assert phonara.study(manifest).results == expected
@@ -75,7 +90,7 @@ def test_a_study_is_the_commands_and_a_frames_can_be_repeated(demo, manifest, tm
 
     monkeypatch.chdir(manifest.parent)
     for library in (pd, pl):
-        study = phonara.study(library.read_csv("study.csv"), tmp_path / "o")
+        study = phonara.study(library.read_csv(manifest.name), tmp_path / "o")
         assert study.results["performance"] == expected["performance"]
         assert isinstance(study.predictions, library.DataFrame)
     monkeypatch.chdir(tmp_path)
@@ -87,7 +102,9 @@ def test_a_frames_gaps_and_types_read_as_a_files_do(tmp_path):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(40, 3)).round(3), columns=["a", "b", "c"])
     frame = frame.assign(subject=[f"{n:03}" for n in range(40)], label=frame["a"] + frame["b"] > 0)
-    frame = frame.assign(sex=pd.Categorical(["F", "M", None, "F"] * 10), b=frame["b"].astype("Float64"))
+    frame = frame.assign(
+        sex=pd.Categorical(["F", "M", None, "F"] * 10), b=frame["b"].astype("Float64")
+    )
     frame.loc[3, "b"], frame.loc[4, "c"] = pd.NA, np.nan
     frame.to_csv(tmp_path / "t.csv", index=False)
     ours, theirs = (phonara.study(own, **QUICK) for own in (frame, tmp_path / "t.csv"))
@@ -127,7 +144,7 @@ def endless_fit(*_):
 
 
 def endless_batch(manifest, _):
-    phonara.measure([manifest.parent] + 200_000 * [next(manifest.parent.rglob("*.wav"))])
+    phonara.measure(200_000 * [next(manifest.parent.rglob("*.wav"))])
 
 
 @pytest.mark.parametrize("work", [endless_study, endless_fit, endless_batch])
@@ -153,4 +170,6 @@ def test_transcripts_are_the_commands(command, data, tmp_path):
     words = json.loads((tmp_path / f"{audio.stem}.json").read_text())["words"]
     table = phonara.transcribe(soundfile.read(audio), model="tiny")
     assert len(words) > 30
-    assert list(zip(table["text"], table["start"], strict=True)) == [(w["text"], w["start"]) for w in words]
+    assert list(zip(table["text"], table["start"], strict=True)) == [
+        (w["text"], w["start"]) for w in words
+    ]

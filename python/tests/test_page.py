@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from conftest import PHONARA
 from playwright.sync_api import expect, sync_playwright
 
 import phonara
+from conftest import PHONARA
 
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
 CHROMIUM_FLAGS = [
@@ -88,7 +88,9 @@ def visit(tmp_path):
             stack.enter_context(server)
             stack.callback(server.kill)
             heard = f"--use-file-for-fake-audio-capture={microphone}"
-            browser = playwright.chromium.launch(executable_path=chromium, args=[*CHROMIUM_FLAGS, heard])
+            browser = playwright.chromium.launch(
+                executable_path=chromium, args=[*CHROMIUM_FLAGS, heard]
+            )
             stack.callback(browser.close)
             page = browser.new_page(viewport=SIZES["phone"], ignore_https_errors=True)
             visits.append(Visit(page, server.stdout.readline().split()[1]))
@@ -135,7 +137,9 @@ def test_a_vowel_gets_the_commands_score(visit, command, demo, vowel, tmp_path):
     own.inspect("result")
 
     used = own.page.evaluate("used")
-    assert [used[k] for k in ("echoCancellation", "noiseSuppression", "autoGainControl")] == [False] * 3
+    assert [used[k] for k in ("echoCancellation", "noiseSuppression", "autoGainControl")] == [
+        False
+    ] * 3
     (take,) = (tmp_path / "c" / "audio").iterdir()
     info = soundfile.info(take)
     assert (info.subtype, info.samplerate) == ("FLOAT", used["sampleRate"])
@@ -176,8 +180,18 @@ def test_silence_is_refused_and_the_keyboard_is_enough(visit, demo, tmp_path):
 def test_three_task_visits_are_collected_and_studied(visit, command, data, tmp_path):
     people = pd.read_csv(data / "librispeech" / "study.csv")
     chosen = people.drop_duplicates("subject").groupby("label").head(3)["subject"]
-    soundfile.write(tmp_path / "speech.wav", *soundfile.read(data / "librispeech" / people["audio"][0]))
-    own = visit(tmp_path / "speech.wav", "--protocol", "three-task", "--collect", "c", "--picture", Path(__file__).parents[2] / "docs" / "report.png")
+    soundfile.write(
+        tmp_path / "speech.wav", *soundfile.read(data / "librispeech" / people["audio"][0])
+    )
+    own = visit(
+        tmp_path / "speech.wav",
+        "--protocol",
+        "three-task",
+        "--collect",
+        "c",
+        "--picture",
+        Path(__file__).parents[2] / "docs" / "report.png",
+    )
     for number, subject in enumerate(chosen):
         rows = people[people["subject"] == subject]
         own.page.get_by_label("Participant ID").fill(f"../{subject}")
@@ -186,7 +200,12 @@ def test_three_task_visits_are_collected_and_studied(visit, command, data, tmp_p
         for task, audio in enumerate(rows["audio"], 1):
             own.sees(f"Task {task} of 3")
             if (number, task) == (0, 3):
-                assert own.page.get_by_role("img").evaluate("picture => picture.decode().then(() => picture.naturalWidth)") > 0
+                assert (
+                    own.page.get_by_role("img").evaluate(
+                        "picture => picture.decode().then(() => picture.naturalWidth)"
+                    )
+                    > 0
+                )
                 own.inspect("picture")
             own.upload(data / "librispeech" / audio) if number else own.record(3 + task)
             own.press("Use this recording")
@@ -194,13 +213,25 @@ def test_three_task_visits_are_collected_and_studied(visit, command, data, tmp_p
         own.press("Next participant")
 
     positive = people["label"][0]
-    command("study", "c/manifest.csv", "--out", "o", "--folds", "3", "--positive", positive, cwd=tmp_path)
+    command(
+        "study",
+        "c/manifest.csv",
+        "--out",
+        "o",
+        "--folds",
+        "3",
+        "--positive",
+        positive,
+        cwd=tmp_path,
+    )
     results = json.loads((tmp_path / "o" / "results.json").read_text())
     assert (results["subjects"], results["recordings"], results["excluded"]) == (6, 18, [])
 
 
 def test_a_take_outlives_a_failed_upload(visit, vowel, tmp_path):
-    (tmp_path / "p.toml").write_text('[[task]]\nname = "vowel"\nprompt = "Say <b>ah</b>."\nseconds = 2')
+    (tmp_path / "p.toml").write_text(
+        '[[task]]\nname = "vowel"\nprompt = "Say <b>ah</b>."\nseconds = 2'
+    )
     own = visit(vowel, "--collect", "c", "--protocol", "p.toml")
     own.page.get_by_label("Participant ID").fill("A")
     own.press("Begin")

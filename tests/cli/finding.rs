@@ -14,7 +14,7 @@ fn ids_bare_names_and_stale_paths_give_the_study_of_true_paths() {
     let scratch = with_recordings();
     let expected = scratch.study(&format!("t.csv {QUICK}"))["performance"].clone();
     let tables = [
-        table("Sample ID", |s| format!("S{s}")),
+        table("Sample", |s| format!("S{s}")),
         table("subject,file", |s| format!("P{s},s{s}")),
         table("subject,audio", |s| format!("P{s},C:\\old\\S{s}.WAV")),
         table("subject,Recording", |s| format!("P{s},s{s}.wav")),

@@ -47,7 +47,7 @@ pub use families::{
 pub use frames::runs;
 pub use levels::silences;
 pub use measurement::{Measurement, Preset, Request, measure};
-pub use mel::mfcc_frames;
+pub use mel::{COEFFICIENTS, mfcc_frames};
 pub use refusal::Refusal;
 pub use synthesis::Voice;
 pub use task::TaskKind;

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use indexmap::IndexSet;
 use phonara_audio::{Quality, SampleRate, Sound, usable_rate};
 use serde::{Deserialize, Serialize};
 
@@ -91,11 +90,6 @@ impl Measurement {
     /// The value of the measure with this name, if it has one.
     pub fn value(&self, name: &str) -> Option<f64> {
         self.values.get(name)
-    }
-
-    /// Why measures that apply to the task are missing, with each reason given once.
-    pub fn problems(&self) -> IndexSet<&str> {
-        self.values.problems().collect()
     }
 }
 

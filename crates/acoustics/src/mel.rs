@@ -9,7 +9,8 @@ use crate::frames::{Frames, around, hann};
 use crate::kernels::{DB_PER_NEPER, dot, ln, sum, vectorised};
 use crate::spectrum::Transform;
 
-pub(crate) const COEFFICIENTS: usize = 13;
+/// The cepstral coefficients of a frame.
+pub const COEFFICIENTS: usize = 13;
 pub(crate) const BANDS: usize = 26;
 const WINDOW_SECONDS: f64 = 0.025;
 const STEP_SECONDS: f64 = 0.01;

@@ -1,7 +1,7 @@
 //! Audio files to mono samples that carry their sample rate.
 //!
 //! [`read`] decodes a file and picks one channel. Channels are never averaged, and nothing is
-//! resampled unless the caller asks with [`Sound::resampled`].
+//! resampled unless the caller asks.
 
 mod bandwidth;
 mod codec;

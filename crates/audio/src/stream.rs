@@ -18,6 +18,9 @@ const UNREAD_FORMATS: &[(&[u8], &str)] = &[
     (b"\x30\x26\xb2\x75", "it is Windows Media"),
 ];
 
+/// More than these in a row, at either end, are a part of the recording that is lost.
+const MOST_BAD_PACKETS: usize = 16;
+
 pub(crate) struct Stream {
     container: Box<dyn FormatReader>,
     pub codec: Codec,
@@ -71,7 +74,7 @@ impl Stream {
         phonara_workers::stop_if_asked();
         let seconds = self.seconds();
         let malformed = |detail: &str| AudioError::Malformed { seconds, detail: detail.into() };
-        let mut skipped = None;
+        let (mut skipped, mut bad) = (None, 0);
         loop {
             let packet = match self.container.next_packet() {
                 Ok(Some(packet)) if packet.track_id != self.track => continue,
@@ -84,8 +87,10 @@ impl Stream {
             let hz = match self.codec.decode(&packet, &mut self.block) {
                 Ok(_) if self.block.first().is_none_or(Vec::is_empty) => continue,
                 Ok(hz) => hz,
-                Err(error @ (Error::DecodeError(_) | Error::IoError(_))) => {
-                    skipped = Some(error);
+                Err(error @ (Error::DecodeError(_) | Error::IoError(_)))
+                    if bad < MOST_BAD_PACKETS =>
+                {
+                    (skipped, bad) = (Some(error), bad + 1);
                     continue;
                 }
                 Err(error) => return Err(explain(error, seconds)),

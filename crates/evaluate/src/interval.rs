@@ -55,12 +55,16 @@ impl Scorer<'_> {
         if self.is_frozen { 1.0 } else { (1.0 + TRAINING_VARIANCE).sqrt() }
     }
 
-    /// How many controls and patients were scored, where there are two classes.
+    /// How many controls and patients were scored, where there are two classes. It counts people, whose
+    /// recordings are no independent trials.
     fn counts(&self) -> Option<[f64; 2]> {
         let Target::Classes { labels, count: 2 } = self.design.labels() else { return None };
         let cases: BTreeSet<usize> =
             self.held_out.iter().flat_map(|part| part.cases.iter().copied()).collect();
-        Some([0, 1].map(|class| cases.iter().filter(|&&case| labels[case] == class).count() as f64))
+        Some([0, 1].map(|class| {
+            let own = cases.iter().filter(|&&case| labels[case] == class);
+            BTreeSet::from_iter(own.map(|&case| self.design.subjects()[case])).len() as f64
+        }))
     }
 
     fn interval(

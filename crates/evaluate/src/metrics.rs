@@ -1,5 +1,6 @@
 //! The metrics' definitions, on weighted cases.
 
+use phonara_learn::focal_classes;
 use serde::{Deserialize, Serialize};
 
 /// A figure of merit. With more than two classes, each class is set against the rest and the
@@ -45,11 +46,6 @@ impl Metric {
             Self::R2 => "R²",
         }
     }
-}
-
-/// The classes that are each set against the rest: the second of two, or all of more.
-pub(crate) fn focal_classes(count: usize) -> std::ops::Range<usize> {
-    usize::from(count == 2)..count
 }
 
 /// Metrics of a confusion matrix, whose rows are true classes and columns are calls.

@@ -7,8 +7,9 @@
 use phonara_learn::{Matrix, Target};
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::{Metric, focal_classes, of_confusion, of_numbers};
+use crate::metrics::{Metric, of_confusion, of_numbers};
 use crate::{Calibration, Design, Reading, Split};
+use phonara_learn::focal_classes;
 
 /// One fold's predictions for cases that it did not learn from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

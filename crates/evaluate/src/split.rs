@@ -39,12 +39,7 @@ impl Split {
 
 impl fmt::Display for Split {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Cv => "cv",
-            Self::Loso => "loso",
-            Self::Holdout => "holdout",
-            Self::Recordings => "recordings",
-        })
+        self.serialize(f)
     }
 }
 

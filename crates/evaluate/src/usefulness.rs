@@ -4,7 +4,7 @@ use phonara_learn::Target;
 use serde::Serialize;
 
 use crate::Scorer;
-use crate::metrics::focal_classes;
+use phonara_learn::focal_classes;
 
 /// A group of cases with like predictions.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -18,6 +18,11 @@ pub enum Target {
     Numbers(Vec<f64>),
 }
 
+/// The classes that are each set against the rest: the second of two, or all of more.
+pub fn focal_classes(count: usize) -> std::ops::Range<usize> {
+    usize::from(count == 2)..count
+}
+
 impl Target {
     /// The number of rows.
     pub fn rows(&self) -> usize {
@@ -43,10 +48,7 @@ impl Target {
             Self::Numbers(values) => Matrix::new(values.len(), values.clone()),
             Self::Classes { labels, count } => {
                 let indicator = |class| labels.iter().map(move |&label| f64::from(label == class));
-                Matrix::from_columns(
-                    labels.len(),
-                    (usize::from(*count == 2)..*count).map(indicator),
-                )
+                Matrix::from_columns(labels.len(), focal_classes(*count).map(indicator))
             }
         }
     }

@@ -31,7 +31,7 @@ mod steps;
 mod trees;
 
 pub use catalogue::{CATALOGUE, Entry};
-pub use data::{Target, Training};
+pub use data::{Target, Training, focal_classes};
 pub use error::LearnError;
 pub use explanation::Explanation;
 pub use matrix::Matrix;

@@ -53,6 +53,15 @@ impl Aligner {
     /// Gives every word a time, in which there is no pause. Utterances that have times, but whose
     /// words do not, are each aligned within their own.
     pub fn align(&self, sound: Sound, transcript: &mut Transcript) -> Result<()> {
+        let lettered = transcript.words().filter(|own| {
+            own.kind != Kind::Unintelligible && own.text.contains(char::is_alphabetic)
+        });
+        let unspelled = lettered.clone().filter(|word| self.spelling(word)[0] == Label::Unspelled);
+        if 2 * unspelled.count() > lettered.count() {
+            return Err(NeuralError::Mismatch(
+                "the model cannot spell its words; give --model a wav2vec2 of its language",
+            ));
+        }
         let sound = sound.into_rate(crate::RATE);
         let activity = Activity::of(&sound, BANDS);
         let emissions = self.emissions(&sound, &activity);

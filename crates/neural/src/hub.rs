@@ -94,3 +94,8 @@ fn download(
     }
     Ok(folder)
 }
+
+/// Where a model's name is a folder, a path to that which holds from anywhere.
+pub(crate) fn full_path(model: &str) -> Option<String> {
+    Some(std::path::absolute(model).ok().filter(|path| path.is_dir())?.display().to_string())
+}

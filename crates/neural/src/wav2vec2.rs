@@ -1,6 +1,6 @@
 //! wav2vec 2.0 (Baevski et al. 2020) with its head for letters.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use burn::tensor::Tensor;
@@ -74,7 +74,8 @@ impl Wav2Vec2 {
         let engine = &Engine::on(device)?;
         let folder = &folder_of(model, &[&["config.json", "vocab.json", WEIGHTS]], downloads)?;
         let config: Config = read_config(folder, "wav2vec2")?;
-        let vocabulary: HashMap<String, usize> = read_json(folder, "vocab.json")?;
+        // In order, so that of `A` and `a` the same one always stands.
+        let vocabulary: BTreeMap<String, usize> = read_json(folder, "vocab.json")?;
         let letter = |(text, place): (String, usize)| {
             Some((text.to_lowercase().parse().ok()?, place)).filter(|_| place < config.vocab_size)
         };

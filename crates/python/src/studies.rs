@@ -102,8 +102,8 @@ impl Model {
         py.detach(|| library::Model::from_bytes(content)).map(Self).map_err(of_library)
     }
 
-    fn __getnewargs__(&self, py: Python) -> (Vec<u8>,) {
-        (py.detach(|| self.0.to_bytes()),)
+    fn __getnewargs__(&self, py: Python) -> PyResult<(Vec<u8>,)> {
+        Ok((py.detach(|| self.0.to_bytes()).map_err(of_library)?,))
     }
 
     #[staticmethod]
@@ -112,7 +112,7 @@ impl Model {
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        py.detach(|| library::write_atomically(&path, &self.0.to_bytes())).map_err(of_library)
+        py.detach(|| library::write_atomically(&path, &self.0.to_bytes()?)).map_err(of_library)
     }
 
     /// What it is, as JSON.

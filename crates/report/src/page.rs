@@ -90,7 +90,9 @@ pub fn render(study: &Study) -> Result<Report, ReportError> {
         .chain(&page.contributions);
     let figure = |plot: &Plot| {
         let (width, height) = (plot.svg.size.0 as usize, plot.svg.size.1 as usize);
-        Ok((plot.name.clone(), Figure { mark: FIGURE_MARK, plot, width, height }.render()?))
+        let svg = Figure { mark: FIGURE_MARK, plot, width, height }.render()?;
+        // XML has no way to write a control character.
+        Ok((plot.name.clone(), svg.replace(|c: char| c.is_control() && c != '\n', " ")))
     };
     Ok(Report {
         figures: all.map(figure).collect::<Result<_, ReportError>>()?,

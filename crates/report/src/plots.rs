@@ -162,7 +162,10 @@ pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
             let height = class + 0.15 + 0.7 * (index as f64 * 0.618_034).fract();
             Circle::new((score, height), 4, colour(class as usize).mix(0.6).filled())
         };
-        chart.draw_series(thinned(&study.case_scores(), MOST_POINTS).enumerate().map(dot)).map(drop)
+        // In order of class, or thinning a table of matched pairs would leave only one.
+        let mut points = study.case_scores();
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        chart.draw_series(thinned(&points, MOST_POINTS).enumerate().map(dot)).map(drop)
     })?;
     let line = if is_binary {
         "The dashed line is the saved model's threshold; each fold learned its own."

@@ -48,7 +48,12 @@ fn drivers(model: &Model, screening: &Screening) -> Option<Table> {
 /// Visits that are all numbers, or all dates from the year down, are put in order. Others stay as given.
 fn in_order(visits: &mut [&Screening]) {
     let number = |own: &Screening| {
-        own.visit.as_ref()?.trim_start_matches(char::is_alphabetic).trim().parse::<f64>().ok()
+        // The hyphen of "visit-1" is no minus sign.
+        let visit = own.visit.as_ref()?;
+        let rest = visit.trim_start_matches(char::is_alphabetic);
+        let rest =
+            if rest.len() < visit.len() { rest.trim_start_matches(['-', '_']) } else { rest };
+        rest.trim().parse::<f64>().ok().filter(|number| number.is_finite())
     };
     let is_date = |own: &&Screening| {
         own.visit

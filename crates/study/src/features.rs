@@ -13,7 +13,7 @@ use crate::measuring::all_families;
 use crate::table::{Numbers, Table};
 
 /// A column with more categories than this is free text or an id.
-const MOST_LEVELS: usize = 50;
+pub(crate) const MOST_LEVELS: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

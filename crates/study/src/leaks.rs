@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use phonara_acoustics::stats::quantile;
 use phonara_evaluate::Design;
-use phonara_learn::{Matrix, Target, correlation};
+use phonara_learn::{Matrix, Target, correlation, focal_classes};
 use rayon::prelude::*;
 
 use crate::features::{Feature, Source};
@@ -24,34 +24,30 @@ const LEAST_AGREEING: f64 = 0.75;
 /// With fewer recordings or measures, nothing is known of what is usual.
 const FEWEST_TO_COMPARE: usize = 16;
 
-/// How a column gives the label away, if it does. `columns` is how many are being tested.
-pub(crate) fn label_leak(values: &[f64], design: &Design, columns: usize) -> Option<&'static str> {
-    let level = FALSE_ALARM / columns as f64;
-    let (labels, count) = match design.labels() {
-        Target::Classes { labels, count } => (labels, *count),
+/// How each column gives the label away, if it does.
+pub(crate) fn label_leaks(columns: &Matrix, design: &Design) -> Vec<Option<&'static str>> {
+    let level = FALSE_ALARM / columns.width() as f64;
+    // Evidence grows with people, not with how often each was recorded.
+    let (everyone, subjects) = (design.cases_by_subject().len(), design.subjects_per_class());
+    let leak = |values: &[f64]| match design.labels() {
         Target::Numbers(truth) => {
             let (r, rows) =
                 (correlation(values, truth).abs(), values.iter().filter(|v| !v.is_nan()).count());
-            let subjects = design.cases_by_subject().len().min(rows) as f64;
-            let chance = (1.0 - r * r).powf((subjects - 2.0) / 2.0);
-            return (r >= COPY_CORRELATION && chance < level)
-                .then_some("its values follow the label almost exactly");
+            let chance = (1.0 - r * r).powf((everyone.min(rows) as f64 - 2.0) / 2.0);
+            (r >= COPY_CORRELATION && chance < level)
+                .then_some("its values follow the label almost exactly")
         }
+        Target::Classes { labels, count } => focal_classes(*count).find_map(|class| {
+            let side = |inside: bool| {
+                let own =
+                    values.iter().zip(labels).filter(|&(_, &label)| (label == class) == inside);
+                Vec::from_iter(own.map(|(&value, _)| value))
+            };
+            let people = [subjects[class], subjects.iter().sum::<usize>() - subjects[class]];
+            splits_classes(&[side(true), side(false)], people, level)
+        }),
     };
-    let subjects = design.subjects_per_class();
-    (usize::from(count == 2)..count).find_map(|class| {
-        let side = |inside: bool| -> Vec<f64> {
-            values
-                .iter()
-                .zip(labels)
-                .filter(|&(_, &label)| (label == class) == inside)
-                .map(|(&v, _)| v)
-                .collect()
-        };
-        // Evidence grows with people, not with how often each was recorded.
-        let people = [subjects[class], subjects.iter().sum::<usize>() - subjects[class]];
-        splits_classes(&[side(true), side(false)], people, level)
-    })
+    (0..columns.width()).into_par_iter().map(|column| leak(columns.column(column))).collect()
 }
 
 fn splits_classes(sides: &[Vec<f64>; 2], people: [usize; 2], level: f64) -> Option<&'static str> {
@@ -186,7 +182,8 @@ mod tests {
     fn leak(subjects: usize, value: impl Fn(usize, bool) -> f64) -> Option<&'static str> {
         let labels = Target::Classes { labels: (0..subjects).map(|s| s % 2).collect(), count: 2 };
         let values: Vec<f64> = (0..subjects).map(|s| value(s, s % 2 == 1)).collect();
-        label_leak(&values, &Design::new((0..subjects).map(SubjectId).collect(), labels), 20)
+        let design = Design::new((0..subjects).map(SubjectId).collect(), labels);
+        label_leaks(&Matrix::from_columns(subjects, vec![values; 20]), &design)[0]
     }
 
     #[test]

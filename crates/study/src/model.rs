@@ -124,14 +124,27 @@ impl Model {
     }
 
     /// The content of a model file.
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let json = serde_json::to_vec(self).expect("a model is plain data");
+        if json.len() as u64 > MOST_BYTES {
+            let problem = format!(
+                "it would be {} MiB, and the limit is {}",
+                json.len() >> 20,
+                MOST_BYTES >> 20
+            );
+            return Err(StudyError::at(
+                "the model",
+                problem,
+                "begin the recipe with a step that selects, such as fisher:1000",
+            ));
+        }
         let write = || -> zip::result::ZipResult<Vec<u8>> {
             let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
             archive.start_file(
                 ENTRY,
                 zip::write::SimpleFileOptions::default().compression_level(Some(1)),
             )?;
-            archive.write_all(&serde_json::to_vec(self).map_err(std::io::Error::from)?)?;
+            archive.write_all(&json)?;
             for (place, weights) in
                 self.fitted.networks().flat_map(TrainedTeam::weights).enumerate()
             {
@@ -142,7 +155,7 @@ impl Model {
             }
             Ok(archive.finish()?.into_inner())
         };
-        write().expect("a model is plain data, and writing to memory cannot fail")
+        Ok(write().expect("writing to memory cannot fail"))
     }
 
     /// Reads a model file, and checks that its parts fit together.
@@ -203,8 +216,8 @@ impl Model {
         if model.method.as_ref().is_some_and(|method| method.version != METHOD_VERSION) {
             return Err(StudyError::at(
                 path.display(),
-                "the model's recordings were measured by a newer method than this Phonara has",
-                "update Phonara",
+                "the model's recordings were measured by another method than this Phonara's",
+                format!("screen with Phonara {}, or run the study again", model.phonara),
             ));
         }
         if let Some(unknown) = model.unknown_measure() {

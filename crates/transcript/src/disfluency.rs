@@ -52,7 +52,9 @@ pub(crate) fn mark_repetitions(words: &mut [Word]) {
         while start < said.len() {
             let repeats = |&length: &usize| {
                 let is_same = |a: &Word, b: &Word| {
-                    a.kind == Kind::Word && a.text.eq_ignore_ascii_case(&b.text)
+                    let is_alike = a.text.eq_ignore_ascii_case(&b.text)
+                        || !a.text.is_ascii() && a.text.to_lowercase() == b.text.to_lowercase();
+                    a.kind == Kind::Word && is_alike
                 };
                 start + 2 * length <= said.len()
                     && (start..start + length).all(|at| is_same(said[at], said[at + length]))

@@ -28,9 +28,10 @@ mod transcript;
 
 pub use builder::{Builder, Problem, Reading};
 pub use error::TranscriptError;
-pub use formats::{EXTENSIONS, Format, is_transcript_json, read};
+pub use formats::{EXTENSIONS, Format, is_transcript_json, read, read_in};
 pub use language::language_code;
 pub use measures::{FAMILIES, Request, measure};
 pub use participant::{Basis, Participant};
 pub use protocol::{Found, Protocol, Task, Visit};
+pub use tokens::clock;
 pub use transcript::{Kind, Mark, Span, Speaker, Transcript, Utterance, Word};

@@ -56,6 +56,10 @@ pub(crate) fn is_role(name: &str) -> bool {
     [PARTICIPANTS, TARGETS, INTERVIEWERS].iter().any(|titles| is_among(titles, name))
 }
 
+pub(crate) fn is_interviewer(name: &str) -> bool {
+    is_among(INTERVIEWERS, name)
+}
+
 impl Speaker {
     fn is(&self, titles: &[&str]) -> bool {
         is_among(titles, self.role.as_ref().filter(|role| is_role(role)).unwrap_or(&self.name))
@@ -66,8 +70,7 @@ impl Transcript {
     /// The speaker with the name or role asked for; or else the one who is marked as the
     /// participant; or else the one who speaks most, interviewers aside.
     pub fn participant(&self, asked: Option<&str>) -> Result<Participant, TranscriptError> {
-        let mut counts = vec![0; self.speakers.len()];
-        self.utterances.iter().for_each(|u| counts[u.speaker] += u.words.len());
+        let counts = self.word_counts();
         let those = |is: &dyn Fn(usize, &Speaker) -> bool| -> Vec<usize> {
             (0..counts.len()).filter(|&place| is(place, &self.speakers[place])).collect()
         };
@@ -93,8 +96,15 @@ impl Transcript {
             Basis::Marked,
         )
         .or_else(|| choose(&others, not_marked))
-        .or_else(|| choose(&speaking, Basis::Alone))
+        .or_else(|| choose(&speaking, Basis::SpeaksMost))
         .ok_or(TranscriptError::Unsupported("the transcript has no words"))
+    }
+
+    /// By speaker.
+    pub(crate) fn word_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.speakers.len()];
+        self.utterances.iter().for_each(|u| counts[u.speaker] += u.words.len());
+        counts
     }
 
     fn no_such_speaker(&self, asked: &str) -> TranscriptError {

@@ -100,10 +100,10 @@ pub(crate) fn mark_of(punctuation: &str) -> Option<Mark> {
 }
 
 /// Seconds from `75.5`, `1:15.5` or `00:01:15,500`.
-pub(crate) fn clock(text: &str) -> Option<f64> {
+pub fn clock(text: &str) -> Option<f64> {
     let add = |so_far: f64, part: &str| {
         let seconds: f64 = part.replace(',', ".").parse().ok()?;
-        part.starts_with(|c: char| c.is_ascii_digit()).then_some(60.0 * so_far + seconds)
+        (seconds.is_finite() && !part.starts_with('-')).then_some(60.0 * so_far + seconds)
     };
     text.trim().split(':').try_fold(0.0, add)
 }

@@ -99,7 +99,7 @@ fn a_telephone_band_is_measured_as_one_at_any_rate_and_has_no_slope() {
         (converted.usable_rate, converted.value("spectral_slope_db")),
         (narrow.rate(), None)
     );
-    assert!(converted.problems()[0].contains("16 kHz"));
+    assert!(converted.values.problems().next().unwrap().contains("16 kHz"));
     for name in ["f1_hz", "f2_hz", "cpps_db", "hnr_db"] {
         assert_near(converted.value(name).unwrap() / native.value(name).unwrap(), 1.0, 0.01, name);
     }

@@ -130,14 +130,17 @@ fn a_clipped_vowel_has_no_amplitude_measures_and_says_why() {
         ["shimmer_local_pct", "cpps_db", "intensity_db"].map(|name| found.value(name)),
         [None; 3]
     );
-    assert!(found.problems()[0].contains("clipped") && found.value("jitter_local_pct").is_some());
+    assert!(
+        found.values.problems().next().unwrap().contains("clipped")
+            && found.value("jitter_local_pct").is_some()
+    );
 }
 
 #[test]
 fn a_very_rough_voice_is_measured() {
     let rough = Voice { jitter_pct: 5.0, shimmer_pct: 20.0, hnr_db: 3.0, ..Voice::default() };
     let found = measured(rough.synthesise(1));
-    assert_eq!((found.task, found.problems().len()), (TaskKind::Vowel, 0));
+    assert_eq!((found.task, found.values.problems().count()), (TaskKind::Vowel, 0));
 }
 
 #[test]

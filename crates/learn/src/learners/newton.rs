@@ -145,6 +145,7 @@ impl Problem<'_> {
         // A squared error has one exact step; a log loss is only worth a rough one each time.
         let small_enough = size * if self.loss == Loss::Squared { 1e-14 } else { 1e-4 };
         for _ in 0..20 + 4 * residual.len() {
+            phonara_workers::stop_if_asked();
             let bent = self.hessian_times(&direction, expected);
             let length = size / dot(direction.values(), bent.values());
             if !(length.is_finite() && length > 0.0) {

@@ -61,7 +61,8 @@ impl Step for Boruta {
         }
         // A model needs an input. With none confirmed, the nearest to it are the honest choice.
         let most_hits = hits.iter().copied().max().unwrap_or(0);
-        let is_kept = |&column: &usize| match confirmed.contains(&true) {
+        let has_confirmed = confirmed.contains(&true);
+        let is_kept = |&column: &usize| match has_confirmed {
             true => confirmed[column],
             false => hits[column] == most_hits,
         };

@@ -79,6 +79,7 @@ impl Mrmr {
             (0..relevance.len()).filter(|&c| relevance[c] > 0.0).map(|c| (c, 0.0)).collect();
         let mut picked: Vec<usize> = Vec::new();
         while picked.len() < self.keep && !open.is_empty() {
+            phonara_workers::stop_if_asked();
             if let Some(&last) = picked.last() {
                 open.iter_mut()
                     .for_each(|(c, sum)| *sum += redundancy(*c, last).max(LEAST_REDUNDANCY));

@@ -41,22 +41,22 @@ impl Knots {
 impl Step for Rank {
     fn fit(&self, training: &Training) -> Result<Transform, LearnError> {
         // Indexed by twice the mid-rank. Complete columns share it, since quantiles are slow.
-        let scores_for = |count: usize| -> Vec<f64> {
-            let quantile =
-                |twice| Normal::standard().inverse_cdf(twice as f64 / (2 * count) as f64);
-            (0..2 * count).map(quantile).collect()
+        let quantile = |twice: usize, count: usize| {
+            Normal::standard().inverse_cdf(twice as f64 / (2 * count) as f64)
         };
-        let complete = scores_for(training.x.rows());
+        let rows = training.x.rows();
+        let complete = Vec::from_iter((0..2 * rows).map(|twice| quantile(twice, rows)));
         let knots = |column: &[f64]| {
             let values = sorted(column);
-            let partial = (values.len() < column.len()).then(|| scores_for(values.len()));
-            let scores = partial.as_ref().unwrap_or(&complete);
+            let score = |twice| {
+                if values.len() == rows { complete[twice] } else { quantile(twice, values.len()) }
+            };
             let spacing = values.len().div_ceil(MOST_KNOTS).max(1);
             let (mut knots, mut start) = (Vec::new(), 0_usize);
             for ties in values.chunk_by(|a, b| a == b) {
                 let end = start + ties.len();
                 if start.next_multiple_of(spacing) < end || end == values.len() {
-                    knots.push((ties[0], scores[start + end]));
+                    knots.push((ties[0], score(start + end)));
                 }
                 start = end;
             }

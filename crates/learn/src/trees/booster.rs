@@ -103,7 +103,7 @@ impl Booster {
         name: "boosting",
         trees: 100,
         rate: Some(0.1),
-        shape: Shape { depth: usize::MAX, leaves: 31, min_rows: 20 },
+        shape: Shape { depth: super::tree::MOST_DEPTH, leaves: 31, min_rows: 20 },
         growth: Growth::Binned(Counting::Exact),
         binning: Binning::Quantiles,
         bins: 255,

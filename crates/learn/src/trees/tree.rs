@@ -20,6 +20,9 @@ pub(crate) struct Test {
     pub missing_left: bool,
 }
 
+/// Deeper than any tree of a useful size.
+pub(super) const MOST_DEPTH: usize = 256;
+
 impl Test {
     #[inline(always)]
     pub fn sends_right(&self, value: f64) -> bool {
@@ -77,12 +80,17 @@ impl Tree {
         let reads_within = |test: &Test| (test.column as usize) < width;
         match self {
             Self::Nodes(nodes) => {
-                let is_sound = |(place, node): (usize, &Node)| match node {
-                    Node::Split(test, left) => {
-                        reads_within(test)
-                            && (place + 1..nodes.len() - 1).contains(&(*left as usize))
-                    }
-                    Node::Leaf(..) => true,
+                // Explaining walks every path, so a node has one parent, and no path is too long.
+                let mut depths = vec![0; nodes.len()];
+                let is_sound = |(place, node): (usize, &Node)| {
+                    let Node::Split(test, left) = node else { return true };
+                    let (left, depth) = (*left as usize, depths[place] + 1);
+                    reads_within(test)
+                        && (place + 1..nodes.len() - 1).contains(&left)
+                        && depth <= MOST_DEPTH
+                        && depths[left..left + 2]
+                            .iter_mut()
+                            .all(|own| std::mem::replace(own, depth) == 0)
                 };
                 !nodes.is_empty() && nodes.iter().enumerate().all(is_sound)
             }

@@ -195,11 +195,8 @@ impl Architecture {
     /// Its text, with any folder named in full, so that it means the same from anywhere.
     pub fn portable_text(&self) -> String {
         let full = |piece: String| {
-            let folder =
-                piece.strip_prefix("from=").and_then(|from| std::path::absolute(from).ok());
-            folder
-                .filter(|path| path.is_dir())
-                .map_or(piece, |path| format!("from={}", path.display()))
+            let folder = piece.strip_prefix("from=").and_then(crate::hub::full_path);
+            folder.map_or(piece, |path| format!("from={path}"))
         };
         pieces_of(&self.text).into_iter().map(full).collect::<Vec<_>>().join(":")
     }

@@ -11,7 +11,7 @@ use super::tokens::{self, Tokens, Wording};
 use crate::checkpoint::{Checkpoint, WEIGHTS, read_config};
 use crate::engine::{Device, Engine, values};
 use crate::error::{NeuralError, Result};
-use crate::hub::{Downloads, folder_of};
+use crate::hub::{Downloads, folder_of, full_path};
 use crate::maker::Maker;
 use crate::wav2vec2::Listener;
 use crate::{RATE, Whisper};
@@ -48,6 +48,17 @@ impl Kind {
         }
     }
 
+    /// Names all that decides what it makes of a recording.
+    fn fingerprint(self, folder: &Path) -> Result<String> {
+        let weights = Checkpoint::open(folder)?.fingerprint()?;
+        Ok(match self {
+            Self::Text(_) => {
+                blake3::hash((weights + &tokens::description(folder)?).as_bytes()).to_string()
+            }
+            Self::Whisper | Self::Wav2Vec2 => weights,
+        })
+    }
+
     fn width(self, folder: &Path) -> Result<usize> {
         Ok(match self {
             Self::Text(_) => TextConfig::read(folder)?.width(),
@@ -72,12 +83,11 @@ impl Pretrained {
 
     fn find(kind: Kind, model: &str, downloads: Downloads) -> Result<Self> {
         let folder = &kind.folder(model, downloads)?;
-        let full = std::path::absolute(model).ok().filter(|path| path.is_dir());
         Ok(Self {
             kind,
-            model: full.map_or(model.into(), |path| path.display().to_string()),
+            model: full_path(model).unwrap_or(model.into()),
             width: kind.width(folder)?,
-            fingerprint: Checkpoint::open(folder)?.fingerprint()?,
+            fingerprint: kind.fingerprint(folder)?,
         })
     }
 
@@ -87,12 +97,12 @@ impl Pretrained {
 
     pub fn load(&self, device: Device, downloads: Downloads) -> Result<Frozen> {
         let (engine, folder) = (&Engine::on(device)?, &self.kind.folder(&self.model, downloads)?);
-        if Checkpoint::open(folder)?.fingerprint()? != self.fingerprint
+        if self.kind.fingerprint(folder)? != self.fingerprint
             || self.kind.width(folder)? != self.width
         {
             return Err(NeuralError::in_file(
                 folder,
-                "these are not the weights that the study used",
+                "these are not the weights that the study used, or not its tokenizer",
             ));
         }
         Ok(match self.kind {

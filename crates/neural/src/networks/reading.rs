@@ -134,10 +134,13 @@ fn words(material: Material, with_pauses: bool) -> std::result::Result<Input, La
             frames.extend(own.iter().flat_map(|frame| frame.1));
             words.push((own.len(), after as f32));
         }
+        if frames.len() > 4 * COEFFICIENTS * (all.len() + material.words.len()) {
+            return Err("its words' times overlap");
+        }
         before = after;
     }
-    if words.is_empty() && !material.words.is_empty() {
-        return Err("its words lie past the end of its audio");
+    if 2 * words.len() < material.words.len() {
+        return Err("most of its words have no times, or lie past the end of its audio");
     }
     let frames = without_gain(frames);
     let mut rest = frames.as_slice();

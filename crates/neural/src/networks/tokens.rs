@@ -68,7 +68,9 @@ pub(super) fn description(folder: &Path) -> Result<String> {
     }
     let vocabulary: serde_json::Map<_, _> =
         text.lines().zip(0..).map(|(token, id): (_, u32)| (token.to_owned(), id.into())).collect();
-    let stated = read_json::<serde_json::Value>(folder, "tokenizer_config.json").ok();
+    let settings = Some("tokenizer_config.json").filter(|name| folder.join(name).exists());
+    let stated: Option<serde_json::Value> =
+        settings.map(|name| read_json(folder, name)).transpose()?;
     let has_capitals =
         || text.lines().any(|token| token.starts_with(|c: char| c.is_ascii_uppercase()));
     let is_uncased = stated

@@ -141,7 +141,8 @@ impl Parameter {
     /// Takes up running means that were saved.
     pub fn resume(&self, [mean, square]: [Tensor<2>; 2]) {
         let Some(mut learning) = self.learning() else { return };
-        (learning.tensors[1], learning.tensors[2], learning.used) = (mean, square, None);
+        (learning.tensors[1], learning.tensors[2]) = (mean, square);
+        learning.used.iter_mut().for_each(|used| used.fill(true));
     }
 
     /// The length of the pieces that are worked on, and whether each has any work.

@@ -6,7 +6,7 @@ use realfft::RealFftPlanner;
 use crate::RATE;
 
 const WINDOW: usize = 400;
-pub(super) const HOP: usize = 160;
+const HOP: usize = 160;
 const FRAMES_TOGETHER: usize = 256;
 /// Hum and rumble lie in the bins under this one, at 120 Hz, and are no part of the level.
 const FIRST_SPEECH_BIN: usize = 3;

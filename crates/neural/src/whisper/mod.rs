@@ -32,8 +32,8 @@ pub struct Whisper {
 impl Whisper {
     /// The id that a size such as `small.en` stands for, a folder's full path, or else the name itself.
     pub fn full_name(model: &str) -> String {
-        match std::path::absolute(model).ok().filter(|path| path.is_dir()) {
-            Some(folder) => folder.display().to_string(),
+        match crate::hub::full_path(model) {
+            Some(folder) => folder,
             None if SIZES.iter().any(|size| model.starts_with(size)) && !model.contains('/') => {
                 format!("openai/whisper-{model}")
             }

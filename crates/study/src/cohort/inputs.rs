@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::error::{Result, StudyError};
 use crate::features::{self, Feature, Source};
 use crate::input::{Covariate, Manifest};
-use crate::leaks::label_leak;
+use crate::leaks::label_leaks;
 use crate::results::{Finding, FindingCode, NotInput};
 use crate::table::Numbers;
 use crate::wording::{key, listed, quoted};
@@ -91,11 +91,7 @@ impl Choice {
     ) -> Result<Option<Finding>> {
         let features: Vec<Feature> =
             self.voice_sources().into_iter().map(Feature::of_any_task).collect();
-        let values = features::matrix(&features, manifest, cases)?;
-        let leaks: Vec<_> = (0..values.width())
-            .into_par_iter()
-            .map(|c| label_leak(values.column(c), design, values.width()))
-            .collect();
+        let leaks = label_leaks(&features::matrix(&features, manifest, cases)?, design);
         let mut leaking = Vec::new();
         for (name, leak) in std::mem::take(&mut self.measures).into_iter().zip(leaks) {
             match leak {

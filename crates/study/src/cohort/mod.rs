@@ -113,6 +113,7 @@ impl Cohort {
         };
 
         findings.extend(choice.drop_leaks(&manifest, &cases, &design)?);
+        let voice = membership::voice_of(&manifest, choice.voice_sources());
         let candidates = choice.features(&manifest);
         let all = features::matrix(&candidates, &manifest, &cases)?;
         let kept: Vec<usize> =

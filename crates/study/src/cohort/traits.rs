@@ -5,13 +5,10 @@ use std::collections::BTreeSet;
 use phonara_acoustics::TaskKind;
 
 use crate::error::Result;
-use crate::features::mean;
+use crate::features::{MOST_LEVELS, mean};
 use crate::input::{Covariate, Manifest, Recording, level_of};
 use crate::measuring::{Measured, MeasuredAudio};
 use crate::table::Numbers;
-
-/// With more categories than this, a column is free text, an id or a quantity.
-const MOST_LEVELS: usize = 50;
 
 pub(crate) enum Values {
     /// NaN where unknown.

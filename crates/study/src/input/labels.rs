@@ -184,6 +184,9 @@ impl RowLabels {
             );
             return Err(table.error(problem, "name the column of diagnoses with --label"));
         }
+        if settings.label_kind.is_none() {
+            super::slips::require_none(table, column, "give --label-kind classes")?;
+        }
         spellings.sort_keys();
         let positive = find_positive(table, &name, &spellings, settings.positive.as_deref())?;
         if let Some(place) = positive {

@@ -10,10 +10,11 @@ mod labels;
 mod paths;
 mod recording;
 mod roles;
+mod slips;
 mod subjects;
 mod unlabelled;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub(crate) use covariates::{Covariate, level_of};
@@ -33,6 +34,9 @@ use crate::progress::Notes;
 use crate::settings::{CaseUnit, Columns};
 use crate::table::Table;
 use crate::wording::{folded, quoted};
+
+/// Each task has its own columns of measures.
+const MOST_TASKS: usize = 100;
 
 /// A table whose rows have been given their meaning.
 pub(crate) struct Manifest {
@@ -70,6 +74,20 @@ impl Manifest {
         };
         headers::add_to(&mut table, &columns, label, &input.base(), notes);
         let roles = Roles::find(&table, &columns, label)?;
+        if let Some(column) = roles.task {
+            let count =
+                HashSet::<String>::from_iter(table.columns[column].cells().map(folded)).len();
+            if count > MOST_TASKS {
+                let problem = format!(
+                    "column {} has {count} tasks, and the limit is {MOST_TASKS}",
+                    quoted(&table.columns[column].name)
+                );
+                return Err(
+                    table.error(problem, "if it only numbers the rows, drop it with --ignore")
+                );
+            }
+            slips::require_none(&table, column, "give them names that differ more")?;
+        }
         Self::new(table, roles, &columns, input, notes)
     }
 

@@ -64,7 +64,7 @@ pub(super) fn part_of(table: &Table, roles: &Roles, row: usize) -> Result<Part> 
             return Ok(None);
         };
         let problem = || format!("{} is not a time in the recording", quoted(cell));
-        seconds(cell).map(Some).ok_or_else(|| {
+        phonara_transcript::clock(cell).map(Some).ok_or_else(|| {
             StudyError::at(
                 table.place(row),
                 problem(),
@@ -82,12 +82,6 @@ pub(super) fn part_of(table: &Table, roles: &Roles, row: usize) -> Result<Part> 
         ));
     }
     Ok(if cut == Cut::default() { Part::Whole } else { Part::Seconds(cut) })
-}
-
-fn seconds(cell: &str) -> Option<f64> {
-    let add =
-        |so_far: f64, part: &str| Some(60.0 * so_far + part.replace(',', ".").parse::<f64>().ok()?);
-    cell.split(':').try_fold(0.0, add).filter(|seconds| seconds.is_finite() && !cell.contains('-'))
 }
 
 pub(super) fn require_all(manifest: &Manifest) -> Result<()> {

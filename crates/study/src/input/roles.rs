@@ -26,6 +26,8 @@ const OTHER_ID: Role = Role {
     endings: &[],
     ..SUBJECT
 };
+/// Alone it often counts rows. It is an id where it is what recordings are found by.
+const SAMPLE: Role = Role { names: &["sample"], ..OTHER_ID };
 const LABEL: Role = Role {
     title: "label",
     flag: "--label",
@@ -88,7 +90,7 @@ pub(crate) fn is_usual_label_name(name: &str) -> bool {
 }
 
 pub(super) fn is_other_id(name: &str) -> bool {
-    OTHER_ID.is_usually(name)
+    OTHER_ID.is_usually(name) || SAMPLE.is_usually(name)
 }
 
 /// Whether a column that was not chosen for a role has a name that belongs to one.
@@ -169,7 +171,11 @@ impl Roles {
         // With one row a person the ids are only names, so several candidates are no ambiguity.
         let subject = roles
             .settle(table, &SUBJECT, subject)
-            .and_then(|found| roles.settle(table, &OTHER_ID, found));
+            .and_then(|found| roles.settle(table, &OTHER_ID, found))
+            .and_then(|found| match columns.audio_dir {
+                Some(_) => roles.settle(table, &SAMPLE, found),
+                None => Ok(found),
+            });
         roles.subject = if columns.one_per_subject { subject.unwrap_or(None) } else { subject? };
         roles.audio = roles.settle(table, &AUDIO, audio)?;
         roles.transcript = roles.settle(table, &TRANSCRIPT, transcript)?;

@@ -44,7 +44,12 @@ impl<'a> Views<'a> {
                 progress.advance();
                 view
             };
-            let views = recordings.par_iter().with_max_len(1).map(read).collect();
+            // A frozen model uses every thread on one recording, and holds hundreds of megabytes for it.
+            let together = if blueprint.is_frozen() { 2 } else { recordings.len().max(1) };
+            let read_all = |some: &'a [Recording]| {
+                some.par_iter().with_max_len(1).map(read).collect::<Vec<_>>()
+            };
+            let views = recordings.chunks(together).flat_map(read_all).collect();
             all.insert(key, views);
         }
         Ok(Self { reading, all })

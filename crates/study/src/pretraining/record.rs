@@ -93,9 +93,12 @@ impl Record {
         let refused = |problem: &str| {
             StudyError::at(folder.display(), problem, "give another folder to --out")
         };
-        let mut bytes = match std::fs::read(path) {
+        let claimed = |bytes: Vec<u8>| {
+            if bytes.is_empty() { Err(ErrorKind::NotFound.into()) } else { Ok(bytes) }
+        };
+        let mut bytes = match std::fs::read(path).and_then(claimed) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                if FILES.iter().any(|name| folder.join(name).exists()) {
+                if !path.exists() && FILES.iter().any(|name| folder.join(name).exists()) {
                     return Err(refused("it holds a model, which pretraining would write over"));
                 }
                 let (utterances, held_out, excluded) =
@@ -187,9 +190,9 @@ impl Record {
             summary.kept_epoch = epoch.epoch;
         }
         let text = serde_json::to_string_pretty(summary).expect("it is plain data") + "\n";
-        // A folder with a model and no state is taken for someone else's, so the state comes first there.
+        // A folder with a model and no state is taken for someone else's, so an empty state claims it first.
         if !self.folder.join(STATE).exists() {
-            self.save(network)?;
+            write_atomically(&self.folder.join(STATE), &[])?;
         }
         if is_best {
             write_atomically(&self.folder.join(WEIGHTS), &network.weights())?;

@@ -3,6 +3,7 @@
 
 use phonara_evaluate::{Design, Fold, HeldOut, PermutationTest, Plan, Scorer, paired_difference};
 use phonara_learn::{Matrix, Target};
+use rayon::prelude::*;
 
 use super::procedure::{FoldOutcome, Procedure};
 use crate::cohort::{Cohort, Trait};
@@ -121,11 +122,11 @@ impl BaselineRun {
         let with_voice = || {
             let stacked = self
                 .everyone
-                .iter()
+                .par_iter()
                 .zip(outcomes)
                 .map(|(own, outcome)| stacked(procedure, own, outcome));
             let stacked: Vec<HeldOut> =
-                stacked.collect::<Option<_>>().filter(|_| !self.everyone.is_empty())?;
+                stacked.collect::<Option<Vec<_>>>().filter(|_| !self.everyone.is_empty())?;
             let both = Scorer::new(design, &stacked, split);
             Some(WithVoice {
                 together: both.headline(seed)?,

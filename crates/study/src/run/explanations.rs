@@ -12,6 +12,8 @@ use crate::recipe::Fitted;
 use crate::results::Influence;
 
 const MOST_CASES: usize = 2_000;
+/// Explaining holds a dozen copies of its matrix.
+const MOST_CELLS: usize = 10_000_000;
 const MOST_LISTED: usize = 20;
 
 /// The saved model's scores of training cases, taken apart.
@@ -44,7 +46,8 @@ pub(super) fn by_size(columns: &[Explanation]) -> Vec<(usize, f64)> {
 
 impl Explained {
     pub(super) fn new(cohort: &Cohort, fitted: &Fitted<TrainedTeam>) -> Option<Self> {
-        let cases = spread(&Vec::from_iter(0..cohort.cases.len()), MOST_CASES);
+        let most = MOST_CASES.min(MOST_CELLS / cohort.measures.width()).max(1);
+        let cases = spread(&Vec::from_iter(0..cohort.cases.len()), most);
         let x = cohort.measures.take_rows(&cases);
         let columns = fitted.explain(x.clone())?;
         Some(Self {
@@ -71,7 +74,7 @@ impl Explained {
             let column = cohort.measures.column(input);
             let (effect, class) = match cohort.design.labels() {
                 Target::Numbers(truth) => (people.correlation(column, truth), None),
-                Target::Classes { count, .. } => (usize::from(*count == 2)..*count)
+                Target::Classes { count, .. } => phonara_learn::focal_classes(*count)
                     .filter_map(|class| Some((people.effect(column, class)?, class)))
                     .max_by(|a, b| a.0.value.abs().total_cmp(&b.0.value.abs()))
                     .unzip(),

@@ -1,9 +1,10 @@
 //! The saved model on another cohort.
 
 use std::collections::HashSet;
+use std::mem::discriminant;
 
 use phonara_evaluate::{Design, HeldOut, Scorer};
-use phonara_learn::{Matrix, Target};
+use phonara_learn::{Matrix, Target, focal_classes};
 
 use super::baselines::answering;
 use super::description::People;
@@ -18,7 +19,7 @@ use crate::progress::{Notes, Progress};
 use crate::results::{Exclusion, External, Finding, FindingCode, Shift};
 use crate::screen::ScreenOptions;
 use crate::settings::{CaseUnit, LabelKind, Settings};
-use crate::wording::{folded, listed, quoted};
+use crate::wording::{folded, listed, quoted, without_leading_zeros};
 
 const MOST_INPUTS_LISTED: usize = 5;
 /// In standard deviations.
@@ -71,16 +72,13 @@ impl TestCohort {
 
         // Rows that only stand for a person each have no ids to compare.
         let has_ids = !settings.columns.one_per_subject || manifest.roles.subject.is_some();
-        let known: HashSet<String> = study
-            .manifest
-            .subject_names
-            .iter()
-            .filter(|_| has_ids)
-            .map(|name| folded(name))
-            .collect();
+        // Two tables can have been through different spreadsheets.
+        let identity = |name: &String| without_leading_zeros(&folded(name)).to_owned();
+        let known: HashSet<String> =
+            study.manifest.subject_names.iter().filter(|_| has_ids).map(identity).collect();
         let (mut excluded, mut shared, names) = (Vec::new(), 0, &manifest.subject_names);
         exclude(&mut manifest.recordings, &mut excluded, |own| {
-            match known.contains(&folded(&names[own.subject.0])) {
+            match known.contains(&identity(&names[own.subject.0])) {
                 true => {
                     shared += 1;
                     Some(format!("its subject, {}, is also in the study", names[own.subject.0]))
@@ -97,6 +95,8 @@ impl TestCohort {
         case_unit(&manifest, &labels, Some(study.unit), notes)?;
         manifest.require_files()?;
         Model::require_columns(&study.features, &manifest.table)?;
+        Model::require_columns(&study.voice, &manifest.table)?;
+        traits_of(&manifest, &manifest.cases(study.unit))?;
         Ok(Self { manifest, labels, excluded, shared })
     }
 
@@ -227,10 +227,8 @@ fn differences(study: &Cohort, design: &Design, traits: &[Trait], x: &Matrix) ->
     };
     let (labels, mut shifts) = (&study.labels.labels, Vec::new());
     let [ours, theirs] = [&study.design, design].map(|own| own.labels().as_outputs());
-    let names = labels
-        .classes
+    let names = labels.classes[focal_classes(labels.classes.len())]
         .iter()
-        .skip(usize::from(labels.classes.len() == 2))
         .map(|class| format!("share of {}", labels.describe(class)));
     for (name, (ours, theirs)) in
         names.chain([labels.column.clone()]).zip(ours.columns().zip(theirs.columns()))
@@ -242,7 +240,9 @@ fn differences(study: &Cohort, design: &Design, traits: &[Trait], x: &Matrix) ->
             own.name == ours.name
                 || own.kind == ours.kind && matches!(own.kind, Covariate::Age | Covariate::Sex)
         };
-        let Some(theirs) = traits.iter().find(is_same) else { continue };
+        // Years cannot be set against age bands.
+        let is_alike = |own: &&Trait| discriminant(&own.values) == discriminant(&ours.values);
+        let Some(theirs) = traits.iter().filter(is_alike).find(is_same) else { continue };
         for level in std::collections::BTreeSet::from_iter(
             [ours.values.parts(), theirs.values.parts()].concat(),
         ) {

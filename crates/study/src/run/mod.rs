@@ -178,7 +178,7 @@ impl Study {
             Some(results.into_bytes()),
             Some(csv(&self.predictions())),
             Some(csv(&self.measures()?)),
-            Some(self.model.to_bytes()),
+            Some(self.model.to_bytes()?),
             Some(self.settings_toml.clone().into_bytes()),
             self.explanations().as_ref().map(csv),
             self.test_predictions.as_ref().map(csv),

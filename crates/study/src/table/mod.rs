@@ -3,6 +3,7 @@
 mod formats;
 mod numbers;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -56,11 +57,14 @@ impl Column {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Table {
     pub path: PathBuf,
     pub columns: Vec<Column>,
     /// Each row's number in the file, from 1; none for a table made from a folder.
     lines: Vec<Option<usize>>,
+    /// The columns of each name's [`key`].
+    by_key: HashMap<String, Vec<usize>>,
 }
 
 /// A row as a format gives it: its number in the file, and its cells.
@@ -123,7 +127,7 @@ impl Table {
     }
 
     pub fn with_columns<'a>(path: &Path, names: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        let columns = Vec::from_iter(names.into_iter().map(|name| Column::new(name, [])));
+        let columns = Vec::from_iter(names);
         if columns.len() > MOST_COLUMNS {
             let problem =
                 format!("it has {} columns, and the limit is {MOST_COLUMNS}", columns.len());
@@ -133,7 +137,9 @@ impl Table {
                 "keep a row for each recording, and fewer measures",
             ));
         }
-        Ok(Self { path: path.into(), columns, lines: Vec::new() })
+        let mut table = Self { path: path.into(), ..Self::default() };
+        columns.into_iter().for_each(|name| table.add_column(name, []));
+        Ok(table)
     }
 
     /// Adds a row; cells that it lacks at the end are empty.
@@ -145,6 +151,7 @@ impl Table {
 
     /// Adds a column, from a cell for each row.
     pub fn add_column<'a>(&mut self, name: &str, cells: impl IntoIterator<Item = &'a str>) {
+        self.by_key.entry(key(name)).or_default().push(self.columns.len());
         self.columns.push(Column::new(name, cells));
     }
 
@@ -206,13 +213,10 @@ impl Table {
 
     /// The column with this name: as written or, failing that, ignoring case and punctuation.
     pub fn find(&self, name: &str) -> Result<Option<usize>> {
-        let matching = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
-            (0..self.columns.len()).filter(|&c| is_match(&self.columns[c].name)).collect()
-        };
-        let mut found = matching(&|other| other == name.trim());
-        if found.is_empty() {
-            let wanted = key(name);
-            found = matching(&|other| key(other) == wanted);
+        let mut found = self.by_key.get(&key(name)).cloned().unwrap_or_default();
+        let is_exact = |&column: &usize| self.columns[column].name == name.trim();
+        if found.iter().any(is_exact) {
+            found.retain(is_exact);
         }
         if let [first, second, ..] = found[..] {
             let [a, b] = [first, second]

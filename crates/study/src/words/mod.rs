@@ -117,15 +117,12 @@ impl Reader<'_> {
     }
 
     fn reading(&self, source: &Written) -> Result<Reading, String> {
-        let mut reading = match source {
-            Written::File(path) => read_transcript(path).map_err(|error| error.in_one_line())?,
-            Written::Text(text) => {
-                phonara_transcript::read(text, "txt").map_err(|error| error.to_string())?
-            }
-        };
-        reading.transcript.language =
-            self.language.map(String::from).or(reading.transcript.language);
-        Ok(reading)
+        match source {
+            Written::File(path) => reading::read_transcript_in(path, self.language)
+                .map_err(|error| error.in_one_line()),
+            Written::Text(text) => phonara_transcript::read_in(text, "txt", self.language)
+                .map_err(|error| error.to_string()),
+        }
     }
 
     fn give_words(

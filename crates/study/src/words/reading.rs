@@ -14,10 +14,16 @@ const MOST_PROTOCOL_BYTES: u64 = 1 << 20;
 
 /// Reads a transcript file of any format and encoding.
 pub fn read_transcript(path: &Path) -> Result<Reading> {
+    read_transcript_in(path, None)
+}
+
+pub(super) fn read_transcript_in(path: &Path, language: Option<&str>) -> Result<Reading> {
     let ending = path.extension().unwrap_or_default().to_string_lossy();
-    phonara_transcript::read(&read_text_up_to(path, MOST_TRANSCRIPT_BYTES)?, &ending).map_err(
-        |error| StudyError::Input { place: path.display().to_string(), problem: error.to_string() },
-    )
+    phonara_transcript::read_in(&read_text_up_to(path, MOST_TRANSCRIPT_BYTES)?, &ending, language)
+        .map_err(|error| StudyError::Input {
+            place: path.display().to_string(),
+            problem: error.to_string(),
+        })
 }
 
 /// The built-in protocol of this name, or else the one in this file.

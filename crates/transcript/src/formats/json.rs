@@ -23,6 +23,7 @@ struct Keys {
     results: Option<IgnoredAny>,
     segments: Option<IgnoredAny>,
     transcription: Option<IgnoredAny>,
+    audio_url: Option<IgnoredAny>,
 }
 
 type Reader = fn(&str, &mut Builder) -> Result<(), TranscriptError>;
@@ -37,6 +38,8 @@ fn reader(text: &str) -> Result<Reader, TranscriptError> {
     let keys: Keys = document(text, "JSON")?;
     Ok(match () {
         _ if keys.format.is_some() && keys.words.is_some() => native::read,
+        // AssemblyAI's words look like Whisper's, but their times are in milliseconds.
+        _ if keys.audio_url.is_some() => return Err(UNKNOWN),
         _ if keys.monologues.is_some() => revai::read,
         _ if keys.results.is_some() => amazon::read,
         _ if keys.segments.or(keys.transcription).or(keys.words).is_some() => whisper::read,

@@ -7,12 +7,13 @@ use regex::Regex;
 
 use crate::participant::is_role;
 
-/// `Name:`, `[Name]:` and `Name (01:15):`, perhaps after a time; or `Speaker 1` before a time.
+/// `Name:`, `[Name]:` and `Name (01:15):`, perhaps after a time; `Speaker 1` before a time; or a name and
+/// a time on a line of their own.
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
     let (time, name) =
         (r"[\[(]?[0-9]+(?::[0-9]{2}){1,2}(?:[.,][0-9]+)?[\])]?", r"[^\s:\[\](),?!<>]+");
     let pattern = format!(
-        r"^[\s>*-]*(?:{time}\s+)?(?:((?i-u:speaker) [0-9]+):?\s+{time}(?:\s|:|$)|\[?({name}(?: {name}){{0,2}})\]?\s*(?:{time})?\s*:(?:\s+{time})?(?:\s|$))"
+        r"^[\s>*-]*(?:{time}\s+)?(?:((?i-u:speaker) [0-9]+):?\s+{time}(?:\s|:|$)|\[?({name}(?: {name}){{0,2}})\]?\s*(?:{time}|\([^()]*\))?\s*:(?:\s+{time})?(?:\s|$)|({name}(?: {name}){{0,2}})\s+{time}\s*$)"
     );
     Regex::new(&pattern).expect("a valid pattern")
 });
@@ -20,7 +21,10 @@ static LABEL: LazyLock<Regex> = LazyLock::new(|| {
 fn split(line: &str) -> Option<(&str, &str)> {
     line.contains(':').then_some(())?;
     let groups = LABEL.captures(line)?;
-    Some((groups.get(1).or(groups.get(2))?.as_str(), &line[groups.get(0)?.end()..]))
+    Some((
+        groups.get(1).or(groups.get(2)).or(groups.get(3))?.as_str(),
+        &line[groups.get(0)?.end()..],
+    ))
 }
 
 /// Each line's speaker, if it names one, and the rest of it. "He said:" names nobody: a name must

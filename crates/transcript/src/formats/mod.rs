@@ -30,6 +30,15 @@ const LEADING_LINES: usize = 5;
 
 /// Reads a transcript in any format. `ending` is that of its file's name.
 pub fn read(text: &str, ending: &str) -> Result<Reading, TranscriptError> {
+    read_in(text, ending, None)
+}
+
+/// The same in a language, whatever the file states. That decides which words are fillers.
+pub fn read_in(
+    text: &str,
+    ending: &str,
+    language: Option<&str>,
+) -> Result<Reading, TranscriptError> {
     let text = normalised(text);
     let text = &*text;
     let leading = || text.lines().map(str::trim).filter(|l| !l.is_empty()).take(LEADING_LINES);
@@ -56,6 +65,7 @@ pub fn read(text: &str, ending: &str) -> Result<Reading, TranscriptError> {
         }
         _ => plain::read(text, &mut builder),
     }
+    language.inspect(|language| builder.in_language(language));
     Ok(builder.finish())
 }
 

@@ -65,7 +65,10 @@ impl<'a> Speech<'a> {
         let lines = transcript.utterances.iter().filter(|utterance| utterance.speaker == speaker);
         // Words that come one by one with their times have no lines but the speakers' turns.
         let has_lines = lines.clone().count() > 1 && all.iter().all(|word| word.span.is_none());
-        let lengths: Option<Vec<usize>> = match all.iter().any(|word| word.ends_sentence()) {
+        // One stray mark does not make lines without punctuation into sentences.
+        let marks = all.iter().filter(|word| word.ends_sentence()).count();
+        let is_punctuated = marks > 0 && !(has_lines && 10 * marks < lines.clone().count());
+        let lengths: Option<Vec<usize>> = match is_punctuated {
             true => Some(
                 sentences.map(|words| words.iter().copied().filter(is_fluent).count()).collect(),
             ),

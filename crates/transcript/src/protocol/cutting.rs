@@ -16,7 +16,7 @@ const LATER_PHRASE_COST: f64 = 0.8;
 /// And what it loses for each second of silence that it spans, beyond a usual pause.
 const GAP_COST: f64 = 1.5;
 const USUAL_PAUSE_SECONDS: f64 = 0.7;
-const LONGEST_PROMPT_TERMS: usize = 200;
+const LONGEST_PROMPT_WORDS: usize = 200;
 const LONGEST_PHRASE_TERMS: usize = 60;
 /// A prompt among the participant's own words must score this much.
 const LEAST_SCORE: f64 = 2.5;
@@ -134,7 +134,7 @@ impl Speech {
                 total += score(place) - GAP_COST * (gap - USUAL_PAUSE_SECONDS).max(0.0);
                 total -= if place > seed { LATER_PHRASE_COST } else { 0.0 };
                 length += self.phrases[place].words.len();
-                if length > LONGEST_PROMPT_TERMS || total < best.1 - 1.5 {
+                if length > LONGEST_PROMPT_WORDS || total < best.1 - 1.5 {
                     break;
                 }
                 best = if total > best.1 { (place, total) } else { best };
@@ -268,11 +268,11 @@ fn not_the_prompter(
     let prompts_all =
         !prompters.is_empty() && prompters.iter().all(|&speaker| speaker == participant.speaker);
     let others = (0..transcript.speakers.len()).filter(|&speaker| speaker != participant.speaker);
-    let count = |speaker: usize| transcript.words_of(speaker).count();
+    let counts = transcript.word_counts();
     // A few stray words under another name are a recogniser's slip, and no second person.
     let other = others
-        .max_by_key(|&speaker| count(speaker))
-        .filter(|&other| 5 * count(other) >= count(participant.speaker));
+        .max_by_key(|&speaker| counts[speaker])
+        .filter(|&other| 5 * counts[other] >= counts[participant.speaker]);
     match other.filter(|_| prompts_all && participant.basis == Basis::SpeaksMost) {
         Some(speaker) => Participant { speaker, basis: Basis::AnswersPrompts },
         None => participant,

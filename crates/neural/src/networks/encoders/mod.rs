@@ -14,9 +14,7 @@ pub(crate) use words::{PauseEncoding, WordEncoder};
 use super::input::{Piece, Scaling};
 use crate::engine::Engine;
 use crate::ops::{Pass, Sequences};
-
-/// The cepstral coefficients of a frame.
-pub(crate) const COEFFICIENTS: usize = 13;
+pub(crate) use phonara_acoustics::COEFFICIENTS;
 
 pub(crate) struct Batch<'a> {
     pub engine: &'a Engine,

@@ -110,6 +110,7 @@ impl<'a> Library<'a> {
         );
         for (text, own) in prepared() {
             hasher.update(own.fingerprint.as_bytes());
+            hasher.update(&serde_json::to_vec(&own.blueprint).unwrap_or_default());
             if !said.insert(&keys[text]) {
                 continue;
             }

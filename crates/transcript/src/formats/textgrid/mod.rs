@@ -8,10 +8,10 @@ pub(super) use writer::write;
 use self::syntax::{Interval, Tier};
 use super::chat::parse_line;
 use super::native::Header;
-use crate::builder::Builder;
+use crate::builder::{Builder, append_timed};
 use crate::error::TranscriptError;
-use crate::participant::is_role;
-use crate::transcript::{Kind, Word};
+use crate::participant::{is_interviewer, is_role};
+use crate::transcript::Word;
 
 /// The tier in which Phonara keeps what a TextGrid has no place for.
 const HEADER_TIER: &str = "phonara";
@@ -114,7 +114,9 @@ impl<'a> Layer<'a> {
 
 pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptError> {
     let mut tiers = syntax::tiers(text, builder)?;
-    let header = tiers.pop_if(|tier| tier.name == HEADER_TIER);
+    // Tiers that someone has added after Phonara's own are their notes.
+    let own = tiers.iter().position(|tier| tier.name == HEADER_TIER);
+    let header = own.and_then(|place| tiers.drain(place..).next());
     let mut layers: Vec<Layer> = tiers.iter().map(Layer::of).collect();
     if let Some(header) = header.as_ref().and_then(|tier| tier.intervals.first()) {
         Header::apply(&header.text(), builder)?;
@@ -131,7 +133,11 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptEr
             read_layer(everyone, &roles, builder);
         }
         _ => {
-            for layer in layers.iter().filter(|layer| !layer.speaker.is_empty()) {
+            // Beside interviewers alone, a tier with no speaker's name is the participant's.
+            let lacks_participant = roles.iter().all(|role| is_interviewer(role.speaker));
+            for layer in
+                layers.iter().filter(|layer| !layer.speaker.is_empty() || lacks_participant)
+            {
                 let known = builder.transcript.speakers.len();
                 if builder.speaker(layer.speaker) == known {
                     read_layer(layer, &[], builder);
@@ -197,10 +203,8 @@ fn with_times(mut words: Vec<Word>, timed: &[Interval]) -> Result<Vec<Word>, Vec
     if remaining.next().is_none() {
         return Ok(words);
     }
-    let mut from_words: Vec<Word> = timed
-        .iter()
-        .map(|i| Word { span: i.span, ..Word::new(i.text().trim(), Kind::Word) })
-        .collect();
+    let mut from_words = Vec::new();
+    timed.iter().for_each(|own| append_timed(&mut from_words, own.span, &own.text()));
     crate::disfluency::mark_repetitions(&mut from_words);
     if let Some((last, written)) = from_words.last_mut().zip(words.last()) {
         last.mark = written.mark;
