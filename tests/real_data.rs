@@ -20,6 +20,8 @@ fn main() -> std::process::ExitCode {
         the_praat_preset_agrees_with_praat,
         nearly_every_vowel_is_measured_and_few_jump_octaves,
         every_sample_format_is_read_or_named,
+        damaged_audio_of_every_format_is_read_or_refused,
+        the_published_workbook_finds_its_recordings,
         vowels_are_told_from_speech,
         compressed_formats_give_the_same_pitch,
         a_converted_copy_under_another_subject_is_left_out,
@@ -321,4 +323,27 @@ fn a_converted_copy_under_another_subject_is_left_out() {
         Vec::from_iter(results["excluded"].as_array().unwrap().iter().map(|own| &own["input"]));
     assert_eq!(excluded, ["quiet.wav", "lossy.m4a"]);
     assert!(finding_codes(&results).contains(&"duplicates"));
+}
+
+fn damaged_audio_of_every_format_is_read_or_refused() {
+    use support::mutation::{EXTREMES, fuzz, mutated};
+    let folder = data_folder().join("audio-formats");
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    for path in paths.chain([data_folder().join("emodb/03a01Fa.flac")]) {
+        let whole = std::fs::read(&path).unwrap();
+        let read = |bytes: Vec<u8>| {
+            phonara::audio::outline(&phonara::audio::Source::held("", bytes), 1.0).is_ok()
+        };
+        let accepted = fuzz(100, |rng| read(mutated(&whole, EXTREMES, rng)));
+        assert_eq!(accepted > 0.05, read(whole), "{path:?}: {accepted}");
+    }
+}
+
+fn the_published_workbook_finds_its_recordings() {
+    let study =
+        |input: &str| Scratch::new().study(&format!("DATA/pd-vowels/{input} --permutations 0"));
+    let (found, listed) =
+        (study("Demographics_age_sex.xlsx --audio-dir DATA/pd-vowels"), study("study.csv"));
+    assert_eq!((&found["subjects"], auc(&found)), (&81.into(), auc(&listed)));
+    assert!(finding_codes(&found).contains(&"confounded"));
 }

@@ -29,7 +29,7 @@ CHROMIUM_FLAGS = [
 ]
 # The page takes a second press within this time for a tremor.
 SETTLING_MS = 750
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 class Visit:

@@ -63,6 +63,13 @@ fn family_names() -> PossibleValuesParser {
 impl Args {
     pub fn run(self, terminal: &Terminal) -> Result<Outcome, Failure> {
         let beside_output = self.output.as_ref().filter(|path| !path.exists() || path.is_file());
+        // Without a cache of the user's, finished work is kept only until the table is written.
+        let unfinished = beside_output.filter(|_| self.batch.cache.is_none()).map(|path| {
+            path.with_file_name(format!(
+                ".{}.unfinished",
+                path.file_name().unwrap_or_default().display()
+            ))
+        });
         let options = MeasureOptions {
             columns: self.columns.over(Columns::default()),
             only: self.only,
@@ -70,7 +77,7 @@ impl Args {
             min_pause: self.min_pause,
             measure_at: self.batch.measure_at,
             shard: self.batch.shard.unwrap_or_default(),
-            cache: self.batch.cache,
+            cache: self.batch.cache.or(unfinished.clone()),
             cuts: self.cuts.or(beside_output.map(|path| path.with_extension("cuts.csv"))),
         };
         let request = options.request()?;
@@ -112,6 +119,7 @@ impl Args {
             Some(path) => write_atomically(path, &table)?,
             None => terminal.print_data(&table)?,
         }
+        unfinished.inspect(|folder| drop(std::fs::remove_dir_all(folder)));
         Extras { plots: self.plot, frames: self.frames }.write(&rows, &request, terminal)?;
         Ok(Outcome::of(refused, rows.len()))
     }

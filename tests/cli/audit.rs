@@ -49,6 +49,18 @@ fn a_voice_that_only_tells_age_adds_nothing_and_is_at_chance_once_matched_or_adj
 }
 
 #[test]
+fn adjusting_does_not_put_age_into_measures_that_are_mostly_zero_or_have_outliers() {
+    let spike = |subject: usize| if subject % 40 == 1 { 1e6 } else { 0.0 };
+    let scratch = with_table(Cohort { effect: 0.0, ..PEOPLE }.with(&[
+        ("age", &age),
+        ("m1", &|subject, _| spike(subject)),
+        ("m2", &|subject, _| spike(subject) + (subject * 37 % 101) as f64),
+    ]));
+    let adjusted = scratch.study("t.csv --permutations 0 --adjust age");
+    assert!((auc(&adjusted) - 0.5).abs() < 0.12, "{}", auc(&adjusted));
+}
+
+#[test]
 fn a_real_effect_survives_matching_and_adjustment_and_adds_to_age() {
     let scratch = with_table(PEOPLE.with(&[("age", &age)]));
     let results = scratch.study("t.csv --permutations 0");

@@ -95,7 +95,12 @@ fn labels_that_cannot_be_studied_are_explained() {
     fails(
         COHORT.csv().replace("S04,control", "S04,contrl"),
         "",
-        &["t.csv, row 14", "\"contrl\" has 1", "mistyped"],
+        &["t.csv, row 14", "\"contrl\" in 3 rows", "write them alike"],
+    );
+    fails(
+        COHORT.csv().replace("S04,control", "S04,cntl"),
+        "",
+        &["t.csv, row 14", "\"cntl\" has 1", "mistyped"],
     );
     fails(
         Cohort { subjects: 6, ..COHORT }.csv(),

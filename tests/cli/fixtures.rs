@@ -110,3 +110,15 @@ pub fn with_recordings() -> Scratch {
     (0..12).for_each(|subject| scratch.write(&format!("audio/s{subject}.wav"), vowel(subject, 0)));
     scratch
 }
+
+/// A ZIP archive of these names and contents.
+pub fn archive(entries: &[(String, Vec<u8>)]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    let plain =
+        zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    for (name, content) in entries {
+        archive.start_file(name.as_str(), plain).unwrap();
+        std::io::Write::write_all(&mut archive, content).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}

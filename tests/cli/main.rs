@@ -5,8 +5,11 @@ mod audit;
 mod columns;
 mod docs;
 mod external;
+mod faults;
 mod finding;
 mod fixtures;
+mod formats;
+mod fuzzing;
 mod honesty;
 mod measures;
 #[cfg(feature = "neural")]

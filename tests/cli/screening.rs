@@ -1,6 +1,6 @@
 //! The saved model, and the next person.
 
-use std::io::{Cursor, Read, Write};
+use std::io::Read;
 
 use phonara::acoustics::Voice;
 use phonara::audio::SampleRate;
@@ -24,10 +24,7 @@ fn model_json(scratch: &Scratch) -> String {
 }
 
 fn archive(json: &str) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    archive.start_file("model.json", zip::write::SimpleFileOptions::default()).unwrap();
-    archive.write_all(json.as_bytes()).unwrap();
-    archive.finish().unwrap().into_inner()
+    crate::fixtures::archive(&[("model.json".into(), json.into())])
 }
 
 #[test]

@@ -142,3 +142,23 @@ fn what_is_no_table_gets_a_message() {
         scratch.run(&format!("study {name} --out o")).expect(1, &[name]);
     }
 }
+
+#[test]
+fn slips_make_no_class_task_or_person_of_their_own() {
+    let study = |table: String, flags: &str| {
+        with_table(table).run(&format!("study t.csv -o o {QUICK} {flags}"))
+    };
+    for slip in ["contorl", "Controls", "control.", "HC", "Parkinson's"] {
+        let label =
+            |subject: usize, _| if subject < 5 { slip } else { ["control", "PD"][subject % 2] };
+        study(COHORT.with(&[("label", &label)]), "")
+            .expect(1, &["row 2", slip, "write them alike"]);
+        study(COHORT.with(&[("label", &label)]), "--label-kind classes").expect(0, &[]);
+    }
+    let task = |subject: usize, _| if subject == 7 { "vowl" } else { "vowel" };
+    study(COHORT.with(&[("task", &task)]), "").expect(1, &["row 23", "vowl"]);
+    let id = |subject: usize, take: usize| {
+        if (subject, take) == (7, 2) { "7".into() } else { format!("{subject:03}") }
+    };
+    study(COHORT.with(&[("subject", &id)]), "").expect(1, &["\"007\" and \"7\"", "leading zeros"]);
+}

@@ -7,7 +7,9 @@ use crate::{AudioError, SampleRate, Sound, Source};
 /// More samples than this are not held while the channel is being chosen; the file is read again.
 const MOST_SAMPLES_HELD: usize = 1 << 24;
 pub(crate) const MAX_CHANNELS: usize = 32;
-pub(crate) const MAX_HOURS: f64 = 4.0;
+const MAX_HOURS: f64 = 4.0;
+/// Above this rate the limit is on samples, which are what take the memory.
+const FULL_LENGTH_HZ: f64 = 48_000.0;
 /// Times typed into a table are rounded, so a cut may end this far past the recording.
 const CUT_SLACK_SECONDS: f64 = 0.5;
 
@@ -108,18 +110,21 @@ fn for_each_block(
         let start = within(cut.start).min(end);
         visit(&stream.block.iter().map(|channel| &channel[start..end]).collect::<Vec<_>>());
         if cut.end.is_some_and(|end| stream.seconds() >= end) {
-            break;
+            return Ok((rate, stream.codec.name()));
         }
-        if stream.seconds() - cut.start > MAX_HOURS * 3600.0 {
-            return Err(AudioError::TooLong);
+        let hours = MAX_HOURS * (FULL_LENGTH_HZ / rate.hz()).min(1.0);
+        let stated = stream.stated_seconds().unwrap_or(0.0).min(cut.end.unwrap_or(f64::INFINITY));
+        if stream.seconds().max(stated) - cut.start > hours * 3600.0 {
+            return Err(AudioError::TooLong(hours));
         }
     }
-    let (rate, _) = stream.layout.ok_or(AudioError::Empty)?;
-    let available = stream.seconds();
+    let (available, codec, layout) = (stream.seconds(), stream.codec.name(), stream.layout);
+    stream.finish()?;
+    let (rate, _) = layout.ok_or(AudioError::Empty)?;
     let late_end = cut.end.filter(|&end| end > available + CUT_SLACK_SECONDS);
     match late_end.or((cut.start >= available).then_some(cut.start)) {
         Some(asked) => Err(AudioError::CutOutside { asked, available }),
-        None => Ok((rate, stream.codec.name())),
+        None => Ok((rate, codec)),
     }
 }
 
@@ -184,6 +189,30 @@ mod tests {
         assert_eq!(part.sound.samples(), wave().skip(4_000).take(6_000).collect::<Vec<_>>());
         let outside = read(&file.path().into(), Cut { start: 1.0, end: Some(9.0) });
         assert!(matches!(outside, Err(AudioError::CutOutside { .. })));
+    }
+
+    #[test]
+    fn a_header_that_is_wrong_about_the_length_is_named() {
+        let whole = Sound::new(wave().collect(), SampleRate::of(8_000)).to_wav();
+        let read = |stated: u32, bytes: &[u8]| {
+            let lengths = [stated.saturating_add(36), stated].map(u32::to_le_bytes);
+            let file =
+                [&bytes[..4], &lengths[0], &bytes[8..40], &lengths[1], &bytes[44..]].concat();
+            read(&Source::held("", file), Cut::default()).map(|own| own.sound.seconds())
+        };
+        assert!(matches!(
+            read(32_000, &whole[..16_044]),
+            Err(AudioError::CutShort { found: 1.0, stated: 2.0 })
+        ));
+        assert!(matches!(read(1_000_000_000, &whole), Err(AudioError::TooLong(_))));
+        assert!(
+            [0, 4_000]
+                .iter()
+                .all(|&stated| matches!(read(stated, &whole), Err(AudioError::RunsOn(_))))
+        );
+        // These stand for a length that a recorder writing to a pipe could not know.
+        assert!([u32::MAX, 0x7fff_f000].iter().all(|&stated| read(stated, &whole).unwrap() == 2.0));
+        assert_eq!(read(32_000, &[&whole[..], b"LIST", &[7; 50_000]].concat()).unwrap(), 2.0);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-use crate::decoder::{MAX_CHANNELS, MAX_HOURS};
+use crate::decoder::MAX_CHANNELS;
 use crate::sound::SampleRate;
 
 /// Why a file gave no samples. The caller adds the file's name.
@@ -31,8 +31,25 @@ pub enum AudioError {
     #[error("the file has {0} channels; Phonara reads up to {MAX_CHANNELS}")]
     TooManyChannels(usize),
     /// Longer than the limit.
-    #[error("the audio lasts over {MAX_HOURS} hours; cut it, or give start and end columns")]
-    TooLong,
+    #[error(
+        "the audio lasts over {0:.1} hours, the limit at its sample rate; cut it, or give start and end columns"
+    )]
+    TooLong(f64),
+    /// Much less than its header states.
+    #[error(
+        "the file ends at {found:.2} s, and its header says {stated:.2} s; copy it again, or keep what is there with: ffmpeg -i INPUT OUTPUT.flac"
+    )]
+    CutShort {
+        /// The length that it has.
+        found: f64,
+        /// The length in its header.
+        stated: f64,
+    },
+    /// Much more than its header states, as a recorder that was cut off leaves it.
+    #[error(
+        "its header says {0:.2} s, and more sound follows; repair it with: ffmpeg -ignore_length 1 -i INPUT OUTPUT.flac"
+    )]
+    RunsOn(f64),
     /// The part asked for is not inside the recording.
     #[error("the part asked for reaches {asked:.2} s, but the recording lasts {available:.2} s")]
     CutOutside {

@@ -21,6 +21,11 @@ const UNREAD_FORMATS: &[(&[u8], &str)] = &[
 /// More than these in a row, at either end, are a part of the recording that is lost.
 const MOST_BAD_PACKETS: usize = 16;
 
+const MOST_MISSING_SECONDS: f64 = 0.25;
+const MOST_STRAY_BYTES: u64 = 16 << 10;
+/// A header that promises about 2 GiB or more was written before the length was known.
+const UNKNOWN_BYTES: f64 = 2.1e9;
+
 pub(crate) struct Stream {
     container: Box<dyn FormatReader>,
     pub codec: Codec,
@@ -30,6 +35,8 @@ pub(crate) struct Stream {
     pub block: Vec<Vec<f32>>,
     /// Samples per channel decoded so far, the current block included.
     pub position: usize,
+    /// The samples per channel that the header promises, in the formats where that is exact.
+    stated: Option<u64>,
 }
 
 impl Stream {
@@ -47,12 +54,17 @@ impl Stream {
         let container = symphonia::default::get_probe()
             .probe(&Hint::new(), source, Default::default(), Default::default())
             .map_err(|error| explain(error, 0.0))?;
-        let (track, parameters) = container
+        let (track, stated, parameters) = container
             .default_track(TrackType::Audio)
-            .and_then(|track| Some((track.id, track.codec_params.as_ref()?.audio()?)))
+            .and_then(|track| {
+                Some((track.id, track.num_frames, track.codec_params.as_ref()?.audio()?))
+            })
             .ok_or_else(|| AudioError::Unsupported("no audio track".into()))?;
         let codec = Codec::new(parameters).map_err(|error| explain(error, 0.0))?;
-        Ok(Self { container, codec, track, layout: None, block: Vec::new(), position: 0 })
+        let is_exact =
+            ["wave", "aiff", "caf", "flac"].contains(&container.format_info().short_name);
+        let stated = stated.filter(|_| is_exact);
+        Ok(Self { container, codec, track, layout: None, block: Vec::new(), position: 0, stated })
     }
 
     /// The usual ending of a file in this container.
@@ -69,6 +81,33 @@ impl Stream {
         self.layout.map_or(0.0, |(rate, _)| self.position as f64 / rate.hz())
     }
 
+    pub fn stated_seconds(&self) -> Option<f64> {
+        Some(self.stated? as f64 / self.layout?.0.hz())
+    }
+
+    /// At the end, checks that the header told the truth. Measuring a part as the whole would make a long vowel
+    /// short, and lose pauses and words.
+    pub fn finish(self) -> Result<(), AudioError> {
+        let found = self.seconds();
+        if let Some(stated) =
+            self.stated_seconds().filter(|stated| stated - found > MOST_MISSING_SECONDS)
+        {
+            return Err(AudioError::CutShort { found, stated });
+        }
+        if self.ending() != "wav" {
+            return Ok(());
+        }
+        let mut rest = Vec::new();
+        self.container.into_inner().take(MOST_STRAY_BYTES).read_to_end(&mut rest)?;
+        let is_chunk = |name: &[u8]| {
+            name.iter().take(3).all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+        };
+        let is_sound = rest.len() as u64 == MOST_STRAY_BYTES
+            && !rest.windows(3).take(2).any(is_chunk)
+            && rest.iter().any(|&byte| byte != 0);
+        if is_sound { Err(AudioError::RunsOn(found)) } else { Ok(()) }
+    }
+
     /// Decodes the next block and gives its rate, or `None` at the end.
     pub fn advance(&mut self) -> Result<Option<SampleRate>, AudioError> {
         phonara_workers::stop_if_asked();
@@ -80,7 +119,6 @@ impl Stream {
                 Ok(Some(packet)) if packet.track_id != self.track => continue,
                 Ok(Some(packet)) => packet,
                 Ok(None) => return Ok(None),
-                // Recorders that write to a pipe leave a length in the header that is too long.
                 Err(Error::IoError(e)) if e.kind() == ErrorKind::UnexpectedEof => return Ok(None),
                 Err(error) => return Err(explain(error, seconds)),
             };
@@ -109,6 +147,10 @@ impl Stream {
             }
             if !self.block.iter().flatten().fold(true, |finite, s| finite & s.is_finite()) {
                 return Err(malformed("a sample is not a number"));
+            }
+            if self.position == 0 && self.codec.name() != "flac" {
+                let bytes_each = packet.data.len() as f64 / self.block[0].len() as f64;
+                self.stated.take_if(|stated| *stated as f64 * bytes_each >= UNKNOWN_BYTES);
             }
             self.position += self.block[0].len();
             return Ok(Some(layout.0));

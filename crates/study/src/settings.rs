@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use phonara_audio::SampleRate;
 use phonara_evaluate::{Plan, Split};
-use phonara_transcript::Protocol;
+use phonara_transcript::{Protocol, from_toml};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, StudyError};
@@ -179,11 +179,11 @@ impl Settings {
 
     /// Reads a `study.toml`. A relative input is taken to lie beside the file.
     pub fn load(path: &Path) -> Result<Self> {
-        let wrong = |error: toml::de::Error| {
+        let wrong = |error: String| {
             let remedy = "correct it, or run the study from its table to write a new one";
-            StudyError::at(path.display(), error.to_string().trim_end(), remedy)
+            StudyError::at(path.display(), error.trim_end(), remedy)
         };
-        let mut table: toml::Table = crate::table::read_text(path)?.parse().map_err(wrong)?;
+        let mut table: toml::Table = from_toml(&crate::table::read_text(path)?).map_err(wrong)?;
         if let Some(found) =
             table.remove("format").filter(|found| found.as_integer() != Some(FORMAT))
         {
@@ -194,7 +194,8 @@ impl Settings {
                 "update Phonara, or correct that line",
             ));
         }
-        let mut settings: Self = table.try_into().map_err(wrong)?;
+        let mut settings: Self =
+            table.try_into().map_err(|error: toml::de::Error| wrong(error.to_string()))?;
         if settings.input.path.as_os_str().is_empty() {
             return Err(StudyError::at(
                 path.display(),

@@ -25,6 +25,7 @@ mod protocol;
 mod timeline;
 mod tokens;
 mod transcript;
+mod typed;
 
 pub use builder::{Builder, Problem, Reading};
 pub use error::TranscriptError;
@@ -35,3 +36,4 @@ pub use participant::{Basis, Participant};
 pub use protocol::{Found, Protocol, Task, Visit};
 pub use tokens::clock;
 pub use transcript::{Kind, Mark, Span, Speaker, Transcript, Utterance, Word};
+pub use typed::from_toml;

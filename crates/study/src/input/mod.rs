@@ -27,6 +27,7 @@ use phonara_audio::Source;
 pub use recording::Written;
 pub(crate) use recording::{Part, Recording, cases_of, exclude};
 pub(crate) use roles::{Roles, is_usual_label_name};
+use unicode_normalization::UnicodeNormalization;
 pub(crate) use unlabelled::Wanted;
 
 use crate::error::{Result, StudyError};
@@ -208,7 +209,7 @@ fn spellings(table: &Table, column: Option<usize>) -> Result<Vec<Option<String>>
     };
     let mut first = HashMap::new();
     let spell = |row: usize| match column.value(row) {
-        Some(cell) => Ok(Some(first.entry(folded(cell)).or_insert(cell).to_owned())),
+        Some(cell) => Ok(Some(first.entry(folded(cell)).or_insert(cell).nfkc().collect())),
         None => {
             let problem = format!("column {} has no value here", quoted(&column.name));
             Err(StudyError::at(

@@ -10,6 +10,7 @@ mod visits;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use band::{Band, Noticeboard};
 pub use batch::{MeasureOptions, MeasuredInput, measure_inputs};
@@ -25,7 +26,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use study::{measure_alike, measure_study, narrowest};
 
 use crate::input::{Part, Recording};
-use crate::progress::Progress;
+use crate::progress::{Progress, Silent};
 use crate::recognition::Recognition;
 use crate::words::{Reader, Words};
 
@@ -89,6 +90,7 @@ impl Method {
             },
             protocol: self.protocol.as_ref(),
             pauses_from_audio: self.pauses_from_audio,
+            may_narrow: false,
             cache,
             progress,
         }
@@ -101,6 +103,8 @@ pub(crate) struct Measurer<'a> {
     pub request: Request,
     pub protocol: Option<&'a Protocol>,
     pub pauses_from_audio: bool,
+    /// Whether a usable recording that is too narrow for the rate ends the work, which is then to be done again.
+    pub may_narrow: bool,
     /// The folder that keeps each result, so that no audio is measured twice.
     pub cache: Option<&'a Path>,
     pub progress: &'a dyn Progress,
@@ -186,18 +190,40 @@ impl Measurer<'_> {
         Ok(phonara_transcript::measure(&transcript, words.speaker, &request))
     }
 
+    fn refusal_at(&self, rate: SampleRate, recording: &Recording) -> Option<Refused> {
+        let request = Request { rate: Some(rate), ..self.request.clone() };
+        let alone = Self { request, may_narrow: false, progress: &Silent, ..*self };
+        alone.measure_people(&mut [recording.clone()]).remove(0)
+    }
+
     /// Gives each recording its measures, and for each the reason that it has none, if any.
     pub fn measure(&self, recordings: &mut [Recording]) -> Vec<Option<Refused>> {
         self.progress.begin("Measuring", recordings.len());
-        let cache = Cache::new(self.cache);
+        let (cache, is_in_vain) = (Cache::new(self.cache), AtomicBool::new(false));
         let measure = |recording: &mut Recording| {
             phonara_workers::stop_if_asked();
             recording.measured = None;
-            let outcome = self.measure_one(&cache, recording);
+            if is_in_vain.load(Ordering::Relaxed) {
+                return None;
+            }
+            let mut refusal =
+                self.measure_one(&cache, recording).map(|own| recording.measured = Some(own)).err();
+            if let Some(rate) =
+                refusal.as_ref().and_then(|own| own.needs_rate).filter(|_| self.may_narrow)
+            {
+                // A file that is refused in its own band too must not narrow that of all the others.
+                match self.refusal_at(rate, recording) {
+                    Some(other) => refusal = Some(other),
+                    None => is_in_vain.store(true, Ordering::Relaxed),
+                }
+            }
             self.progress.advance();
-            outcome.map(|measured| recording.measured = Some(measured)).err()
+            refusal
         };
         let refusals = recordings.par_iter_mut().with_max_len(1).map(measure).collect();
+        if is_in_vain.into_inner() {
+            return refusals;
+        }
         if let kept @ 1.. = cache.hits().min(recordings.len()) {
             self.progress.note(&format!(
                 "{kept} of {} recordings had been measured before.",

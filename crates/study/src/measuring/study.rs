@@ -5,9 +5,9 @@ use std::path::Path;
 use phonara_acoustics::{Request, TaskKind};
 use phonara_audio::SampleRate;
 
-use super::{Band, Method, Refused};
+use super::{Band, Measurer, Method, Refused};
 use crate::input::{Part, Recording, exclude};
-use crate::progress::{Notes, Progress, Silent};
+use crate::progress::{Notes, Progress};
 use crate::results::Exclusion;
 use crate::words::Words;
 
@@ -35,19 +35,21 @@ pub(crate) fn measure_alike(
     let (Band::Fixed(mut rate) | Band::Guess(mut rate) | Band::AtMost(mut rate)) = band;
     loop {
         method.rate = Some(rate);
-        let mut refusals = method.measurer(cache, progress).measure_people(recordings);
-        // A file that is refused must not narrow the band of all the others.
-        let wider = || {
-            narrowest(recordings)
-                .map(|(own, _)| own.min(Request::TOP_RATE))
-                .filter(|&own| own > rate)
+        let measurer = Measurer {
+            may_narrow: !matches!(band, Band::Fixed(_)),
+            ..method.measurer(cache, progress)
         };
+        let refusals = measurer.measure_people(recordings);
+        // The headers overstate the band of a file that was converted from a narrower one.
+        let narrower = refusals.iter().flatten().filter_map(|own| own.needs_rate).min();
+        // The guess may have come from a file that is refused.
+        let wider = narrowest(recordings)
+            .map(|(own, _)| own.min(Request::TOP_RATE))
+            .filter(|&own| own > rate);
         let other = match band {
             Band::Fixed(_) => None,
-            Band::AtMost(_) => usable_narrower(recordings, &mut refusals, method, cache),
-            Band::Guess(_) => {
-                usable_narrower(recordings, &mut refusals, method, cache).or_else(wider)
-            }
+            Band::AtMost(_) => narrower,
+            Band::Guess(_) => narrower.or(wider),
         };
         match other {
             Some(other) => rate = other,
@@ -57,25 +59,6 @@ pub(crate) fn measure_alike(
             }
         }
     }
-}
-
-/// Tries each recording that was too narrow in its own band, and gives the lowest in which one is accepted.
-/// The headers overstate the band of a file that was converted from a narrower one.
-fn usable_narrower(
-    recordings: &[Recording],
-    refusals: &mut [Option<Refused>],
-    method: &Method,
-    cache: Option<&Path>,
-) -> Option<SampleRate> {
-    let needs = |place: usize| Some((refusals[place].as_ref()?.needs_rate?, place));
-    let mut narrow = Vec::from_iter((0..recordings.len()).filter_map(needs));
-    narrow.sort_unstable();
-    narrow.into_iter().find_map(|(rate, place)| {
-        let own = Method { rate: Some(rate), ..method.clone() };
-        refusals[place] =
-            own.measurer(cache, &Silent).measure_people(&mut [recordings[place].clone()]).remove(0);
-        refusals[place].is_none().then_some(rate)
-    })
 }
 
 /// Measures a whole study, and settles its method. Those refused move to `excluded`.

@@ -1,10 +1,19 @@
 //! Covariates taken out of the measures. It never sees the labels, so it takes out all that goes with a
 //! covariate, and with that any sign of disease that does.
+//!
+//! Subtracting a covariate can also put it in. Among people who share a value, or differ little beside a few
+//! outliers, what is left is the covariate itself, and ranks or trees read it off.
 
+use phonara_acoustics::stats::quantile;
 use phonara_learn::Matrix;
 use serde::{Deserialize, Serialize};
 
 use crate::features::mean;
+
+/// A measure with one value in more than this share of the cases is left as it is.
+const MOST_TIED: f64 = 0.2;
+/// Slopes are fitted to values held within this many interquartile ranges of the quartiles.
+const FENCE: f64 = 3.0;
 
 /// For each covariate from the last back: its mean, and the slope on it of every column before it. Taking
 /// them out one after another is least squares on them all.
@@ -31,11 +40,38 @@ fn slope(column: &[f64], covariate: &[f64]) -> f64 {
     }
 }
 
+/// What a measure's slopes are fitted to: itself with outliers drawn in, or a constant where it is too often tied.
+fn tamed(measure: &[f64]) -> Vec<f64> {
+    let mut known = Vec::from_iter(measure.iter().copied().filter(|value| !value.is_nan()));
+    known.sort_by(f64::total_cmp);
+    let tied = known.chunk_by(|a, b| a == b).map(<[f64]>::len).max().unwrap_or(usize::MAX);
+    if tied as f64 > (MOST_TIED * known.len() as f64).max(1.0) {
+        return vec![0.0; measure.len()];
+    }
+    let [low, high] = [0.25, 0.75].map(|share| quantile(&known, share));
+    let (least, most) = (low - FENCE * (high - low), high + FENCE * (high - low));
+    measure
+        .iter()
+        .map(|&value| {
+            if value < least {
+                least
+            } else if value > most {
+                most
+            } else {
+                value
+            }
+        })
+        .collect()
+}
+
 impl Adjustment {
     /// The last `covariates` columns of `x` are the covariates.
     pub fn fit(x: &Matrix, covariates: usize) -> Self {
-        let mut columns: Vec<Vec<f64>> =
-            x.columns().filter(|_| covariates > 0).map(<[f64]>::to_vec).collect();
+        let own = |(place, column): (usize, &[f64])| {
+            if place + covariates < x.width() { tamed(column) } else { column.to_vec() }
+        };
+        let mut columns =
+            Vec::from_iter(x.columns().filter(|_| covariates > 0).enumerate().map(own));
         let step = |_| {
             let covariate = columns.pop()?;
             let centre = Some(mean(covariate.iter().copied())).filter(|centre| centre.is_finite());

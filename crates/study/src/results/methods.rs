@@ -24,7 +24,7 @@ impl Results {
         };
         let adjusted = (!self.adjusted.is_empty()).then(|| {
             format!(
-                "The linear effect of {} on each measure was removed within each training fold.",
+                "The linear effect of {} was removed within each training fold from each measure that had no one value in over a fifth of the cases.",
                 listed(&self.adjusted, 9)
             )
         });

@@ -8,15 +8,15 @@ use csv::StringRecord;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 
-use super::RawRow;
+use super::{MOST_BYTES, RawRow};
 use crate::error::{Result, StudyError};
 use crate::progress::Notes;
 use crate::wording::{listed, quoted};
 
-const MOST_BYTES: u64 = 2 << 30;
 const FORMATS: &str = "Phonara reads CSV, TSV, XLSX and Parquet tables, and folders of recordings";
 /// The separator is told from this many lines.
 const SNIFFED_LINES: usize = 60;
+const SNIFFED_BYTES: usize = 4 << 20;
 
 type Rows<'a> = &'a mut dyn Iterator<Item = Result<RawRow>>;
 
@@ -92,7 +92,12 @@ fn unreadable<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> StudyError {
 pub(crate) fn separator_of(text: &str) -> u8 {
     // Whole lines, since a cut one would look like a row of another width.
     let lines = text.split_inclusive(['\n', '\r']).filter(|line| !line.trim().is_empty());
-    let sample = lines.take(SNIFFED_LINES).collect::<String>().into_bytes();
+    let mut size = 0;
+    let fits = |line: &&str| {
+        size += line.len();
+        size <= SNIFFED_BYTES
+    };
+    let sample = lines.take(SNIFFED_LINES).take_while(fits).collect::<String>().into_bytes();
     csv_nose::Sniffer::new().sniff_bytes(&sample).map_or(b',', |found| found.dialect.delimiter)
 }
 

@@ -14,6 +14,7 @@ use crate::error::{Result, StudyError};
 use crate::progress::Notes;
 use crate::wording::{key, listed, quoted};
 
+const MOST_BYTES: u64 = 2 << 30;
 const MOST_ROWS: usize = 2_000_000;
 const MOST_COLUMNS: usize = 50_000;
 /// Short rows are filled out, so a small file can stand for very many.
@@ -26,7 +27,8 @@ const LEADING_ROWS: usize = 30;
 pub(crate) struct Column {
     pub name: String,
     text: String,
-    ends: Vec<usize>,
+    /// A table holds under 4 GiB.
+    ends: Vec<u32>,
     numbers: OnceLock<numbers::Parsed>,
 }
 
@@ -39,7 +41,8 @@ impl Column {
 
     /// A cell without the space around it.
     pub fn cell(&self, row: usize) -> &str {
-        &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
+        let start = row.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start as usize..self.ends[row] as usize]
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {
@@ -53,7 +56,7 @@ impl Column {
 
     fn push(&mut self, cell: &str) {
         self.text.push_str(cell);
-        self.ends.push(self.text.len());
+        self.ends.push(self.text.len() as u32);
     }
 }
 
@@ -63,6 +66,7 @@ pub(crate) struct Table {
     pub columns: Vec<Column>,
     /// Each row's number in the file, from 1; none for a table made from a folder.
     lines: Vec<Option<usize>>,
+    bytes: u64,
     /// The columns of each name's [`key`].
     by_key: HashMap<String, Vec<usize>>,
 }
@@ -145,7 +149,10 @@ impl Table {
     /// Adds a row; cells that it lacks at the end are empty.
     pub fn push<'a>(&mut self, line: Option<usize>, cells: impl IntoIterator<Item = &'a str>) {
         let cells = cells.into_iter().chain(std::iter::repeat(""));
-        self.columns.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
+        for (column, cell) in self.columns.iter_mut().zip(cells) {
+            column.push(cell);
+            self.bytes += cell.len() as u64;
+        }
         self.lines.push(line);
     }
 
@@ -188,6 +195,9 @@ impl Table {
             rows if rows > MOST_ROWS => format!("the limit is {MOST_ROWS} rows"),
             rows if rows * self.columns.len() > MOST_CELLS => {
                 format!("the limit is {MOST_CELLS} cells")
+            }
+            _ if self.bytes > MOST_BYTES => {
+                format!("the limit is {} GiB of text", MOST_BYTES >> 30)
             }
             _ => return Ok(()),
         };

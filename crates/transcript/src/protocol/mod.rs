@@ -72,8 +72,7 @@ impl Protocol {
 
     /// Reads a protocol's TOML.
     pub fn parse(text: &str) -> Result<Self, TranscriptError> {
-        let mut protocol: Self = toml::from_str(text)
-            .map_err(|error| TranscriptError::Protocol(error.to_string().trim_end().into()))?;
+        let mut protocol: Self = crate::from_toml(text).map_err(TranscriptError::Protocol)?;
         protocol.tasks.iter_mut().for_each(|task| task.name = task.name.trim().into());
         let count = protocol.tasks.len();
         if !(1..=MOST_TASKS).contains(&count) {

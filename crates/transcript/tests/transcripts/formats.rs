@@ -154,3 +154,42 @@ fn the_participant_is_marked_named_or_speaks_most() {
         choose("A: yes B: one two", Some("C")).unwrap_err().to_string().contains("\"A\", \"B\"")
     );
 }
+
+/// The participant's words.
+fn participants(text: &str, ending: &str) -> String {
+    let transcript = phonara_transcript::read(text, ending).unwrap().transcript;
+    let words = transcript.words_of(transcript.participant(None).unwrap().speaker);
+    Vec::from_iter(words.map(|word| word.text.as_str())).join(" ")
+}
+
+#[test]
+fn names_with_a_time_or_a_bracket_are_speakers_and_a_long_answer_is_no_heading() {
+    assert_eq!(participants("Interviewer  0:05\nGo on.\nPatient  0:09\nI will.", "txt"), "I will");
+    assert_eq!(
+        participants("Interviewer (first): Go on.\nPatient (she/her): I will.", "txt"),
+        "I will"
+    );
+    let answer = "Then we went on. ".repeat(30);
+    assert!(
+        participants(&format!("{answer}\nInterviewer: More?\nInterviewer: No?"), "txt")
+            .starts_with("Then we")
+    );
+}
+
+#[test]
+fn tiers_that_people_add_do_not_take_the_participants_place() {
+    let tier = |name: &str, text: &str| {
+        format!("\"IntervalTier\"\n\"{name}\"\n0\n9\n1\n0\n9\n\"{text}\"\n")
+    };
+    let head = "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n0\n9\n<exists>\n2\n";
+    let grid =
+        format!("{head}{}{}", tier("transcript", "I went home"), tier("interviewer", "go on"));
+    assert_eq!(participants(&grid, "TextGrid"), "I went home");
+
+    let written = phonara_transcript::read(WHISPER, "json").unwrap().transcript;
+    let own = phonara_transcript::Format::TextGrid.write(&written, "").unwrap();
+    let count = own.matches("IntervalTier").count();
+    let added = own.replacen(&format!("size = {count}"), &format!("size = {}", count + 1), 1)
+        + &tier("remarks", "a cough here");
+    assert_eq!(phonara_transcript::read(&added, "TextGrid").unwrap().transcript, written);
+}

@@ -42,7 +42,8 @@ const SPLICES: &[&str] = &[
 
 #[test]
 fn no_input_panics_a_reader_or_what_follows_it() {
-    let rng = &mut Xoshiro256PlusPlus::seed_from_u64(0);
+    let factor: usize = std::env::var("PHONARA_FUZZ").map_or(1, |own| own.parse().unwrap());
+    let rng = &mut Xoshiro256PlusPlus::seed_from_u64(factor as u64 - 1);
     let protocol = Protocol::built_in("three-task").unwrap();
     let chat = read(CHAT, "cha").unwrap().transcript;
     let [json, grid] =
@@ -60,7 +61,7 @@ fn no_input_panics_a_reader_or_what_follows_it() {
         (TEXT, "txt"),
     ];
     let mut readable = 0;
-    for (sample, ending) in samples.iter().cycle().take(30_000) {
+    for (sample, ending) in samples.iter().cycle().take(30_000 * factor) {
         let mut letters: Vec<char> = sample.chars().collect();
         for _ in 0..rng.random_range(1..6) {
             let start = rng.random_range(0..=letters.len());

@@ -69,7 +69,7 @@ async function obtain(session, task) {
   };
   element("gauges").hidden = false;
   for (;;) {
-    gauge(0, -Infinity);
+    gauge(0, -120);
     const choice = await Promise.race([choose("record", "upload", "skip"), chosenFile()]);
     if (choice === "skip") return null;
     if (choice === "upload") {
