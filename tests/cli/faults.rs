@@ -41,7 +41,7 @@ fn input_past_a_limit_is_refused_within_little_memory() {
     silent_wav(&scratch, "fast.wav", 1, 384_000, 2_000_000_000);
     silent_wav(&scratch, "many.wav", 100, 8_000, 1_600_000);
     scratch.write("tall.csv", format!("subject,label\n{}", "a,b\n".repeat(2_000_001)));
-    scratch.write("wide.csv", format!("subject,label{}\na,b\n", ",c".repeat(50_000)));
+    scratch.write("wide.csv", format!("subject,label{0}\na,b{0}\n", ",c".repeat(50_000)));
     scratch.write(
         "tasks.csv",
         (0..101).fold("subject,label,task\n".into(), |text: String, n| {

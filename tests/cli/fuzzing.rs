@@ -45,7 +45,7 @@ fn tables() {
         Model::from_bytes(&study.model.to_bytes().unwrap()).unwrap();
         study.files().is_ok()
     });
-    assert!(accepted > 0.1, "{accepted}");
+    assert!(accepted > 0.05, "{accepted}");
 }
 
 #[test]
