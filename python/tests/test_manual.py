@@ -27,6 +27,8 @@ SHORTER = [
     (r"--grid boosting", r"\g<0> --repeats 1 --folds 2"),
     (r"--recipe bert\S*|--grid text\S*", r"\g<0> --shard 1/1"),
     (r"--recipe (token-lstm|audio-transformer)\S*", r"\g<0>:epochs=1 --folds 2"),
+    (r"--transcribe", r"\g<0> --model tiny"),
+    (r"^phonara transcribe (audio|recordings)/", r"\g<0> --model tiny"),
     (r"^phonara study", r"\g<0> --permutations 0"),
     (r"^phonara pretrain", r"\g<0> --epochs 1"),
     (r"^phonara serve", r"\g<0> --port 0"),
@@ -36,7 +38,7 @@ SHORTER = [
 
 def vowel_study(folder, request):
     manifest, vowels = map(request.getfixturevalue, ["manifest", "vowels"])
-    rows = pd.read_csv(manifest).groupby("subject").head(1).head(24)
+    rows = pd.read_csv(manifest).groupby("subject").head(1)
     (folder / "audio").mkdir()
     for path in rows["audio"]:
         shutil.copy(manifest.parent / path, folder / "audio")
@@ -71,8 +73,16 @@ def speech_study(folder, request):
     shutil.copy(
         folder / "chat-folder" / paths["audio"][0].with_suffix(".cha").name, folder / "visit.cha"
     )
-    command("demo", "--kind", "cognition", "--out", folder)
-    shutil.copy(folder / "simulated-cohort.csv", folder / "visits.csv")
+
+
+def transcribed_visits(folder, request):
+    speech_study(folder, request)
+    visit = ROOT / "tests" / "formats" / "1" / "simulated-visit.cha"
+    lines = visit.read_text().splitlines(keepends=True)
+    for number in range(10):
+        (folder / f"{number}.cha").write_text("".join(lines[: -2 - 2 * number]) + "@End\n")
+    rows = {"subject": range(10), "label": [0, 1] * 5, "transcript": [f"{n}.cha" for n in range(10)]}
+    pd.DataFrame(rows).to_csv(folder / "visits.csv", index=False)
 
 
 def public_data(folder, request):
@@ -85,7 +95,7 @@ FILES = {
     "cognition-study": speech_study,
     "networks": speech_study,
     "recognition": speech_study,
-    "transcripts": speech_study,
+    "transcripts": transcribed_visits,
     "parkinsons-paper": public_data,
     "parkinsons-study": public_data,
 }

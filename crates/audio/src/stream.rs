@@ -1,6 +1,7 @@
 //! A file's audio track, decoded block by block.
 
 use std::io::{ErrorKind, Read, Seek};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use symphonia::core::errors::Error;
 use symphonia::core::formats::probe::Hint;
@@ -41,6 +42,10 @@ pub(crate) struct Stream {
 
 impl Stream {
     pub fn open(source: &Source) -> Result<Self, AudioError> {
+        contained(0.0, || Self::probe(source))
+    }
+
+    fn probe(source: &Source) -> Result<Self, AudioError> {
         let (mut file, mut start) = (source.open()?, Vec::new());
         (&mut file).take(8).read_to_end(&mut start)?;
         if start.is_empty() {
@@ -111,6 +116,10 @@ impl Stream {
     /// Decodes the next block and gives its rate, or `None` at the end.
     pub fn advance(&mut self) -> Result<Option<SampleRate>, AudioError> {
         phonara_workers::stop_if_asked();
+        contained(self.seconds(), || self.decode_next())
+    }
+
+    fn decode_next(&mut self) -> Result<Option<SampleRate>, AudioError> {
         let seconds = self.seconds();
         let malformed = |detail: &str| AudioError::Malformed { seconds, detail: detail.into() };
         let (mut skipped, mut bad) = (None, 0);
@@ -156,6 +165,15 @@ impl Stream {
             return Ok(Some(layout.0));
         }
     }
+}
+
+/// A decoder that panics on one damaged file must not end the batch.
+fn contained<T>(
+    seconds: f64,
+    work: impl FnOnce() -> Result<T, AudioError>,
+) -> Result<T, AudioError> {
+    let failed = |_| AudioError::Malformed { seconds, detail: "the decoder failed on it".into() };
+    catch_unwind(AssertUnwindSafe(work)).map_err(failed)?
 }
 
 fn explain(error: Error, seconds: f64) -> AudioError {
