@@ -195,6 +195,5 @@ def estimators(checks: Checks) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    glue.without_torch()
     Checks.table("Command", "Input", "Command line", "Python", "HTTP", "Peer's process / call")
     Checks().run([measure, transcribe, study, screen, others, estimators])

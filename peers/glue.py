@@ -69,7 +69,13 @@ def screen(model: str, *files: str) -> None:
 
 
 def transcribe(folder: str, mode: str, *files: str) -> list[str]:
+    # CTranslate2 imports these wherever they are installed, which would add seconds to its start.
+    hidden = [name for name in ("torch", "transformers") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     from faster_whisper import BatchedInferencePipeline, WhisperModel
+
+    for name in hidden:
+        del sys.modules[name]
 
     model = WhisperModel(folder, device="cpu", compute_type="int8", cpu_threads=THREADS)
     runner = BatchedInferencePipeline(model) if mode == "batched" else model
@@ -77,11 +83,5 @@ def transcribe(folder: str, mode: str, *files: str) -> list[str]:
     return ["".join(word.word for part in parts for word in part.words) for parts in heard]
 
 
-def without_torch() -> None:
-    """CTranslate2 imports these wherever they are installed, which would add seconds."""
-    sys.modules.update({"torch": None, "transformers": None})  # type: ignore[dict-item]
-
-
 if __name__ == "__main__":
-    without_torch()
     print(*globals()[sys.argv[1]](*sys.argv[2:]) or [], sep="\n")

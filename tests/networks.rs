@@ -260,12 +260,13 @@ fn pretraining_goes_on_where_it_stopped_and_can_be_fine_tuned() {
     }
     let command = "pretrain corpus --epochs 40 --batch 2 --out";
     let mut child = scratch.command(&format!("{command} a --quiet")).spawn().unwrap();
-    while !scratch.path("a/pretraining.json").exists() {
+    while !scratch.path("a/pretraining.state").metadata().is_ok_and(|own| own.len() > 0) {
         assert!(child.try_wait().unwrap().is_none());
         std::thread::sleep(Duration::from_millis(5));
     }
     child.kill().unwrap();
     child.wait().unwrap();
+    assert!(scratch.path("a/model.safetensors").exists());
     scratch.run(&format!("{command} a")).expect(0, &["were taken up"]);
     scratch.run(&format!("{command} b")).expect(0, &["audio-transformer:from=b"]);
     assert!(

@@ -81,7 +81,11 @@ def transcribed_visits(folder, request):
     lines = visit.read_text().splitlines(keepends=True)
     for number in range(10):
         (folder / f"{number}.cha").write_text("".join(lines[: -2 - 2 * number]) + "@End\n")
-    rows = {"subject": range(10), "label": [0, 1] * 5, "transcript": [f"{n}.cha" for n in range(10)]}
+    rows = {
+        "subject": range(10),
+        "label": [0, 1] * 5,
+        "transcript": [f"{n}.cha" for n in range(10)],
+    }
     pd.DataFrame(rows).to_csv(folder / "visits.csv", index=False)
 
 

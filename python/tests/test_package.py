@@ -5,7 +5,9 @@ import json
 import multiprocessing
 import os
 import pickle
+import shutil
 import signal
+import subprocess
 import threading
 
 import numpy as np
@@ -162,6 +164,12 @@ def test_a_forked_process_can_measure(vowels):
     expected = phonara.measure(vowels[0])
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_frame_equal(pool.apply_async(phonara.measure, [vowels[0]]).get(120), expected)
+
+
+@pytest.mark.skipif(not shutil.which("readelf"), reason="it is about ELF files")
+def test_the_extension_leaves_room_for_other_libraries_to_load():
+    flags = subprocess.check_output(["readelf", "--dynamic", phonara._core.__file__], text=True)
+    assert "NEEDED" in flags and "STATIC_TLS" not in flags
 
 
 def test_transcripts_are_the_commands(command, data, tmp_path):
