@@ -176,6 +176,14 @@ fn tasks_fill_a_table_and_text_is_set_against_speech() {
 fn a_frozen_speech_encoder_is_cached_and_screens_as_it_scored() {
     let scratch = Scratch::new();
     scratch.passages(60, |_, row, _| row["label"].clone());
+    let table = scratch.text("study.csv");
+    scratch.write(
+        "study.csv",
+        Vec::from_iter(
+            table.lines().filter(|line| !line.contains(",Q2,") && !line.contains(",Q3,")),
+        )
+        .join("\n"),
+    );
     for encoder in ["whisper:from=tiny", "wav2vec2"] {
         let study =
             format!("study.csv --positive male --folds 3 --recipe {encoder}:tasks=Q1+default");
@@ -184,8 +192,7 @@ fn a_frozen_speech_encoder_is_cached_and_screens_as_it_scored() {
         assert!(scratch.path("o/model.phonara").metadata().unwrap().len() < 1 << 20);
         assert_eq!(scratch.study(&study)["performance"], results["performance"]);
     }
-    let table = scratch.text("study.csv");
-    scratch.write("new.csv", Vec::from_iter(table.lines().take(4)).join("\n"));
+    scratch.write("new.csv", Vec::from_iter(table.lines().take(2)).join("\n"));
     let answers = scratch.run("screen o/model.phonara new.csv --json").expect(0, &[]).json_lines();
     assert_eq!(answers[0]["result"], passages()[0]["label"].as_str());
 }

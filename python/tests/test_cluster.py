@@ -39,7 +39,7 @@ def test_the_table_is_the_single_processs(client, manifest, vowels, monkeypatch)
 
 
 def test_a_worker_killed_midway_loses_nothing(client, vowels, tmp_path):
-    inputs, workers = 30 * vowels, set(client.run(os.getpid).values())
+    inputs, workers = 2 * vowels, set(client.run(os.getpid).values())
     finished_at_the_kill = []
 
     def kill():

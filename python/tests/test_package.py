@@ -152,6 +152,8 @@ def endless_batch(manifest, _):
 @pytest.mark.parametrize("work", [endless_study, endless_fit, endless_batch])
 def test_ctrl_c_stops_the_work(work, manifest, tmp_path):
     """The signal comes from another Python thread, which can run only if the GIL is released."""
+    # A process that a script starts in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(1.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         work(manifest, tmp_path)
