@@ -77,16 +77,8 @@ def speech_study(folder, request):
 
 def transcribed_visits(folder, request):
     speech_study(folder, request)
-    visit = ROOT / "tests" / "formats" / "1" / "simulated-visit.cha"
-    lines = visit.read_text().splitlines(keepends=True)
-    for number in range(10):
-        (folder / f"{number}.cha").write_text("".join(lines[: -2 - 2 * number]) + "@End\n")
-    rows = {
-        "subject": range(10),
-        "label": [0, 1] * 5,
-        "transcript": [f"{n}.cha" for n in range(10)],
-    }
-    pd.DataFrame(rows).to_csv(folder / "visits.csv", index=False)
+    request.getfixturevalue("command")("demo", "--kind", "cognition", "--out", folder)
+    shutil.copy(folder / "simulated-cohort.csv", folder / "visits.csv")
 
 
 def public_data(folder, request):
