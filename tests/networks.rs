@@ -187,7 +187,10 @@ fn a_frozen_speech_encoder_is_cached_and_screens_as_it_scored() {
     for encoder in ["whisper:from=tiny", "wav2vec2"] {
         let study =
             format!("study.csv --positive male --folds 3 --recipe {encoder}:tasks=Q1+default");
-        let results = scratch.study(&study);
+        scratch.run(&format!("study {study} --out o --shard 1/1")).expect(0, &[]);
+        let cached = || scratch.path("o/cache").read_dir().unwrap().count();
+        let (by_shard, results) = (cached(), scratch.study(&study));
+        assert_eq!(cached(), by_shard);
         assert!(auc(&results) > 0.85, "{encoder}: {}", auc(&results));
         assert!(scratch.path("o/model.phonara").metadata().unwrap().len() < 1 << 20);
         assert_eq!(scratch.study(&study)["performance"], results["performance"]);

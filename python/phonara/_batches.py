@@ -3,7 +3,7 @@
 from typing import Any, Unpack
 
 from . import _core
-from ._cluster import over_shards, shard_count
+from ._cluster import over_shards
 from ._frames import Frame, Library, frame_of, library_of
 from ._inputs import Inputs, job, listed
 from ._options import MeasureOptions, Path, TranscribeOptions, checked, recognition
@@ -32,8 +32,7 @@ def measure(
         if client is None:
             columns = _core.measure(work, running)
         else:
-            count = shard_count(client, shards)
-            parts = over_shards(client, count, _core.measure_shard, work, running)
+            parts = over_shards(client, shards, _core.measure_shard, work, running)
             columns = _core.measures_of(work, parts)
     return frame_of(columns, library_of(given, frame))
 
@@ -63,6 +62,5 @@ def transcribe(
         if client is None:
             parts = [_core.transcribe_shard(work, "1/1", running)]
         else:
-            count = shard_count(client, shards)
-            parts = over_shards(client, count, _core.transcribe_shard, work, running)
+            parts = over_shards(client, shards, _core.transcribe_shard, work, running)
     return frame_of(_core.words_of(parts), library_of(given, frame))

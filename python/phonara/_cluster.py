@@ -18,17 +18,18 @@ def _run(work: Callable[..., T], packed: bytes, shard: str, threads: int, *more:
     return work(pickle.loads(packed), shard, Running(threads), *more)
 
 
-def shard_count(client: Any, asked: int | None) -> int:
+def _shard_count(client: Any, asked: int | None) -> int:
     # A cluster that grows on demand has no threads yet.
     return asked or _SHARDS_A_THREAD * max(sum(client.nthreads().values()), _FEWEST_THREADS)
 
 
 def over_shards(
-    client: Any, count: int, work: Callable[..., T], job: Job, running: Running, *more: str
+    client: Any, shards: int | None, work: Callable[..., T], job: Job, running: Running, *more: str
 ) -> list[T]:
     """Dask runs again whatever a lost worker held, and a shard can safely be run twice."""
     from distributed import as_completed
 
+    count = _shard_count(client, shards)
     # A task's result, and not scattered data, which would be lost with its worker.
     packed = client.submit(bytes, pickle.dumps(job), pure=False)
     futures = [

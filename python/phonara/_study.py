@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from . import _core
-from ._cluster import over_shards, shard_count
+from ._cluster import over_shards
 from ._frames import Frame, Library, frame_of, library_of
 from ._inputs import job, listed
 from ._model import Model
@@ -81,9 +81,9 @@ def study(
         if client is not None:
             if out is None:
                 raise _core.Error("a study on a cluster needs out, a folder that all workers reach")
-            count, folder = shard_count(client, shards), os.path.abspath(out)
-            if any(over_shards(client, count, _core.study_shard, work, running, folder)):
-                over_shards(client, count, _core.study_shard, work, running, folder)
+            folder = os.path.abspath(out)
+            if any(over_shards(client, shards, _core.study_shard, work, running, folder)):
+                over_shards(client, shards, _core.study_shard, work, running, folder)
         results, report, tables, fitted = _core.study(work, out, running)
     library = library_of(given, frame)
     frames = {name: own and frame_of(own, library) for name, own in tables.items()}

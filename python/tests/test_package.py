@@ -100,6 +100,19 @@ def test_a_study_is_the_commands_and_a_frames_can_be_repeated(
     assert phonara.study("o/study.toml", seed=1, **QUICK).results["permutation_p"] is None
 
 
+def test_arguments_change_a_saved_study_as_flags_do(command, tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 4)), columns=list("abcd"))
+    frame.assign(subject=[f"S{n // 2}_{n % 2}" for n in range(40)], label=[0, 0, 1, 1] * 10).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    phonara.study(tmp_path / "t.csv", tmp_path / "a", one_per_subject=True, ignore="a", **QUICK)
+    saved = tmp_path / "a" / "study.toml"
+    results = phonara.study(saved, subject_pattern=r"S\d+", ignore="b").results
+    assert (results["subjects"], results["inputs"]) == (20, ["c", "d"])
+    command("study", saved, "--out", tmp_path / "b", "--subject-pattern", r"S\d+", "--ignore", "b")
+    assert json.loads((tmp_path / "b" / "results.json").read_text()) == results
+
+
 def test_a_frames_gaps_and_types_read_as_a_files_do(tmp_path):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(40, 3)).round(3), columns=["a", "b", "c"])

@@ -48,24 +48,22 @@ pub struct ColumnArgs {
     ignore: Vec<String>,
 }
 
-impl ColumnArgs {
-    /// What was typed, with `saved` for whatever was not.
-    pub fn over(self, saved: Columns) -> Columns {
-        let says_who = self.one_per_subject || self.subject_pattern.is_some();
-        Columns {
-            sheet: self.sheet.or(saved.sheet),
-            subject: self.subject.or(saved.subject),
-            subject_pattern: if says_who { self.subject_pattern } else { saved.subject_pattern },
-            one_per_subject: if says_who { self.one_per_subject } else { saved.one_per_subject },
-            audio: self.audio.or(saved.audio),
-            audio_dir: self.audio_dir.or(saved.audio_dir),
-            transcript: self.transcript.or(saved.transcript),
-            speaker: self.speaker.or(saved.speaker),
-            language: self.language.or(saved.language),
-            protocol: self.protocol.or(saved.protocol),
-            task: self.task.or(saved.task),
-            visit: self.visit.or(saved.visit),
-            ignore: [saved.ignore, self.ignore].concat(),
+impl From<ColumnArgs> for Columns {
+    fn from(args: ColumnArgs) -> Self {
+        Self {
+            sheet: args.sheet,
+            subject: args.subject,
+            subject_pattern: args.subject_pattern,
+            one_per_subject: args.one_per_subject,
+            audio: args.audio,
+            audio_dir: args.audio_dir,
+            transcript: args.transcript,
+            speaker: args.speaker,
+            language: args.language,
+            protocol: args.protocol,
+            task: args.task,
+            visit: args.visit,
+            ignore: args.ignore,
         }
     }
 }

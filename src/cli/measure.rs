@@ -5,8 +5,8 @@ use phonara::Extras;
 use phonara::acoustics::Preset;
 use phonara::audio::is_audio_path;
 use phonara::study::{
-    Columns, Format, Input, MeasureOptions, StudyError, all_families, is_same_file,
-    is_transcript_path, measure_inputs, measures_sheet, read_transcript, write_atomically,
+    Format, Input, MeasureOptions, StudyError, all_families, is_same_file, is_transcript_path,
+    measure_inputs, measures_sheet, read_transcript, write_atomically,
 };
 
 use super::batch::BatchArgs;
@@ -71,7 +71,7 @@ impl Args {
             ))
         });
         let options = MeasureOptions {
-            columns: self.columns.over(Columns::default()),
+            columns: self.columns.into(),
             only: self.only,
             preset: self.preset,
             min_pause: self.min_pause,

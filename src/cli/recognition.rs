@@ -26,14 +26,11 @@ pub struct DeviceArg {
 }
 
 impl RecognitionArgs {
-    /// What was typed, with `saved` for whatever was not; `None` where there is neither.
-    pub fn over(&self, saved: Option<Recognition>) -> Option<Recognition> {
-        let (was_saved, saved) = (saved.is_some(), saved.unwrap_or_default());
-        let recognition = Recognition {
-            model: self.model.clone().or(saved.model),
-            beam: self.beam.map(usize::from).or(saved.beam),
-            speakers: self.speakers.map(usize::from).or(saved.speakers),
-        };
-        (was_saved || recognition != Recognition::default()).then_some(recognition)
+    pub fn recognition(&self) -> Recognition {
+        Recognition {
+            model: self.model.clone(),
+            beam: self.beam.map(usize::from),
+            speakers: self.speakers.map(usize::from),
+        }
     }
 }

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use phonara::study::{Answer, Columns, Input, Model, Progress, ScreenOptions};
+use phonara::study::{Answer, Input, Model, Progress, ScreenOptions};
 
 use super::columns::ColumnArgs;
 use super::recognition::DeviceArg;
@@ -40,7 +40,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, terminal: &Terminal) -> Result<Outcome, Failure> {
         let options = ScreenOptions {
-            columns: self.columns.over(Columns::default()),
+            columns: self.columns.into(),
             prevalence: self.prevalence,
             pool: self.pool,
             age: self.age,

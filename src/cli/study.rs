@@ -87,35 +87,32 @@ where
 
 impl Args {
     pub fn run(self, terminal: &Terminal) -> Result<Outcome, Failure> {
-        let saved = Settings::for_input(self.input.into())?;
-        let names_recipes = !(self.recipes.is_empty() && self.grids.is_empty());
-        let (recipes, grids) =
-            if names_recipes { (self.recipes, self.grids) } else { (saved.recipes, saved.grids) };
-        let settings = Settings {
-            input: saved.input,
-            label: self.label.or(saved.label),
-            label_kind: self.label_kind.or(saved.label_kind),
-            positive: self.positive.or(saved.positive),
-            case: self.case.or(saved.case),
-            used: if self.used.is_empty() { saved.used } else { self.used },
-            adjust: if self.adjust.is_empty() { saved.adjust } else { self.adjust },
-            test: self.test.map(Into::into).or(saved.test),
-            recipes,
-            grids,
-            split: self.split.or(saved.split),
-            folds: self.folds.or(saved.folds),
-            repeats: self.repeats.or(saved.repeats),
-            permutations: self.permutations.or(saved.permutations),
-            seed: self.seed.or(saved.seed),
-            min_pause: self.min_pause.or(saved.min_pause),
-            measure_at: self.batch.measure_at.or(saved.measure_at),
-            cache: self.batch.cache.or(saved.cache),
-            transcribe: self
-                .recognition
-                .over(saved.transcribe.or(self.transcribe.then(Default::default))),
-            device: self.recognition.device.name.or(saved.device),
-            columns: self.columns.over(saved.columns),
+        let recognition = self.recognition.recognition();
+        let transcribes = self.transcribe || recognition != Default::default();
+        let typed = Settings {
+            input: self.input.into(),
+            label: self.label,
+            label_kind: self.label_kind,
+            positive: self.positive,
+            case: self.case,
+            used: self.used,
+            adjust: self.adjust,
+            test: self.test.map(Into::into),
+            recipes: self.recipes,
+            grids: self.grids,
+            split: self.split,
+            folds: self.folds,
+            repeats: self.repeats,
+            permutations: self.permutations,
+            seed: self.seed,
+            min_pause: self.min_pause,
+            measure_at: self.batch.measure_at,
+            cache: self.batch.cache,
+            transcribe: transcribes.then_some(recognition),
+            device: self.recognition.device.name,
+            columns: self.columns.into(),
         };
+        let settings = typed.completed()?;
         if let Some(shard) = self.batch.shard {
             return run_shard(&settings, &self.out, shard, terminal);
         }

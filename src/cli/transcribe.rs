@@ -56,8 +56,7 @@ impl Args {
         } = self;
         let columns =
             Columns { language, audio, transcript, sheet, audio_dir, ..Columns::default() };
-        let (recognition, device) =
-            (self.recognition.over(None).unwrap_or_default(), self.recognition.device.name);
+        let (recognition, device) = (self.recognition.recognition(), self.recognition.device.name);
         let options = TranscribeOptions {
             out: Some(self.out),
             shard: self.shard.unwrap_or_default(),

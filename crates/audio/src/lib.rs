@@ -12,6 +12,7 @@ mod quality;
 mod sound;
 mod source;
 mod stream;
+mod wav;
 
 pub use bandwidth::usable_rate;
 pub use decoder::{

@@ -1,7 +1,6 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt;
-use std::io::Cursor;
 use std::ops::Range;
 
 use rubato::audioadapter_buffers::direct::InterleavedSlice;
@@ -195,21 +194,9 @@ impl Sound {
 
     /// The bytes of a 16-bit WAV file of this sound.
     pub fn to_wav(&self) -> Vec<u8> {
-        let spec = hound::WavSpec {
-            channels: 1,
-            sample_rate: self.rate.0,
-            bits_per_sample: 16,
-            sample_format: hound::SampleFormat::Int,
-        };
-        let mut bytes = Cursor::new(Vec::new());
-        let written = hound::WavWriter::new(&mut bytes, spec).and_then(|mut writer| {
-            for sample in &self.samples {
-                writer.write_sample((sample * 32768.0).round() as i16)?;
-            }
-            writer.finalize()
-        });
-        written.expect("writing to memory cannot fail");
-        bytes.into_inner()
+        let samples = self.samples.iter().map(|sample| (sample * 32768.0).round() as i16);
+        crate::wav::encoded(samples, hound::SampleFormat::Int, 1, self.rate)
+            .expect("writing to memory cannot fail")
     }
 }
 

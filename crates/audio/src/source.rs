@@ -39,19 +39,9 @@ impl Source {
         if size_of_val(samples) > (u32::MAX - 1024) as usize {
             return Err(AudioError::Unsupported("over 4 GiB of samples".into()));
         }
-        let spec = hound::WavSpec {
-            channels: channels as u16,
-            sample_rate: rate.hz() as u32,
-            bits_per_sample: 32,
-            sample_format: hound::SampleFormat::Float,
-        };
-        let mut bytes = Cursor::new(Vec::with_capacity(size_of_val(samples) + 128));
-        let written = hound::WavWriter::new(&mut bytes, spec).and_then(|mut writer| {
-            samples.iter().try_for_each(|&sample| writer.write_sample(sample))?;
-            writer.finalize()
-        });
-        written.map_err(io::Error::other)?;
-        Ok(Self::held(name, bytes.into_inner()))
+        let samples = samples.iter().copied();
+        let bytes = crate::wav::encoded(samples, hound::SampleFormat::Float, channels as u16, rate);
+        Ok(Self::held(name, bytes.map_err(io::Error::other)?))
     }
 
     pub(crate) fn open(&self) -> io::Result<Box<dyn MediaSource>> {

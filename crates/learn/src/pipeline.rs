@@ -25,46 +25,60 @@ pub struct Pipeline {
     balanced: bool,
 }
 
+/// What stands between two commas.
+enum Part {
+    Step(Arc<dyn Step>),
+    Model { learner: Arc<dyn Learner>, balanced: bool },
+}
+
+fn wrong(problem: String) -> LearnError {
+    let [steps, models] = [false, true].map(|models| {
+        let entries = CATALOGUE.iter().filter(|entry| entry.is_model() == models);
+        entries.map(|entry| entry.name).collect::<Vec<_>>().join(", ")
+    });
+    LearnError::Syntax(format!("{problem}\n  steps: {steps}\n  models: {models}"))
+}
+
+impl Part {
+    fn parse(text: &str) -> Result<Self, LearnError> {
+        let mut words = text.split(':');
+        let name = words.next().unwrap_or_default();
+        let entry = CATALOGUE.iter().find(|entry| entry.name == name);
+        let entry = entry.ok_or_else(|| wrong(format!("no step or model is named \"{name}\"")))?;
+        let mut options = Options::new(name, words);
+        let part = match entry.kind {
+            Kind::Step(parse) => Self::Step(parse(&mut options)?),
+            Kind::Model(parse) => {
+                let learner = parse(&mut options)?;
+                let balanced = options.flag("balanced") || learner.is_always_balanced();
+                Self::Model { learner, balanced }
+            }
+        };
+        options.finish().map(|()| part)
+    }
+}
+
 impl FromStr for Pipeline {
     type Err = LearnError;
 
     fn from_str(text: &str) -> Result<Self, LearnError> {
-        let names = |models: bool| {
-            let entries = CATALOGUE.iter().filter(|entry| entry.is_model() == models);
-            entries.map(|entry| entry.name).collect::<Vec<_>>().join(", ")
-        };
-        let wrong = |problem: String| {
-            LearnError::Syntax(format!(
-                "{problem}\n  steps: {}\n  models: {}",
-                names(false),
-                names(true)
-            ))
-        };
         let text: String = text.split_whitespace().collect::<String>().to_lowercase();
-        let (mut steps, mut learner, mut balanced) = (Vec::new(), None, false);
+        let (mut steps, mut model) = (Vec::new(), None);
         for part in text.split(',') {
-            if learner.is_some() {
+            if model.is_some() {
                 return Err(wrong(format!(
                     "\"{part}\" follows the model, which must come last; settings go after colons"
                 )));
             }
-            let mut words = part.split(':');
-            let name = words.next().unwrap_or_default();
-            let entry = CATALOGUE.iter().find(|entry| entry.name == name);
-            let entry =
-                entry.ok_or_else(|| wrong(format!("no step or model is named \"{name}\"")))?;
-            let mut options = Options::new(name, words);
-            match entry.kind {
-                Kind::Step(parse) => steps.push((part.to_owned(), parse(&mut options)?)),
-                Kind::Model(parse) => {
-                    let model = parse(&mut options)?;
-                    balanced = options.flag("balanced") || model.is_always_balanced();
-                    learner = Some((part.to_owned(), model));
+            match Part::parse(part)? {
+                Part::Step(step) => steps.push((part.to_owned(), step)),
+                Part::Model { learner, balanced } => {
+                    model = Some(((part.to_owned(), learner), balanced))
                 }
             }
-            options.finish()?;
         }
-        let learner = learner.ok_or_else(|| wrong(format!("\"{text}\" must end in a model")))?;
+        let (learner, balanced) =
+            model.ok_or_else(|| wrong(format!("\"{text}\" must end in a model")))?;
         drop_idle_scalers(&mut steps, &*learner.1);
         Ok(Self { text, steps, learner, balanced })
     }
@@ -127,11 +141,12 @@ pub fn fit_all(
 
 /// Fits one selecting step alone, such as `mrmr:20`, and gives the columns that it keeps, best first.
 pub fn select(step: &str, training: &Training) -> Result<Vec<usize>, LearnError> {
-    let pipeline: Pipeline = format!("{step},ridge").parse()?;
+    let no_selector = || LearnError::Syntax(format!("\"{step}\" is not one step that selects"));
+    let Part::Step(parsed) = Part::parse(step)? else { return Err(no_selector()) };
     training.check()?;
-    match pipeline.steps.first().map(|(_, step)| step.fit(training)).transpose()? {
-        Some(Transform::Select(kept)) if pipeline.steps.len() == 1 => Ok(kept),
-        _ => Err(LearnError::Syntax(format!("\"{step}\" is not one step that selects"))),
+    match parsed.fit(training)? {
+        Transform::Select(kept) => Ok(kept),
+        _ => Err(no_selector()),
     }
 }
 

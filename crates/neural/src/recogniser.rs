@@ -95,7 +95,7 @@ impl Recogniser {
 
     /// Prepares a sound of any length and rate.
     pub fn hear(&self, sound: Sound) -> Heard {
-        Heard(Activity::of(&sound.into_rate(crate::RATE), self.whisper.network.bands))
+        Heard(Activity::of(&sound.into_rate(crate::RATE), self.whisper.network.encoder.bands))
     }
 
     /// Transcribes several recordings, which is faster than one by one and gives the same words.

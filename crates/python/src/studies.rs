@@ -5,37 +5,18 @@ use std::path::PathBuf;
 use phonara::study::{self as library, Keep, ScreenOptions, Settings, Study, measure_shard};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use serde_json::Value;
 
 use crate::convert::{Job, columns};
 use crate::error::{of_library, plain};
 use crate::running::Running;
 
-/// What was given, with `saved` for whatever was not.
-fn lay_over(saved: &mut Value, given: Value) {
-    match (saved, given) {
-        (Value::Object(saved), Value::Object(given)) => {
-            given.into_iter().for_each(|(name, value)| {
-                lay_over(saved.entry(name).or_insert(Value::Null), value)
-            });
-        }
-        (saved, given) => *saved = given,
-    }
-}
-
 /// The job's inputs are the study's, and any test cohort.
 fn settings(job: &Job) -> PyResult<Settings> {
     let mut inputs = job.inputs()?.into_iter();
     let input = inputs.next().ok_or_else(|| plain("a study needs an input"))?;
-    let saved = Settings::for_input(input).map_err(of_library)?;
-    let (mut all, given) = (serde_json::to_value(&saved).map_err(plain)?, job.options::<Value>()?);
-    if given.get("recipes").or(given.get("grids")).is_some() {
-        lay_over(&mut all, serde_json::json!({ "recipes": [], "grids": [] }));
-    }
-    lay_over(&mut all, given);
-    let mut settings: Settings = serde_json::from_value(all).map_err(plain)?;
-    settings.columns.place_under(&job.root);
-    Ok(Settings { input: saved.input, test: inputs.next().or(saved.test), ..settings })
+    let mut given = Settings { input, test: inputs.next(), ..job.options()? };
+    given.columns.place_under(&job.root);
+    given.completed().map_err(of_library)
 }
 
 /// The results as JSON, the report, the tables by name, and the model.

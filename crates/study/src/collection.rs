@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::error::{Result, StudyError};
 use crate::export::inert;
-use crate::input::{Covariate, Roles, is_usual_label_name, read_table};
+use crate::input::{Covariate, OLDEST, Roles, is_usual_label_name, read_table};
 use crate::output::{remove_staged, write_atomically};
 use crate::progress::{Notes, Silent};
 use crate::settings::Columns;
@@ -52,8 +52,8 @@ impl Take {
                 format!("{} must be one line of up to {MOST_CHARACTERS} characters", quoted(text))
             } else if is_missing(self.visit()) || is_missing(self.task.trim()) {
                 "the visit and the task each need a name or a number".into()
-            } else if let Some(age) = self.age.filter(|&age| age > 130) {
-                format!("an age is from 0 to 130 years, not {age}")
+            } else if let Some(age) = self.age.filter(|&age| age > OLDEST) {
+                format!("an age is from 0 to {OLDEST} years, not {age}")
             } else {
                 return Ok(());
             };

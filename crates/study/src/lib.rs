@@ -11,6 +11,7 @@ mod export;
 mod features;
 mod input;
 mod leaks;
+mod loaded;
 mod measuring;
 mod model;
 mod networks;

@@ -13,6 +13,7 @@ use crate::cohort::Cohort;
 use crate::error::{Result, StudyError};
 use crate::features::{Feature, Source};
 use crate::input::Labels;
+use crate::loaded::Loaded;
 use crate::measuring::{Method, all_families};
 use crate::networks::TrainedTeam;
 use crate::recipe::Fitted;
@@ -68,6 +69,8 @@ pub struct Model {
     pub(crate) fitted: Fitted<TrainedTeam>,
     /// From its recipe's held-out scores.
     pub(crate) calibration: Option<Calibration>,
+    #[serde(skip)]
+    pub(crate) loaded: Loaded,
 }
 
 impl Model {
@@ -92,6 +95,7 @@ impl Model {
             familiar: Familiar::of(cohort),
             fitted,
             calibration,
+            loaded: Loaded::default(),
         }
     }
 

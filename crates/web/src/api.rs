@@ -10,7 +10,9 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use phonara_audio::Source;
-use phonara_study::{Cell, Input, Model, NOT_A_DIAGNOSIS, ScreenOptions, Screening, Silent, Take};
+use phonara_study::{
+    Cell, Collection, Input, Model, NOT_A_DIAGNOSIS, ScreenOptions, Screening, Silent, Take,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -19,7 +21,7 @@ use crate::problem::Problem;
 use crate::session::{ASKED, Session};
 use crate::take::{Judged, judge, within_limits};
 
-const MOST_TAKES: usize = 100;
+const MOST_TAKES: usize = phonara_transcript::Protocol::MOST_TASKS;
 
 #[derive(Clone)]
 pub(crate) struct Service {
@@ -93,6 +95,10 @@ fn not_started_with(flag: &str) -> Problem {
     Problem::new(StatusCode::NOT_FOUND, format!("the server was started without {flag}"))
 }
 
+fn collection_of(session: &Session) -> Result<&Collection, Problem> {
+    session.collection.as_ref().ok_or_else(|| not_started_with("--collect"))
+}
+
 async fn keep(
     State(Service { session, intake }): State<Service>,
     asked: Asked<Take>,
@@ -100,12 +106,12 @@ async fn keep(
 ) -> Result<(StatusCode, Json<Kept>), Problem> {
     let Query(take) = asked?;
     let take = Take { task: session.step(&take.task)?.name.clone(), ..take };
+    // What is wrong whatever the audio is said before the upload.
+    collection_of(&session)?;
     take.check()?;
     let work = move |content: &Bytes| {
-        let collection =
-            session.collection.as_ref().ok_or_else(|| not_started_with("--collect"))?;
         let judged = judge(&Source::held("", content.clone()), &take.task, None)?;
-        Ok(Kept { saved: collection.add(&take, content, judged.ending)?, judged })
+        Ok(Kept { saved: collection_of(&session)?.add(&take, content, judged.ending)?, judged })
     };
     Ok((StatusCode::CREATED, Json(intake.work(intake.receive(body).await?, work).await?)))
 }

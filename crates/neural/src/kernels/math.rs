@@ -1,12 +1,12 @@
 //! Functions of many values, written so that the compiler vectorises them.
 
 const LANES: usize = 16;
+/// Adding this leaves the nearest whole number in the low bits.
+pub(super) const ROUNDER: f32 = 12_582_912.0;
 
 /// e to the power of `x`, within a few parts in a million.
 #[inline(always)]
 pub(crate) fn exp(x: f32) -> f32 {
-    // Adding this leaves the nearest whole number in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
     // Products of smaller results would be subnormal, which some processors are slow at.
     let power = if x < -50.0 { -50.0 } else { x } * std::f32::consts::LOG2_E;
     let rounded = power + ROUNDER;

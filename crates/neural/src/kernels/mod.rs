@@ -1,6 +1,6 @@
 //! The processor's matrix product, with its instructions chosen at run time.
 //!
-//! Both sides are bf16, the right-hand one [`Packed`], and sums are in f32. Each row of a product
+//! Both sides are bf16, the right-hand one [`Packed`], and results are in f32. Each row of a product
 //! is summed in one order, so no result depends on threads or on what it was batched with.
 
 #[cfg(target_arch = "x86_64")]
@@ -9,13 +9,17 @@ mod grid;
 pub(crate) mod math;
 mod packed;
 mod portable;
+#[cfg(test)]
+mod tests;
 mod unwritten;
+#[cfg(target_arch = "x86_64")]
+mod whole;
 
 use std::ops::Range;
 
 use fearless_simd::Level;
 pub(crate) use grid::{Grid, Half, Halve, Halves, halve_into, widened};
-use packed::Pairs;
+use packed::Panel;
 pub(crate) use packed::{PANEL, Packed};
 pub(crate) use unwritten::Unwritten;
 
@@ -27,6 +31,8 @@ pub(crate) struct Kernels {
     level: Level,
     #[cfg(target_arch = "x86_64")]
     bf16: Option<bf16::Supported>,
+    #[cfg(target_arch = "x86_64")]
+    whole: Option<whole::Supported>,
 }
 
 /// Where a product goes.
@@ -94,6 +100,9 @@ impl Kernels {
             level: Level::new(),
             #[cfg(target_arch = "x86_64")]
             bf16: bf16::Supported::detect(),
+            // AVX-512's f32 vectors are as fast.
+            #[cfg(target_arch = "x86_64")]
+            whole: whole::Supported::detect().filter(|_| !is_x86_feature_detected!("avx512f")),
         }
     }
 
@@ -102,6 +111,7 @@ impl Kernels {
         return Self {
             level: Level::new().as_avx2().map_or(Level::new(), Level::Avx2),
             bf16: None,
+            whole: whole::Supported::detect(),
         };
         #[cfg(not(target_arch = "x86_64"))]
         Self::best()
@@ -122,18 +132,40 @@ impl Kernels {
         halves.grid()
     }
 
+    /// `grid`'s transpose in bf16, kept in `halves`.
+    pub fn transposed<'a>(self, grid: Grid<Half>, halves: &'a mut Halves) -> Grid<'a, Half> {
+        let mut packed = Packed::empty(0, grid.width);
+        packed.push_rows(self, grid);
+        fearless_simd::dispatch!(self.level, simd => packed.write_transposed(simd, halves));
+        halves.grid()
+    }
+
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    fn settle(self, panel: &mut Panel) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(supported) = self.whole {
+            *panel = Panel::Whole(supported.convert(panel.halves()));
+        }
+    }
+
     /// Any of `left`'s columns past the panels' depth are ignored, if they are finite.
-    pub fn multiply(self, left: Grid<Half>, panels: &[Vec<Pairs>], out: Out) {
-        if left.width < 2 * panels[0].len() {
-            assert_eq!(left.width + 1, 2 * panels[0].len());
+    pub fn multiply(self, left: Grid<Half>, panels: &[Panel], out: Out) {
+        if left.width < 2 * panels[0].pairs() {
+            assert_eq!(left.width + 1, 2 * panels[0].pairs());
             return self.multiply(self.halved(left, &mut Halves::default()), panels, out);
         }
         #[cfg(target_arch = "x86_64")]
-        if let Some(supported) = self.bf16 {
+        if let Panel::Whole(first) = &panels[0] {
+            let wholes = panels.iter().map(|panel| match panel {
+                Panel::Whole(whole) => whole,
+                Panel::Halves(_) => unreachable!("a matrix's panels are settled together"),
+            });
+            return first.multiply(left, wholes, out);
+        } else if let Some(supported) = self.bf16 {
             let mut out = out;
             for (place, panel) in panels.iter().enumerate() {
-                let next = &panels[(place + 1) % panels.len()];
-                supported.multiply(left, panel, next, out.right_of(place * PANEL));
+                let next = panels[(place + 1) % panels.len()].halves();
+                supported.multiply(left, panel.halves(), next, out.right_of(place * PANEL));
             }
             return;
         }

@@ -20,10 +20,51 @@ pub(crate) struct Pairs(pub [u32; PANEL]);
 
 const ZEROS: Pairs = Pairs([0; PANEL]);
 
-/// It can grow by a row or a column, as the keys and values of a decoder do.
+/// The upper and lower values of a word of [`Pairs`].
+#[inline(always)]
+pub(super) fn both(word: u32) -> [f32; 2] {
+    [f32::from_bits(word << 16), f32::from_bits(word & 0xffff_0000)]
+}
+
+#[derive(Clone)]
+pub(crate) enum Panel {
+    Halves(Vec<Pairs>),
+    #[cfg(target_arch = "x86_64")]
+    Whole(super::whole::Whole),
+}
+
+impl Panel {
+    pub(super) fn pairs(&self) -> usize {
+        match self {
+            Self::Halves(pairs) => pairs.len(),
+            #[cfg(target_arch = "x86_64")]
+            Self::Whole(whole) => whole.pairs(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn halves(&self) -> &[Pairs] {
+        match self {
+            Self::Halves(pairs) => pairs,
+            #[cfg(target_arch = "x86_64")]
+            Self::Whole(_) => unreachable!("a matrix's panels are settled together"),
+        }
+    }
+
+    #[inline(always)]
+    fn growing(&mut self) -> &mut Vec<Pairs> {
+        match self {
+            Self::Halves(pairs) => pairs,
+            #[cfg(target_arch = "x86_64")]
+            Self::Whole(_) => unreachable!("a settled matrix does not grow"),
+        }
+    }
+}
+
+/// Until it is settled it can grow by a row or a column, as the keys and values of a decoder do.
 #[derive(Clone)]
 pub(crate) struct Packed {
-    pub panels: Vec<Vec<Pairs>>,
+    pub panels: Vec<Panel>,
     pub depth: usize,
     pub columns: usize,
 }
@@ -52,12 +93,12 @@ fn transposed<S: Simd>(simd: S, square: &Square) -> Square {
 impl Packed {
     /// A matrix with no rows, or no columns.
     pub fn empty(depth: usize, columns: usize) -> Self {
-        Self { panels: vec![Vec::new(); columns.div_ceil(PANEL)], depth, columns }
+        Self { panels: vec![Panel::Halves(Vec::new()); columns.div_ceil(PANEL)], depth, columns }
     }
 
     /// The transpose of `grid`: each of its rows becomes a column.
     pub fn of_columns<T: Halve>(kernels: Kernels, grid: Grid<T>) -> Self {
-        Self::in_parts(grid.width, grid.rows, 1, |columns| {
+        Self::in_parts(kernels, [grid.width, grid.rows], 1, |columns| {
             let mut part = Self::empty(grid.width, 0);
             part.push_columns(kernels, grid.rows(columns));
             part
@@ -66,7 +107,7 @@ impl Packed {
 
     pub fn of_rows<T: Halve>(kernels: Kernels, grid: Grid<T>) -> Self {
         // Narrower parts would read too little of each row for the processor to fetch ahead.
-        Self::in_parts(grid.rows, grid.width, 6, |columns| {
+        Self::in_parts(kernels, [grid.rows, grid.width], 6, |columns| {
             let grid = grid.columns(columns);
             let mut part = Self::empty(0, grid.width);
             part.push_rows(kernels, grid);
@@ -75,11 +116,16 @@ impl Packed {
     }
 
     fn in_parts(
-        depth: usize,
-        columns: usize,
+        kernels: Kernels,
+        [depth, columns]: [usize; 2],
         fewest_panels: usize,
         pack: impl Fn(std::ops::Range<usize>) -> Self + Sync,
     ) -> Self {
+        let pack = |columns| {
+            let mut part = pack(columns);
+            part.settle(kernels);
+            part
+        };
         let each = PANEL * fewest_panels.max(LEAST_SHARE / (depth * PANEL));
         if columns <= each {
             return pack(0..columns);
@@ -89,10 +135,15 @@ impl Packed {
         Self { panels, depth, columns }
     }
 
+    /// Takes the form that these kernels multiply fastest.
+    pub fn settle(&mut self, kernels: Kernels) {
+        self.panels.iter_mut().for_each(|panel| kernels.settle(panel));
+    }
+
     /// Adds a column for each row of `grid`.
     pub fn push_columns<T: Halve>(&mut self, kernels: Kernels, grid: Grid<T>) {
-        let pairs = self.depth.div_ceil(2);
-        self.panels.resize_with((self.columns + grid.rows).div_ceil(PANEL), || vec![ZEROS; pairs]);
+        let zeros = || Panel::Halves(vec![ZEROS; self.depth.div_ceil(2)]);
+        self.panels.resize_with((self.columns + grid.rows).div_ceil(PANEL), zeros);
         fearless_simd::dispatch!(kernels.level, simd => self.write_columns(simd, grid));
     }
 
@@ -100,7 +151,8 @@ impl Packed {
     fn write_columns<S: Simd, T: Halve>(&mut self, simd: S, grid: Grid<T>) {
         let (mut done, mut halves) = (0, Halves::default());
         while done < grid.rows {
-            let (panel, place) = (&mut self.panels[self.columns / PANEL], self.columns % PANEL);
+            let (panel, place) =
+                (self.panels[self.columns / PANEL].growing(), self.columns % PANEL);
             let count = if place % SQUARE == 0 { SQUARE.min(grid.rows - done) } else { 1 };
             let columns = halves.fill(grid.rows(done..done + count));
             if count == 1 {
@@ -129,7 +181,8 @@ impl Packed {
     pub fn push_rows<T: Halve>(&mut self, kernels: Kernels, grid: Grid<T>) {
         let word = |upper: Half, lower: Half| u32::from(upper) | u32::from(lower) << 16;
         let pairs = (self.depth + grid.rows).div_ceil(2);
-        self.panels.iter_mut().for_each(|panel| panel.reserve(pairs - panel.len()));
+        let mut panels: Vec<_> = self.panels.iter_mut().map(Panel::growing).collect();
+        panels.iter_mut().for_each(|panel| panel.reserve(pairs - panel.len()));
         kernels.vectorised(
             #[inline(always)]
             || {
@@ -138,7 +191,7 @@ impl Packed {
                     let is_pair = self.depth.is_multiple_of(2) && done + 1 < grid.rows;
                     let (upper, lower) = (grid.row(done), grid.row(done + usize::from(is_pair)));
                     let parts = upper.chunks(PANEL).zip(lower.chunks(PANEL));
-                    for (panel, (upper, lower)) in self.panels.iter_mut().zip(parts) {
+                    for (panel, (upper, lower)) in panels.iter_mut().zip(parts) {
                         if let (true, Some(upper), Some(lower)) =
                             (is_pair, upper.as_array::<PANEL>(), lower.as_array::<PANEL>())
                         {
@@ -165,18 +218,12 @@ impl Packed {
         );
     }
 
-    /// Its transpose, as the left-hand side of a product.
-    pub fn transposed<'a>(&self, kernels: Kernels, into: &'a mut Halves) -> Grid<'a, Half> {
-        fearless_simd::dispatch!(kernels.level, simd => self.write_transposed(simd, into));
-        into.grid()
-    }
-
     #[inline(always)]
-    fn write_transposed<S: Simd>(&self, simd: S, into: &mut Halves) {
+    pub(super) fn write_transposed<S: Simd>(&self, simd: S, into: &mut Halves) {
         let width = self.depth.next_multiple_of(2 * SQUARE);
         let mut rows: Vec<&mut [Half]> = into.reshaped(self.columns, width).collect();
         for (rows, column) in rows.chunks_mut(SQUARE).zip((0..).step_by(SQUARE)) {
-            let panel = &self.panels[column / PANEL];
+            let panel = self.panels[column / PANEL].halves();
             for (pairs, first) in panel.chunks(SQUARE).zip((0..).step_by(2 * SQUARE)) {
                 let mut square = [[0; SQUARE]; SQUARE];
                 for (words, pairs) in square.iter_mut().zip(pairs) {
@@ -190,7 +237,12 @@ impl Packed {
     }
 
     pub fn column(&self, column: usize) -> impl Iterator<Item = f32> {
-        let words = self.panels[column / PANEL].iter().map(move |pairs| pairs.0[column % PANEL]);
-        words.flat_map(|word| [word << 16, word & 0xffff_0000]).map(f32::from_bits).take(self.depth)
+        let (panel, column) = (&self.panels[column / PANEL], column % PANEL);
+        let pair = move |place: usize| match panel {
+            Panel::Halves(pairs) => both(pairs[place].0[column]),
+            #[cfg(target_arch = "x86_64")]
+            Panel::Whole(whole) => whole.pair(place, column),
+        };
+        (0..panel.pairs()).flat_map(pair).take(self.depth)
     }
 }

@@ -3,7 +3,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::packed::{PANEL, Pairs};
+use super::packed::{PANEL, Pairs, Panel};
 use super::{Grid, Half, Out, tiles, widened};
 
 /// With six rows, this many vectors of sums each fill the sixteen registers of AVX2.
@@ -11,13 +11,13 @@ const VECTORS: usize = 2;
 const MOST_LANES: usize = 16;
 
 #[inline(always)]
-pub(super) fn multiply<S: Simd>(simd: S, left: Grid<Half>, panels: &[Vec<Pairs>], mut out: Out) {
-    let depth = 2 * panels[0].len();
+pub(super) fn multiply<S: Simd>(simd: S, left: Grid<Half>, panels: &[Panel], mut out: Out) {
+    let depth = 2 * panels[0].pairs();
     let mut wide = vec![0.0; left.rows * depth];
     for (row, wide) in wide.chunks_exact_mut(depth).enumerate() {
         wide.iter_mut().zip(left.row(row)).for_each(|(wide, &half)| *wide = widened(half));
     }
-    for (panel, column) in panels.iter().zip((0..).step_by(PANEL)) {
+    for (panel, column) in panels.iter().map(Panel::halves).zip((0..).step_by(PANEL)) {
         for rows in tiles(left.rows) {
             let (left, mut out) = (&wide[rows.start * depth..], out.below(rows.start));
             let out = out.right_of(column);

@@ -123,6 +123,7 @@ impl DecoderBlock {
     pub fn hear(&self, encoded: &Tensor<2>) -> Memory {
         let mut memory = self.nothing_written();
         self.listening.remember(encoded, &mut [&mut memory]);
+        memory.settle(&self.listening.engine);
         memory
     }
 

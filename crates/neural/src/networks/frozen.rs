@@ -14,6 +14,7 @@ use crate::error::{NeuralError, Result};
 use crate::hub::{Downloads, folder_of, full_path};
 use crate::maker::Maker;
 use crate::wav2vec2::Listener;
+use crate::whisper::WhisperEncoder;
 use crate::{RATE, Whisper};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -115,9 +116,7 @@ impl Pretrained {
                     TextEncoder::without_pooler(&maker, &config, None)?,
                 )))
             }
-            Kind::Whisper => {
-                Frozen::Whisper(Box::new(Whisper::load(&self.model, device, downloads)?))
-            }
+            Kind::Whisper => Frozen::Whisper(Box::new(WhisperEncoder::load(folder, engine)?)),
             Kind::Wav2Vec2 => Frozen::Wav2Vec2(Box::new(Listener::lower_half(engine, folder)?)),
         })
     }
@@ -125,7 +124,7 @@ impl Pretrained {
 
 pub(super) enum Frozen {
     Text(Box<(Tokens, TextEncoder)>),
-    Whisper(Box<Whisper>),
+    Whisper(Box<WhisperEncoder>),
     Wav2Vec2(Box<Listener>),
 }
 

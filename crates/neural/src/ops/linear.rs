@@ -264,5 +264,6 @@ fn turned_round(kernels: Kernels, weights: &[f32], width: usize, taps: Option<&T
     for tap in (0..taps.size).rev() {
         turned.push_rows(kernels, weights.columns(tap * width..(tap + 1) * width));
     }
+    turned.settle(kernels);
     turned
 }

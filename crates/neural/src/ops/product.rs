@@ -254,7 +254,7 @@ pub(super) fn add_products(
 ) {
     let (right, width) = (Packed::of_rows(kernels, inputs), inputs.width);
     let add = |spare: &mut Halves, errors: Grid<Half>, gradient: &mut [f32]| {
-        let left = Packed::of_rows(kernels, errors).transposed(kernels, spare);
+        let left = kernels.transposed(errors, spare);
         kernels.multiply(left, &right.panels, Out::onto(gradient, width));
     };
     if gradient.len() <= SMALL_LAYER && errors.rows <= SUMMED_TOGETHER[0] {

@@ -1,9 +1,12 @@
 //! Whisper (Radford et al. 2022): the network, its vocabulary, and the search for the likeliest text.
 
+mod config;
+mod encoder;
 mod network;
 mod search;
 mod vocabulary;
 
+pub(crate) use encoder::WhisperEncoder;
 use phonara_audio::Sound;
 pub(crate) use search::{Decoded, Search};
 pub(crate) use vocabulary::Piece;
@@ -57,20 +60,13 @@ impl Whisper {
         Ok(Self { name, network, vocabulary })
     }
 
-    /// The encoder's mean output over up to 30 s of samples at [`RATE`](crate::RATE).
-    pub(crate) fn embed(&self, samples: &[f32]) -> Vec<f32> {
-        let (mel, levels) = LogMel::of(samples, self.network.bands);
-        let encoded = self.network.encode(&mel, &Vec::from_iter(0..levels.len()));
-        values(encoded.narrow(0, 0, levels.len().div_ceil(2)).mean_dim(0))
-    }
-
     /// The encoder's output for the first 30 s of a sound, and the logits after each of `tokens`,
     /// row after row. This is for comparing with other implementations.
     pub fn outputs(&self, sound: &Sound, tokens: &[u32]) -> (Vec<f32>, Vec<f32>) {
         let mut samples = sound.resampled(crate::RATE).into_samples();
         samples.resize(crate::RATE.samples_in(30.0), 0.0);
-        let (mel, _) = LogMel::of(&samples, self.network.bands);
-        let encoded = self.network.encode(&mel, &Vec::from_iter(0..WINDOW_FRAMES));
+        let (mel, _) = LogMel::of(&samples, self.network.encoder.bands);
+        let encoded = self.network.encoder.encode(&mel, &Vec::from_iter(0..WINDOW_FRAMES));
         let (heard, mut written) = (self.network.hear(&encoded), self.network.nothing_written());
         let step = |&token: &u32| {
             let (state, _) = self.network.step(&[token], &mut [&mut written], &[&heard]);

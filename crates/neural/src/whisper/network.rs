@@ -1,46 +1,23 @@
-//! Whisper's encoder, and its decoder a token at a time.
+//! Whisper's whole network, with its decoder a token at a time.
 
 use std::path::Path;
 
 use burn::tensor::Tensor;
-use serde::Deserialize;
 
-use super::WINDOW_FRAMES;
-use crate::checkpoint::{Checkpoint, read_config};
+use super::WhisperEncoder;
+use super::config::Config;
+use crate::checkpoint::Checkpoint;
 use crate::engine::{Engine, values};
 use crate::error::Result;
-use crate::layers::{DecoderBlock, Encoder, Plan, padded};
+use crate::layers::DecoderBlock;
 use crate::maker::Maker;
-use crate::ops::{Linear, Memory, Norm, Then, Windows};
-use crate::speech::LogMel;
-
-/// Whisper hears this many tenfold steps of power under a window's loudest.
-const RANGE: f32 = 8.0;
-
-#[derive(Deserialize)]
-struct Config {
-    d_model: usize,
-    num_mel_bins: usize,
-    vocab_size: usize,
-    max_target_positions: usize,
-    encoder_layers: usize,
-    encoder_attention_heads: usize,
-    encoder_ffn_dim: usize,
-    decoder_layers: usize,
-    decoder_attention_heads: usize,
-    decoder_ffn_dim: usize,
-}
+use crate::ops::{Linear, Memory, Norm, Then};
 
 pub(crate) struct Network {
-    pub engine: Engine,
-    pub bands: usize,
+    pub encoder: WhisperEncoder,
     pub vocabulary_size: usize,
     pub most_tokens: usize,
     heads: usize,
-    convolutions: [Linear; 2],
-    frame_positions: Tensor<2>,
-    encoder: Encoder,
-    encoder_norm: Norm,
     embedding: Linear,
     token_positions: Tensor<2>,
     decoder: Vec<DecoderBlock>,
@@ -64,42 +41,16 @@ pub(crate) type Gaze = Vec<Vec<f32>>;
 
 impl Network {
     pub fn load(folder: &Path, engine: &Engine) -> Result<Self> {
-        let config: Config = read_config(folder, "whisper")?;
+        let config = Config::read(folder)?;
         let (maker, width) = (&Maker::fixed(engine, Checkpoint::open(folder)?), config.d_model);
-        let plan = |prefix, layers, heads, inner| Plan::new(prefix, layers, width, heads, inner);
-        let encoder = plan(
-            "model.encoder.layers",
-            config.encoder_layers,
-            config.encoder_attention_heads,
-            config.encoder_ffn_dim,
-        );
-        let decoder = plan(
-            "model.decoder.layers",
-            config.decoder_layers,
-            config.decoder_attention_heads,
-            config.decoder_ffn_dim,
-        );
-        let positions = |side: &str, count: usize| {
-            maker
-                .checkpoint
-                .values(&format!("model.{side}.embed_positions.weight"), &[count, width])
-                .map(|all| engine.matrix(all, width))
-        };
+        let decoder = config.decoder();
         Ok(Self {
-            engine: engine.clone(),
-            bands: config.num_mel_bins,
+            encoder: WhisperEncoder::make(maker, &config)?,
             vocabulary_size: config.vocab_size,
             most_tokens: config.max_target_positions,
             heads: decoder.heads,
-            convolutions: [
-                maker.convolution("model.encoder.conv1", config.num_mel_bins, width, 3)?,
-                maker.convolution("model.encoder.conv2", width, width, 3)?,
-            ],
-            frame_positions: positions("encoder", WINDOW_FRAMES / 2)?,
-            encoder: Encoder::load(maker, &encoder)?,
-            encoder_norm: maker.norm("model.encoder.layer_norm", width)?,
             embedding: maker.linear("model.decoder.embed_tokens", width, config.vocab_size)?,
-            token_positions: positions("decoder", config.max_target_positions)?,
+            token_positions: config.positions(maker, "decoder", config.max_target_positions)?,
             decoder: DecoderBlock::load_all(maker, &decoder)?,
             watched: vec![Vec::new(); decoder.layers],
             decoder_norm: maker.norm("model.decoder.layer_norm", width)?,
@@ -120,27 +71,7 @@ impl Network {
 
     /// The bytes that a window takes while it is decoded.
     pub fn bytes_a_window(&self) -> usize {
-        2 * self.decoder.len()
-            * self.frame_positions.dims().iter().product::<usize>()
-            * size_of::<u16>()
-    }
-
-    /// Encodes these frames of a recording, followed by silence.
-    pub(super) fn encode(&self, mel: &LogMel, frames: &[usize]) -> Tensor<2> {
-        let heard = || frames.iter().flat_map(|&frame| mel.frame(frame));
-        let floor = (heard().fold(LogMel::SILENCE, |top, &value| top.max(value)) - RANGE)
-            .max(LogMel::SILENCE);
-        let all = heard().chain(std::iter::repeat(&floor)).take(WINDOW_FRAMES * self.bands);
-        let mut x =
-            self.engine.matrix(all.map(|value| value.max(floor) / 4.0 + 1.0).collect(), self.bands);
-        for (convolution, stride) in self.convolutions.iter().zip(1..) {
-            x = convolution.convolve(
-                &padded(&self.engine, x, 1, 1),
-                Windows { size: 3, stride },
-                Then::GELU,
-            );
-        }
-        self.encoder_norm.apply(&self.encoder.apply_to_one(x + self.frame_positions.clone()))
+        2 * self.decoder.len() * self.encoder.output_size() * size_of::<u16>()
     }
 
     pub(super) fn hear(&self, encoded: &Tensor<2>) -> Heard {

@@ -97,7 +97,9 @@ impl<'a> Search<'a> {
     pub fn new(whisper: &'a Whisper, windows: &[(&LogMel, &[usize])]) -> Self {
         let network = &whisper.network;
         // Two at a time keep threads busy between operations, and more would only take memory.
-        let hear = |(mel, frames): &(&LogMel, &[usize])| network.hear(&network.encode(mel, frames));
+        let hear = |(mel, frames): &(&LogMel, &[usize])| {
+            network.hear(&network.encoder.encode(mel, frames))
+        };
         let heard: Vec<Heard> = windows
             .chunks(2)
             .flat_map(|two| two.par_iter().map(hear).collect::<Vec<_>>())

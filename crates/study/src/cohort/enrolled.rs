@@ -5,8 +5,9 @@ use phonara_acoustics::METHOD_VERSION;
 use super::{inputs, membership};
 use crate::error::Result;
 use crate::input::{Manifest, RowLabels, exclude};
+use crate::loaded::Loaded;
 use crate::measuring::{Band, Method, Noticeboard, measure_alike, measure_study, narrowest};
-use crate::networks::Team;
+use crate::networks::{Reading, Shelf, Team};
 use crate::output::Keep;
 use crate::progress::{Notes, Progress};
 use crate::recipe::Recipe;
@@ -75,6 +76,7 @@ impl Enrolled {
             language: method.language.as_deref(),
             device: settings.device.as_deref(),
             folder: keep.map(|keep| keep.transcripts.as_path()),
+            loaded: &Loaded::default(),
         };
         let needs_words =
             |recording: &_| self.wants_words || method.reader().needs_words(recording);
@@ -124,15 +126,15 @@ pub struct ShardOutcome {
     pub needs_second_round: bool,
 }
 
-/// Transcribes and measures a share of a study's subjects into the folders of `keep`, where the study finds them.
+/// Transcribes, measures and embeds a share of a study's subjects into the folders of `keep`, where the study finds them.
 pub fn measure_shard(
     settings: &Settings,
     keep: &Keep,
     shard: Shard,
     progress: &dyn Progress,
 ) -> Result<ShardOutcome> {
-    let notes = &mut Notes::new(progress);
-    let mut enrolled = Enrolled::read(settings, &settings.check()?, notes)?;
+    let (notes, checked) = (&mut Notes::new(progress), settings.check()?);
+    let mut enrolled = Enrolled::read(settings, &checked, notes)?;
     let (cache, manifest) = (settings.cache_in(Some(keep)), &mut enrolled.manifest);
     if manifest.roles.files().is_none() {
         return Err(manifest
@@ -152,5 +154,18 @@ pub fn measure_shard(
     exclude(&mut recordings, &mut refused, |_| Some(refusals.next()??.reason));
     let needs_second_round = settings.measure_at.is_none()
         && board.report(shard, method.rate, narrowest(&recordings).map(|own| own.0))?;
+    let device = settings.device.as_deref();
+    if let Some(shelf) = Shelf::for_recipes(&checked.recipes, device, notes)? {
+        let (recordings, method) = (&recordings, Some(&method));
+        shelf.embed(Reading {
+            recordings,
+            cases: &[],
+            method,
+            device,
+            cache,
+            loaded: None,
+            progress,
+        })?;
+    }
     Ok(ShardOutcome { recordings: count, refused, needs_second_round })
 }

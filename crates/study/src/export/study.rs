@@ -8,7 +8,7 @@ use super::measures::add_measures;
 use crate::cohort::Cohort;
 use crate::error::Result;
 use crate::features::{self, Feature, Source};
-use crate::input::{Input, Manifest, RowLabels};
+use crate::input::{Input, Manifest, RowLabels, file_of};
 use crate::run::Study;
 use crate::settings::CaseUnit;
 
@@ -57,7 +57,7 @@ pub(crate) fn copy_of(input: &Input, Manifest { table, roles, .. }: &Manifest) -
     for (place, column) in table.columns.iter().enumerate() {
         let has_paths = [roles.audio, roles.transcript].contains(&Some(place));
         sheet.text(&column.name, |row| {
-            let file = has_paths.then(|| base.join(column.cell(row).replace('\\', "/")));
+            let file = file_of(table, has_paths.then_some(place), row, &base);
             file.filter(|own| own.is_file())
                 .map_or(column.cell(row).into(), |own| own.display().to_string())
         });

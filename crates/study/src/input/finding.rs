@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use phonara_audio::is_audio_path;
 
+use super::paths::file_of;
+use super::subjects::TAKE_MARKS;
 use super::{Roles, files};
 use crate::error::{Result, StudyError};
 use crate::progress::Notes;
@@ -45,7 +47,7 @@ impl Index {
         );
         for (place, file) in self.files.iter().enumerate() {
             let name = name_of(&file.to_string_lossy());
-            let ends = name.rmatch_indices(['_', '-', '.', ' ']).map(|(end, _)| end);
+            let ends = name.rmatch_indices(TAKE_MARKS).map(|(end, _)| end);
             let starts = [name.len()].into_iter().chain(ends).map(|end| name_of(&name[..end]));
             let folders = file.iter().rev().skip(1).map(|own| name_of(&own.to_string_lossy()));
             if let Some(id) = starts.chain(folders).find(|id| !id.is_empty() && ids.contains(id)) {
@@ -76,7 +78,12 @@ pub(super) fn add_audio(
         let locate =
             |(row, cell): (usize, &str)| match index.by_name.get(&name_of(cell)).map(Vec::as_slice)
             {
-                Some(_) if folder.join(cell.replace('\\', "/")).is_file() => Ok(cell.to_owned()),
+                Some(_)
+                    if file_of(table, Some(column), row, folder)
+                        .is_some_and(|own| own.is_file()) =>
+                {
+                    Ok(cell.to_owned())
+                }
                 Some(&[only]) => Ok(path(only)),
                 Some(several) => Err(index.ambiguous(table, row, cell, several)),
                 None => Ok(cell.to_owned()),

@@ -30,14 +30,16 @@ pub(crate) use roles::{Roles, is_usual_label_name};
 use unicode_normalization::UnicodeNormalization;
 pub(crate) use unlabelled::Wanted;
 
+pub(crate) use self::paths::file_of;
 use crate::error::{Result, StudyError};
 use crate::progress::Notes;
 use crate::settings::{CaseUnit, Columns};
 use crate::table::Table;
 use crate::wording::{folded, quoted};
+use phonara_transcript::Protocol;
 
-/// Each task has its own columns of measures.
-const MOST_TASKS: usize = 100;
+/// The greatest age in years.
+pub(crate) const OLDEST: u8 = 130;
 
 /// A table whose rows have been given their meaning.
 pub(crate) struct Manifest {
@@ -78,10 +80,11 @@ impl Manifest {
         if let Some(column) = roles.task {
             let count =
                 HashSet::<String>::from_iter(table.columns[column].cells().map(folded)).len();
-            if count > MOST_TASKS {
+            if count > Protocol::MOST_TASKS {
                 let problem = format!(
-                    "column {} has {count} tasks, and the limit is {MOST_TASKS}",
-                    quoted(&table.columns[column].name)
+                    "column {} has {count} tasks, and the limit is {}",
+                    quoted(&table.columns[column].name),
+                    Protocol::MOST_TASKS
                 );
                 return Err(
                     table.error(problem, "if it only numbers the rows, drop it with --ignore")

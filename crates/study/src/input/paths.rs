@@ -10,7 +10,7 @@ use crate::table::Table;
 use crate::wording::quoted;
 use crate::words::NOT_FOUND;
 
-pub(super) fn file_of(
+pub(crate) fn file_of(
     table: &Table,
     column: Option<usize>,
     row: usize,

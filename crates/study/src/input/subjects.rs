@@ -13,6 +13,9 @@ use crate::settings::Columns;
 use crate::table::{Column, Table};
 use crate::wording::{folded, quoted, without_leading_zeros};
 
+/// What stands between an id and the name of a take.
+pub(super) const TAKE_MARKS: [char; 4] = ['_', '-', '.', ' '];
+
 /// Fewer groups than this are more likely classes or sites than people.
 const FEWEST_GROUPS: usize = 5;
 pub(super) const HOW_TO_SAY: &str = "give --subject-pattern REGEX to pick the person out of each name, or --one-per-subject if nobody was recorded twice";
@@ -157,9 +160,7 @@ pub(super) fn takes_note(ids: &[&str], stems: &[&str]) -> String {
 /// The ids less their last delimited part, if that gathers them into groups that look like people.
 pub(super) fn without_take<'a>(ids: &[&'a str]) -> Option<Vec<&'a str>> {
     let stem = |&id: &&'a str| {
-        let last_part = id
-            .rfind(['_', '-', '.', ' '])
-            .map(|at| id[..at].trim_end_matches(['_', '-', '.', ' ']));
+        let last_part = id.rfind(TAKE_MARKS).map(|at| id[..at].trim_end_matches(TAKE_MARKS));
         last_part.filter(|stem| !stem.is_empty()).unwrap_or(id)
     };
     let stems: Vec<&str> = ids.iter().map(stem).collect();

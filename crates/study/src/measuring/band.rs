@@ -32,6 +32,10 @@ struct Note {
     narrowest: Option<SampleRate>,
 }
 
+fn band_of(notes: &[Note]) -> SampleRate {
+    notes.iter().filter_map(|note| note.narrowest).fold(Request::TOP_RATE, Ord::min)
+}
+
 /// Where the shards of one study leave their notes.
 pub(crate) struct Noticeboard(Option<PathBuf>);
 
@@ -70,11 +74,7 @@ impl Noticeboard {
         let stated = |own: &Recording| phonara_audio::sample_rate_of(own.audio.as_ref()?).ok();
         let stated =
             (!is_complete).then(|| recordings.par_iter().filter_map(stated).min()).flatten();
-        notes
-            .iter()
-            .filter_map(|note| note.narrowest)
-            .chain(stated)
-            .fold(Request::TOP_RATE, Ord::min)
+        stated.into_iter().fold(band_of(&notes), Ord::min)
     }
 
     /// Leaves a shard's note. Says whether it was the last, and some shard measured in the wrong band.
@@ -90,7 +90,7 @@ impl Noticeboard {
             .expect("a note is plain data");
         write_atomically(&folder.join(format!("{}-of-{}.json", shard.number, shard.count)), &note)?;
         let (notes, is_complete) = self.read();
-        let band = notes.iter().filter_map(|note| note.narrowest).fold(Request::TOP_RATE, Ord::min);
+        let band = band_of(&notes);
         Ok(is_complete && notes.iter().filter_map(|note| note.measured_at).any(|own| own != band))
     }
 }

@@ -100,14 +100,7 @@ pub fn measure_inputs(
     );
     let (protocol, request, cache) = (protocol.as_ref(), options.request()?, cache.as_deref());
     let reader = Reader { protocol, language: language.as_deref() };
-    let measurer = Measurer {
-        request,
-        protocol,
-        pauses_from_audio: false,
-        may_narrow: false,
-        cache,
-        progress,
-    };
+    let measurer = Measurer { request, protocol, pauses_from_audio: false, cache, progress };
     let (mut rows, mut notes) = (Vec::new(), Notes::new(progress));
     for (input, manifest) in
         Manifest::unlabelled(inputs, columns, Wanted::Named, &mut notes)?.into_iter().enumerate()

@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use study::{measure_alike, measure_study, narrowest};
 
 use crate::input::{Part, Recording};
-use crate::progress::{Progress, Silent};
+use crate::progress::Progress;
 use crate::recognition::Recognition;
 use crate::words::{Reader, Words};
 
@@ -90,7 +90,6 @@ impl Method {
             },
             protocol: self.protocol.as_ref(),
             pauses_from_audio: self.pauses_from_audio,
-            may_narrow: false,
             cache,
             progress,
         }
@@ -103,8 +102,6 @@ pub(crate) struct Measurer<'a> {
     pub request: Request,
     pub protocol: Option<&'a Protocol>,
     pub pauses_from_audio: bool,
-    /// Whether a usable recording that is too narrow for the rate ends the work, which is then to be done again.
-    pub may_narrow: bool,
     /// The folder that keeps each result, so that no audio is measured twice.
     pub cache: Option<&'a Path>,
     pub progress: &'a dyn Progress,
@@ -190,14 +187,17 @@ impl Measurer<'_> {
         Ok(phonara_transcript::measure(&transcript, words.speaker, &request))
     }
 
-    fn refusal_at(&self, rate: SampleRate, recording: &Recording) -> Option<Refused> {
-        let request = Request { rate: Some(rate), ..self.request.clone() };
-        let alone = Self { request, may_narrow: false, progress: &Silent, ..*self };
-        alone.measure_people(&mut [recording.clone()]).remove(0)
-    }
-
     /// Gives each recording its measures, and for each the reason that it has none, if any.
     pub fn measure(&self, recordings: &mut [Recording]) -> Vec<Option<Refused>> {
+        self.measure_until(recordings, |_, _| false)
+    }
+
+    /// The same, but gives up at a refusal that `is_last`, which may also amend it.
+    fn measure_until(
+        &self,
+        recordings: &mut [Recording],
+        is_last: impl Fn(&Recording, &mut Refused) -> bool + Sync,
+    ) -> Vec<Option<Refused>> {
         self.progress.begin("Measuring", recordings.len());
         let (cache, is_in_vain) = (Cache::new(self.cache), AtomicBool::new(false));
         let measure = |recording: &mut Recording| {
@@ -208,14 +208,8 @@ impl Measurer<'_> {
             }
             let mut refusal =
                 self.measure_one(&cache, recording).map(|own| recording.measured = Some(own)).err();
-            if let Some(rate) =
-                refusal.as_ref().and_then(|own| own.needs_rate).filter(|_| self.may_narrow)
-            {
-                // A file that is refused in its own band too must not narrow that of all the others.
-                match self.refusal_at(rate, recording) {
-                    Some(other) => refusal = Some(other),
-                    None => is_in_vain.store(true, Ordering::Relaxed),
-                }
+            if refusal.as_mut().is_some_and(|refusal| is_last(recording, refusal)) {
+                is_in_vain.store(true, Ordering::Relaxed);
             }
             self.progress.advance();
             refusal
@@ -234,19 +228,26 @@ impl Measurer<'_> {
         refusals
     }
 
-    /// The same, where a test tone must not pass for a person.
+    /// The same as [`measure`](Self::measure), where a test tone must not pass for a person.
     pub fn measure_people(&self, recordings: &mut [Recording]) -> Vec<Option<Refused>> {
-        let mut refusals = self.measure(recordings);
-        let is_tone = |measured: &mut Measured| {
-            measured.audio.as_ref().is_some_and(|audio| audio.measurement.is_pure_tone)
-        };
-        for (recording, refusal) in recordings.iter_mut().zip(&mut refusals) {
-            if recording.measured.take_if(is_tone).is_some() {
-                *refusal = Some("no voice: the sound is a pure tone".into());
-            }
-        }
-        refusals
+        let refusals = self.measure(recordings);
+        without_tones(recordings, refusals)
     }
+}
+
+fn without_tones(
+    recordings: &mut [Recording],
+    mut refusals: Vec<Option<Refused>>,
+) -> Vec<Option<Refused>> {
+    let is_tone = |measured: &mut Measured| {
+        measured.audio.as_ref().is_some_and(|audio| audio.measurement.is_pure_tone)
+    };
+    for (recording, refusal) in recordings.iter_mut().zip(&mut refusals) {
+        if recording.measured.take_if(is_tone).is_some() {
+            *refusal = Some("no voice: the sound is a pure tone".into());
+        }
+    }
+    refusals
 }
 
 /// The transcript, with the audio's silences taken out of its words if their recogniser puts them in.

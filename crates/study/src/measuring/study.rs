@@ -5,9 +5,9 @@ use std::path::Path;
 use phonara_acoustics::{Request, TaskKind};
 use phonara_audio::SampleRate;
 
-use super::{Band, Measurer, Method, Refused};
+use super::{Band, Method, Refused, without_tones};
 use crate::input::{Part, Recording, exclude};
-use crate::progress::{Notes, Progress};
+use crate::progress::{Notes, Progress, Silent};
 use crate::results::Exclusion;
 use crate::words::Words;
 
@@ -35,11 +35,17 @@ pub(crate) fn measure_alike(
     let (Band::Fixed(mut rate) | Band::Guess(mut rate) | Band::AtMost(mut rate)) = band;
     loop {
         method.rate = Some(rate);
-        let measurer = Measurer {
-            may_narrow: !matches!(band, Band::Fixed(_)),
-            ..method.measurer(cache, progress)
+        let narrows = |recording: &Recording, refusal: &mut Refused| {
+            let (Some(own), Band::Guess(_) | Band::AtMost(_)) = (refusal.needs_rate, band) else {
+                return false;
+            };
+            // A file that is refused in its own band too must not narrow that of all the others.
+            let alone = Method { rate: Some(own), ..method.clone() };
+            let other = alone.measurer(cache, &Silent).measure_people(&mut [recording.clone()]);
+            other.into_iter().flatten().next().map(|other| *refusal = other).is_none()
         };
-        let refusals = measurer.measure_people(recordings);
+        let refusals = method.measurer(cache, progress).measure_until(recordings, narrows);
+        let refusals = without_tones(recordings, refusals);
         // The headers overstate the band of a file that was converted from a narrower one.
         let narrower = refusals.iter().flatten().filter_map(|own| own.needs_rate).min();
         // The guess may have come from a file that is refused.

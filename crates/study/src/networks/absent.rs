@@ -60,6 +60,7 @@ impl Absent {
     }
 
     never_called! {
+        embed(Reading) -> Result<()>;
         name() -> String;
         portable_name() -> String;
         take_in(&Self) -> bool;

@@ -24,6 +24,7 @@ pub(crate) use {
 };
 
 use crate::input::Recording;
+use crate::loaded::Loaded;
 use crate::measuring::Method;
 use crate::progress::Progress;
 
@@ -39,6 +40,8 @@ pub(crate) struct Reading<'a> {
     pub device: Option<&'a str>,
     /// The folder that keeps frozen encoders' results.
     pub cache: Option<&'a std::path::Path>,
+    /// Where a model keeps what it loads. A study lets each encoder go before it loads the next.
+    pub loaded: Option<&'a Loaded>,
     pub progress: &'a dyn Progress,
 }
 

@@ -9,6 +9,7 @@ use super::scores::Outputs;
 use super::views::Views;
 use super::{Reading, Screened};
 use crate::error::Result;
+use crate::loaded::Loaded;
 use crate::recognition::device_named;
 use crate::wording::listed;
 
@@ -62,7 +63,11 @@ impl TrainedTeam {
             let keys: Vec<String> = trained.blueprints().map(Blueprint::reading_key).collect();
             let seats: Vec<_> =
                 keys.iter().zip(tasks).map(|(key, task)| (key.as_str(), task.as_deref())).collect();
-            let network = Network::load(trained, device_named(reading.device)?)?;
+            let device = device_named(reading.device)?;
+            let (key, load) = (format!("{:p} {device:?}", trained.weights), || {
+                Ok(Network::load(trained, device)?)
+            });
+            let network = reading.loaded.unwrap_or(&Loaded::default()).get_or(key, load)?;
             scored.push(self.outputs.rows(&network, &seats, &views, |_| true));
         }
         let lack = |(case, recordings): (usize, &Vec<usize>)| {

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::Reading;
 use crate::error::Result;
 use crate::input::Recording;
+use crate::loaded::Loaded;
 use crate::measuring::{AudioFile, Cache, with_true_times};
 use crate::recognition::{device_named, downloads};
 
@@ -35,12 +36,14 @@ impl<'a> Views<'a> {
             (reading, device_named(reading.device)?);
         let mut all = IndexMap::new();
         for (key, blueprint) in distinct {
-            let reader = Reader::new(blueprint, device, &downloads(progress))?;
+            let settings = format!("{key} {device:?}");
+            let load = || Ok(Reader::new(blueprint, device, &downloads(progress))?);
+            let reader =
+                reading.loaded.unwrap_or(&Loaded::default()).get_or(settings.clone(), load)?;
             progress.begin("Reading", recordings.len());
             let read = |recording| {
                 phonara_workers::stop_if_asked();
-                let view =
-                    view(recording, blueprint, &format!("{key} {device:?}"), &reader, reading);
+                let view = view(recording, blueprint, &settings, &reader, reading);
                 progress.advance();
                 view
             };

@@ -13,6 +13,7 @@ use super::{Recognition, Transcriber};
 use crate::error::{Result, StudyError};
 use crate::export::Sheet;
 use crate::input::{Input, Manifest, Recording, Wanted, Written};
+use crate::loaded::Loaded;
 use crate::output::{is_same_file, unique_names, write_atomically};
 use crate::progress::{Notes, Progress, Silent};
 use crate::results::Exclusion;
@@ -89,6 +90,7 @@ pub fn transcribe_inputs(
         language: language.as_deref(),
         device: options.device.as_deref(),
         folder: None,
+        loaded: &Loaded::default(),
     };
     let (mut notes, device) = (Notes::new(progress), transcriber.device()?);
     let (jobs, refused) = gather(inputs, options, &mut notes)?;

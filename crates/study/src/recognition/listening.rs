@@ -80,9 +80,12 @@ impl Transcriber<'_> {
         }
         let (language, super::Recognition { beam, speakers, .. }) =
             (self.language.map(String::from), self.recognition.clone());
-        let whisper = Whisper::load(&self.model(), self.device()?, &downloads(progress))?;
-        let recogniser =
-            Recogniser::new(whisper, &phonara_neural::Recognition { language, beam, speakers })?;
+        let (model, device) = (self.model(), self.device()?);
+        let key = format!("{model} {device:?} {language:?} {beam:?} {speakers:?}");
+        let recogniser = self.loaded.get_or(key, || {
+            let whisper = Whisper::load(&model, device, &downloads(progress))?;
+            Ok(Recogniser::new(whisper, &phonara_neural::Recognition { language, beam, speakers })?)
+        })?;
         progress.begin("Transcribing", STEPS * files.len());
         let is_small = |own: &&&Source| match &own.content {
             Some(content) => (content.len() as u64) < SMALL_BYTES,

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::input::Recording;
+use crate::loaded::Loaded;
 use crate::progress::Notes;
 
 /// How speech is recognised. A model keeps this, so that the next person is transcribed alike.
@@ -31,6 +32,17 @@ pub struct Recognition {
     pub speakers: Option<usize>,
 }
 
+impl Recognition {
+    /// This, with `saved` for whatever is not given.
+    pub(crate) fn over(self, saved: Self) -> Self {
+        Self {
+            model: self.model.or(saved.model),
+            beam: self.beam.or(saved.beam),
+            speakers: self.speakers.or(saved.speakers),
+        }
+    }
+}
+
 /// Gives words to the recordings that need them and have none.
 #[cfg_attr(not(feature = "neural"), expect(dead_code, reason = "it can only refuse"))]
 pub(crate) struct Transcriber<'a> {
@@ -40,6 +52,7 @@ pub(crate) struct Transcriber<'a> {
     pub device: Option<&'a str>,
     /// The folder that keeps each transcript, so that it can be corrected and is not made again.
     pub folder: Option<&'a Path>,
+    pub loaded: &'a Loaded,
 }
 
 impl Transcriber<'_> {

@@ -95,6 +95,7 @@ impl Study {
             method: cohort.method.as_ref(),
             device,
             cache: settings.cache_in(keep),
+            loaded: None,
             progress,
         };
         let library =

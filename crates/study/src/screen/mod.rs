@@ -15,7 +15,7 @@ pub use wording::NOT_A_DIAGNOSIS;
 
 use self::scoring::columns_of;
 use crate::error::{Result, StudyError};
-use crate::input::{Input, Manifest, Wanted};
+use crate::input::{Input, Manifest, OLDEST, Wanted};
 use crate::measuring::Method;
 use crate::model::Model;
 use crate::progress::{Notes, Progress};
@@ -163,8 +163,10 @@ impl Model {
 
     /// Refuses options that are wrong whatever is screened.
     pub fn check(&self, options: &ScreenOptions) -> Result<()> {
-        if let Some(age) = options.age.filter(|age| !(0.0..=130.0).contains(age)) {
-            return Err(StudyError::Usage(format!("--age is in years, from 0 to 130, not {age}")));
+        if let Some(age) = options.age.filter(|age| !(0.0..=OLDEST.into()).contains(age)) {
+            return Err(StudyError::Usage(format!(
+                "--age is in years, from 0 to {OLDEST}, not {age}"
+            )));
         }
         match options.prevalence {
             Some(_) if self.label.classes.len() != 2 => {

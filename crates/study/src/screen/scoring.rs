@@ -69,7 +69,15 @@ impl Model {
         let usable: Vec<Vec<usize>> = cases.iter().map(usable).collect();
         let x = features::matrix(&self.features, manifest, &usable)?;
         let (recordings, device) = (&manifest.recordings, options.device.as_deref());
-        let reading = Reading { recordings, cases: &usable, method, device, cache: None, progress };
+        let reading = Reading {
+            recordings,
+            cases: &usable,
+            method,
+            device,
+            cache: None,
+            loaded: Some(&self.loaded),
+            progress,
+        };
         let screened = self.fitted.networks().map(|team| team.screen(reading));
         let (scores, lacks): (Vec<_>, Vec<_>) = screened.collect::<Result<_>>()?;
         let mut scores = scores.into_iter();
@@ -130,6 +138,7 @@ impl Model {
             language: method.language.as_deref(),
             device: options.device.as_deref(),
             folder: options.transcripts.as_deref(),
+            loaded: &self.loaded,
         };
         let (reader, notes) = (method.reader(), &mut Notes::new(progress));
         transcriber.fill(

@@ -17,7 +17,6 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("picture", include_str!("../../protocols/picture.toml")),
     ("voice", include_str!("../../protocols/voice.toml")),
 ];
-const MOST_TASKS: usize = 100;
 
 /// The tasks of a visit, in their usual order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +58,9 @@ impl Task {
 }
 
 impl Protocol {
+    /// The most tasks of a protocol, a study or a visit.
+    pub const MOST_TASKS: usize = 100;
+
     /// The names of the protocols that come with Phonara.
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
         BUILT_IN.iter().map(|(name, _)| *name)
@@ -75,9 +77,10 @@ impl Protocol {
         let mut protocol: Self = crate::from_toml(text).map_err(TranscriptError::Protocol)?;
         protocol.tasks.iter_mut().for_each(|task| task.name = task.name.trim().into());
         let count = protocol.tasks.len();
-        if !(1..=MOST_TASKS).contains(&count) {
+        if !(1..=Self::MOST_TASKS).contains(&count) {
             return Err(TranscriptError::Protocol(format!(
-                "it has {count} tasks, and needs from 1 to {MOST_TASKS}"
+                "it has {count} tasks, and needs from 1 to {}",
+                Self::MOST_TASKS
             )));
         }
         for (task, number) in protocol.tasks.iter().zip(1..) {

@@ -76,6 +76,7 @@ impl Attending {
                     let (mut head, mut out) =
                         (Head::new(size), vec![0.0; task.queries.len() * size]);
                     head.extend(kernels, task.of_keys(keys), task.of_keys(values));
+                    head.settle(kernels);
                     let mixed =
                         head.mix(kernels, task.of_queries(queries), task.masks, &mut out, false);
                     (out, mixed.log_totals)

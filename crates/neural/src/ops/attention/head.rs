@@ -62,6 +62,12 @@ impl Head {
         self.values.push_rows(kernels, values);
     }
 
+    /// After this it is faster to attend to, and cannot be extended.
+    pub fn settle(&mut self, kernels: Kernels) {
+        self.keys.settle(kernels);
+        self.values.settle(kernels);
+    }
+
     /// Writes a row of `out` for each query.
     pub fn mix(
         &self,

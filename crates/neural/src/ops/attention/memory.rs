@@ -50,6 +50,13 @@ impl Memory {
         };
         with_values(keys, |keys| with_values(values, |values| pack(keys, values)));
     }
+
+    /// After this it is faster to attend to, and cannot be extended.
+    pub fn settle(&mut self, engine: &Engine) {
+        if let Some(kernels) = engine.kernels {
+            self.fused.par_iter_mut().for_each(|head| head.settle(kernels));
+        }
+    }
 }
 
 /// The queries' rows are divided evenly among the memories. Besides the result, gives for each memory

@@ -31,8 +31,8 @@ pub(super) fn reverse(
     );
     let queries = kernels.halved(queries, own_queries).columns(0..size);
     let gradient = kernels.halved(gradient, own_gradient).columns(0..size);
-    let turned_queries = Packed::of_rows(kernels, queries).transposed(kernels, turned_queries);
-    let turned_gradient = Packed::of_rows(kernels, gradient).transposed(kernels, turned_gradient);
+    let turned_queries = kernels.transposed(queries, turned_queries);
+    let turned_gradient = kernels.transposed(gradient, turned_gradient);
     let mut of_queries = vec![0.0; queries.rows * size];
     let [mut of_keys, mut of_values] = [(); 2].map(|()| Vec::with_capacity(keys.rows * size));
     let [mut scores, mut of_weights] =

@@ -69,6 +69,12 @@ impl Shelf {
         }
         Ok((!prepared.is_empty()).then_some(Self { prepared, device }))
     }
+
+    /// Puts what the frozen encoders make of the recordings in the cache.
+    pub fn embed(&self, reading: Reading) -> Result<()> {
+        let blueprints = self.prepared.values().flatten().map(|own| &own.blueprint);
+        Views::read(blueprints.filter(|own| own.is_frozen()), reading).map(drop)
+    }
 }
 
 pub(crate) struct Library<'a> {

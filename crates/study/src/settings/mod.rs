@@ -1,10 +1,13 @@
-//! What the user asked for. `study.toml` is these settings, saved.
+//! What the user asked for.
+
+mod columns;
+mod saved;
 
 use std::path::{Path, PathBuf};
 
+pub use columns::Columns;
 use phonara_audio::SampleRate;
 use phonara_evaluate::{Plan, Split};
-use phonara_transcript::{Protocol, from_toml};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, StudyError};
@@ -13,7 +16,6 @@ use crate::output::Keep;
 use crate::recipe::{Grid, Recipe};
 use crate::recognition::Recognition;
 
-const FORMAT: i64 = 1;
 const MOST_REPEATS: usize = 1_000;
 const MOST_PERMUTATIONS: usize = 100_000;
 
@@ -35,51 +37,6 @@ pub enum LabelKind {
     Classes,
     /// The value is a quantity to predict.
     Number,
-}
-
-/// How to read the input, and where to find each role in a table. What is not named is found by its usual names.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Columns {
-    /// The workbook's sheet. Default: the first.
-    pub sheet: Option<String>,
-    /// The column that says whose each row is.
-    pub subject: Option<String>,
-    /// A regular expression whose first group, or whole match, picks the subject out of each id
-    /// or, where there is no such column, out of each audio path.
-    pub subject_pattern: Option<String>,
-    /// Every row is a different person.
-    pub one_per_subject: bool,
-    /// The column of audio paths, which are relative to the table.
-    pub audio: Option<String>,
-    /// The folder that holds the audio, at any depth. Each recording is found in it by its name, or by its
-    /// subject's id where there is no column of audio.
-    pub audio_dir: Option<PathBuf>,
-    /// The column of transcripts: paths relative to the table, or the text itself.
-    pub transcript: Option<String>,
-    /// The participant's name or role in every transcript, or a column that gives it for each.
-    pub speaker: Option<String>,
-    /// The language that is spoken. Default: what each transcript states, or plainly is.
-    pub language: Option<String>,
-    /// A built-in protocol's name, or a protocol file. Recordings with no task are cut by it.
-    pub protocol: Option<String>,
-    /// The column of tasks, or the name of the task of every row.
-    pub task: Option<String>,
-    /// The column of visits.
-    pub visit: Option<String>,
-    /// Columns to drop.
-    pub ignore: Vec<String>,
-}
-
-impl Columns {
-    /// Takes the paths of a protocol file and of the audio as relative to a folder.
-    pub fn place_under(&mut self, folder: &Path) {
-        self.audio_dir = self.audio_dir.as_ref().map(|own| folder.join(own));
-        if let Some(file) = self.protocol.as_mut().filter(|name| Protocol::built_in(name).is_none())
-        {
-            *file = folder.join(&*file).display().to_string();
-        }
-    }
 }
 
 /// Everything that decides a study's results. Equal settings and input give equal results.
@@ -166,84 +123,6 @@ pub(crate) fn checked_rate(rate: Option<SampleRate>) -> Result<Option<SampleRate
 }
 
 impl Settings {
-    /// What the input and the test cohort are saved as, where they are tables in memory.
-    pub(crate) const COPIES: [&str; 2] = ["study-input.csv", "study-test.csv"];
-
-    /// Those of a `study.toml`, or the defaults for any other input.
-    pub fn for_input(input: Input) -> Result<Self> {
-        match input.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml")) {
-            true => Self::load(&input.location()),
-            false => Ok(Self { input, ..Self::default() }),
-        }
-    }
-
-    /// Reads a `study.toml`. A relative input is taken to lie beside the file.
-    pub fn load(path: &Path) -> Result<Self> {
-        let wrong = |error: String| {
-            let remedy = "correct it, or run the study from its table to write a new one";
-            StudyError::at(path.display(), error.trim_end(), remedy)
-        };
-        let mut table: toml::Table = from_toml(&crate::table::read_text(path)?).map_err(wrong)?;
-        if let Some(found) =
-            table.remove("format").filter(|found| found.as_integer() != Some(FORMAT))
-        {
-            let problem = format!("its format is {found}, and this Phonara reads format {FORMAT}");
-            return Err(StudyError::at(
-                path.display(),
-                problem,
-                "update Phonara, or correct that line",
-            ));
-        }
-        let mut settings: Self =
-            table.try_into().map_err(|error: toml::de::Error| wrong(error.to_string()))?;
-        if settings.input.path.as_os_str().is_empty() {
-            return Err(StudyError::at(
-                path.display(),
-                "it names no input",
-                "add a line: input = \"study.csv\"",
-            ));
-        }
-        let folder = path.parent().unwrap_or(path);
-        settings.input = folder.join(&settings.input.path).into();
-        settings.test = settings.test.map(|test| folder.join(test.path).into());
-        settings.cache = settings.cache.map(|cache| folder.join(cache));
-        settings.columns.place_under(folder);
-        Ok(settings)
-    }
-
-    /// The text of a `study.toml` that repeats the study from any folder.
-    pub(crate) fn to_toml(&self, plan: Plan) -> Result<String> {
-        let here = std::env::current_dir().map_err(StudyError::reading(Path::new(".")))?;
-        // A table that was in memory is saved beside this file.
-        let settle = |input: &Input, copy: &str| match input.is_on_disk() {
-            true => Input::from(PathBuf::from_iter(here.join(input.location()).components())),
-            false => copy.into(),
-        };
-        let mut settled = Self {
-            input: settle(&self.input, Self::COPIES[0]),
-            test: self.test.as_ref().map(|test| settle(test, Self::COPIES[1])),
-            split: Some(plan.split),
-            folds: Some(plan.folds),
-            repeats: Some(plan.repeats),
-            seed: Some(plan.seed as u32),
-            recipes: self.recipes.iter().map(|text| Recipe::portable(text)).collect(),
-            ..self.clone()
-        };
-        settled.columns.place_under(&here);
-        if let Some(model) =
-            settled.transcribe.as_mut().and_then(|recognition| recognition.model.as_mut())
-        {
-            let folder = std::path::absolute(&*model).ok().filter(|path| path.is_dir());
-            folder.inspect(|folder| *model = folder.display().to_string());
-        }
-        let body = toml::to_string(&settled).map_err(|error| {
-            StudyError::at(self.input.path.display(), error, "rename it in plain text")
-        })?;
-        Ok(format!(
-            "# To repeat this study: phonara study study.toml --out FOLDER\nformat = {FORMAT}\n{body}"
-        ))
-    }
-
     pub(crate) fn cache_in<'a>(&'a self, keep: Option<&'a Keep>) -> Option<&'a Path> {
         self.cache.as_deref().or(keep.map(|keep| keep.measures.as_path()))
     }

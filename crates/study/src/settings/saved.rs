@@ -1,0 +1,122 @@
+//! `study.toml`, which is a study's settings saved.
+
+use std::path::{Path, PathBuf};
+
+use phonara_evaluate::Plan;
+use phonara_transcript::from_toml;
+
+use super::Settings;
+use crate::error::{Result, StudyError};
+use crate::input::Input;
+use crate::recipe::Recipe;
+
+const FORMAT: i64 = 1;
+
+impl Settings {
+    /// What the input and the test cohort are saved as, where they are tables in memory.
+    pub(crate) const COPIES: [&str; 2] = ["study-input.csv", "study-test.csv"];
+
+    /// Where the input is a `study.toml`, takes from that file whatever is not given here.
+    pub fn completed(self) -> Result<Self> {
+        if !self.input.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml")) {
+            return Ok(self);
+        }
+        let saved = Self::load(&self.input.location())?;
+        let (recipes, grids) = match self.recipes.is_empty() && self.grids.is_empty() {
+            true => (saved.recipes, saved.grids),
+            false => (self.recipes, self.grids),
+        };
+        let transcribe = match (self.transcribe, saved.transcribe) {
+            (Some(given), Some(saved)) => Some(given.over(saved)),
+            (given, saved) => given.or(saved),
+        };
+        Ok(Self {
+            input: saved.input,
+            label: self.label.or(saved.label),
+            label_kind: self.label_kind.or(saved.label_kind),
+            positive: self.positive.or(saved.positive),
+            case: self.case.or(saved.case),
+            used: if self.used.is_empty() { saved.used } else { self.used },
+            adjust: if self.adjust.is_empty() { saved.adjust } else { self.adjust },
+            test: self.test.or(saved.test),
+            recipes,
+            grids,
+            split: self.split.or(saved.split),
+            folds: self.folds.or(saved.folds),
+            repeats: self.repeats.or(saved.repeats),
+            permutations: self.permutations.or(saved.permutations),
+            seed: self.seed.or(saved.seed),
+            min_pause: self.min_pause.or(saved.min_pause),
+            measure_at: self.measure_at.or(saved.measure_at),
+            cache: self.cache.or(saved.cache),
+            device: self.device.or(saved.device),
+            transcribe,
+            columns: self.columns.over(saved.columns),
+        })
+    }
+
+    /// Reads a `study.toml`. A relative input is taken to lie beside the file.
+    pub fn load(path: &Path) -> Result<Self> {
+        let wrong = |error: String| {
+            let remedy = "correct it, or run the study from its table to write a new one";
+            StudyError::at(path.display(), error.trim_end(), remedy)
+        };
+        let mut table: toml::Table = from_toml(&crate::table::read_text(path)?).map_err(wrong)?;
+        if let Some(found) =
+            table.remove("format").filter(|found| found.as_integer() != Some(FORMAT))
+        {
+            let problem = format!("its format is {found}, and this Phonara reads format {FORMAT}");
+            return Err(StudyError::at(
+                path.display(),
+                problem,
+                "update Phonara, or correct that line",
+            ));
+        }
+        let mut settings: Self =
+            table.try_into().map_err(|error: toml::de::Error| wrong(error.to_string()))?;
+        if settings.input.path.as_os_str().is_empty() {
+            return Err(StudyError::at(
+                path.display(),
+                "it names no input",
+                "add a line: input = \"study.csv\"",
+            ));
+        }
+        let folder = path.parent().unwrap_or(path);
+        settings.input = folder.join(&settings.input.path).into();
+        settings.test = settings.test.map(|test| folder.join(test.path).into());
+        settings.cache = settings.cache.map(|cache| folder.join(cache));
+        settings.columns.place_under(folder);
+        Ok(settings)
+    }
+
+    /// The text of a `study.toml` that repeats the study from any folder.
+    pub(crate) fn to_toml(&self, plan: Plan) -> Result<String> {
+        let here = std::env::current_dir().map_err(StudyError::reading(Path::new(".")))?;
+        // A table that was in memory is saved beside this file.
+        let settle = |input: &Input, copy: &str| match input.is_on_disk() {
+            true => Input::from(PathBuf::from_iter(here.join(input.location()).components())),
+            false => copy.into(),
+        };
+        let mut settled = Self {
+            input: settle(&self.input, Self::COPIES[0]),
+            test: self.test.as_ref().map(|test| settle(test, Self::COPIES[1])),
+            split: Some(plan.split),
+            folds: Some(plan.folds),
+            repeats: Some(plan.repeats),
+            seed: Some(plan.seed as u32),
+            recipes: self.recipes.iter().map(|text| Recipe::portable(text)).collect(),
+            ..self.clone()
+        };
+        settled.columns.place_under(&here);
+        #[cfg(feature = "neural")]
+        if let Some(model) = settled.transcribe.as_mut().and_then(|own| own.model.as_mut()) {
+            *model = phonara_neural::Whisper::full_name(model);
+        }
+        let body = toml::to_string(&settled).map_err(|error| {
+            StudyError::at(self.input.path.display(), error, "rename it in plain text")
+        })?;
+        Ok(format!(
+            "# To repeat this study: phonara study study.toml --out FOLDER\nformat = {FORMAT}\n{body}"
+        ))
+    }
+}
