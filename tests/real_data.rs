@@ -236,6 +236,24 @@ fn compressed_formats_give_the_same_pitch() {
         pitches.len() == 7 && pitches.iter().all(|hz| (hz - pitches[0]).abs() < 0.1),
         "{pitches:?}"
     );
+
+    // With its index first, an M4A is still recognised when its end is lost.
+    let arguments = ["-v", "error", "-i", "a.m4a", "-c", "copy", "-movflags", "faststart", "b.m4a"];
+    assert!(
+        Command::new("ffmpeg")
+            .args(arguments)
+            .current_dir(scratch.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
+    scratch.run("measure b.m4a --only pitch").expect(0, &[]);
+    for name in ["a.wav", "a.flac", "a.mp3", "b.m4a"] {
+        let whole = std::fs::read(scratch.path(name)).unwrap();
+        scratch.write(name, &whole[..whole.len() * 2 / 3]);
+        let cause = if name == "b.m4a" { "damaged" } else { "the file ends at" };
+        scratch.run(&format!("measure {name}")).expect(1, &[cause]);
+    }
 }
 
 fn the_boosting_grid_gives_the_papers_six_tables() {

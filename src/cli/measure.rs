@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long, short, visible_alias = "out", value_name = "FILE")]
     output: Option<PathBuf>,
     /// [default: by the ending of the output's name, or csv]
-    #[arg(long, value_parser = one_of::<Format>(&["csv", "json", "parquet"]))]
+    #[arg(long, value_parser = one_of::<Format>(&["csv", "tsv", "json", "parquet"]))]
     format: Option<Format>,
     /// Measure only these families
     #[arg(long, value_name = "FAMILY,...", value_delimiter = ',', value_parser = family_names())]
@@ -105,13 +105,13 @@ impl Args {
             );
             return Err(StudyError::Usage(problem).into());
         }
+        let by_name = self.output.as_deref().map(Format::of_path).transpose()?;
+        let format = self.format.or(by_name).unwrap_or_default();
         let inputs = Vec::from_iter(self.inputs.iter().map(Input::from));
         let rows = measure_inputs(&inputs, &options, terminal)?;
 
         let refusals = rows.iter().filter_map(|row| Some((&row.name, row.outcome.as_ref().err()?)));
         let refused = refusals.inspect(|(name, reason)| terminal.refused(name, reason)).count();
-        let format =
-            self.format.or(self.output.as_deref().map(Format::of_path)).unwrap_or_default();
         let table = measures_sheet(&request.families, &rows).to_bytes(format);
         match &self.output {
             // A run that measured nothing must not replace a table that holds something.

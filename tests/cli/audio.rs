@@ -42,6 +42,9 @@ fn measure_writes_the_families_asked_for_and_never_over_a_recording() {
     scratch.write("a.wav", vowel(0, 0));
     scratch.run("measure a.wav --only noise -o m.csv").expect(0, &[]);
     assert!(scratch.text("m.csv").starts_with("input,task,hnr_db,nhr,span_start_s,"));
+    scratch.run("measure a.wav --only noise -o m.tsv").expect(0, &[]);
+    assert_eq!(scratch.text("m.tsv"), scratch.text("m.csv").replace(',', "\t"));
+    scratch.run("measure a.wav -o m.xlsx").expect(2, &["no workbooks"]);
     scratch.run("measure a.wav --only jitter").expect(2, &["perturbation"]);
     scratch.run("measure -o a.wav b.wav").expect(2, &["over a recording"]);
     assert_eq!(std::fs::read(scratch.path("a.wav")).unwrap(), vowel(0, 0));
@@ -61,6 +64,16 @@ fn a_recording_with_no_voice_is_left_out_and_does_not_set_the_rate() {
                 .unwrap()
                 .contains("11 recordings are taken as a held vowel")
     );
+}
+
+#[test]
+fn a_study_of_its_own_measures_has_the_inputs_that_it_had() {
+    let scratch = with_recordings();
+    let of_audio = scratch.study(&format!("t.csv {QUICK}"));
+    scratch.write("m.csv", scratch.text("o/measures.csv"));
+    let of_table = scratch.study(&format!("m.csv {QUICK}"));
+    let [allowed, used] = [&of_audio, &of_table].map(|own| own["inputs"].as_array().unwrap());
+    assert!(used.len() > 20 && used.iter().all(|name| allowed.contains(name)), "{used:?}");
 }
 
 #[test]

@@ -74,7 +74,8 @@ fn every_way_of_saving_gives_the_same_predictions() {
         .collect();
     let reversed: Vec<Vec<String>> =
         cells.iter().map(|row| row.iter().rev().cloned().collect()).collect();
-    let variants: [(&str, Vec<u8>); 11] = [
+    let variants: [(&str, Vec<u8>); 12] = [
+        ("units.csv", plain.replace('\n', " Hz\n").replacen(" Hz", "", 1).into()),
         ("reversed.csv", joined(&reversed, ",").into()),
         (
             "full-width.csv",

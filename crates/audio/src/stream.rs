@@ -59,16 +59,16 @@ impl Stream {
         let container = symphonia::default::get_probe()
             .probe(&Hint::new(), source, Default::default(), Default::default())
             .map_err(|error| explain(error, 0.0))?;
-        let (track, stated, parameters) = container
+        let (track, parameters) = container
             .default_track(TrackType::Audio)
-            .and_then(|track| {
-                Some((track.id, track.num_frames, track.codec_params.as_ref()?.audio()?))
-            })
+            .and_then(|track| Some((track, track.codec_params.as_ref()?.audio()?)))
             .ok_or_else(|| AudioError::Unsupported("no audio track".into()))?;
         let codec = Codec::new(parameters).map_err(|error| explain(error, 0.0))?;
-        let is_exact =
-            ["wave", "aiff", "caf", "flac"].contains(&container.format_info().short_name);
-        let stated = stated.filter(|_| is_exact);
+        let format = container.format_info().short_name;
+        // An MP3's length is a guess, unless its encoder wrote a tag, which also has its delay.
+        let is_exact = ["wave", "aiff", "caf", "flac"].contains(&format)
+            || format == "mp3" && track.delay.is_some();
+        let (track, stated) = (track.id, track.num_frames.filter(|_| is_exact));
         Ok(Self { container, codec, track, layout: None, block: Vec::new(), position: 0, stated })
     }
 

@@ -7,6 +7,7 @@ use crate::error::{Result, StudyError};
 use crate::features::{self, Feature, Source};
 use crate::input::{Covariate, Manifest};
 use crate::leaks::label_leaks;
+use crate::measuring::all_families;
 use crate::results::{Finding, FindingCode, NotInput};
 use crate::table::Numbers;
 use crate::wording::{key, listed, quoted};
@@ -135,7 +136,7 @@ impl Choice {
             .not_inputs
             .iter()
             .map(|column| format!("{} ({})", quoted(&column.column), column.reason));
-        let remedy = "name a column of files with --audio or --transcript, add columns of measures, or allow a column with --use";
+        let remedy = "name a column of files with --audio or --transcript, or their folder with --audio-dir; or add columns of measures, or allow a column with --use";
         manifest.table.error(
             format!("there is nothing for a model to learn from; left out: {}", listed(reasons, 8)),
             remedy,
@@ -149,6 +150,10 @@ fn why_not_a_measure(manifest: &Manifest, column: usize) -> Result<Option<&'stat
     }
     if manifest.roles.files().is_some() {
         return Ok(Some("the measures come from the recordings"));
+    }
+    let mut measures = all_families().flat_map(|family| family.measures);
+    if measures.any(|own| !own.is_input && own.name == manifest.table.columns[column].name) {
+        return Ok(Some("Phonara gives this measure to readers, and not to models"));
     }
     Ok(match manifest.table.numbers(column)? {
         Numbers::Text => Some("text"),

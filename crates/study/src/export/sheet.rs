@@ -1,4 +1,4 @@
-//! Named columns of text or numbers, as CSV, JSON or Parquet.
+//! Named columns of text or numbers, as CSV, TSV, JSON or Parquet.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,6 +10,9 @@ use parquet::schema::types::Type;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::error::StudyError;
+use crate::table::WORKBOOKS;
+
 /// How a table is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -17,6 +20,8 @@ pub enum Format {
     /// A missing number is an empty cell.
     #[default]
     Csv,
+    /// The same, with tabs.
+    Tsv,
     /// An array with an object for each row. A missing number is `null`.
     Json,
     /// A missing number is null.
@@ -25,11 +30,16 @@ pub enum Format {
 
 impl Format {
     /// The format that a file's name asks for; CSV unless it says otherwise.
-    pub fn of_path(path: &Path) -> Self {
+    pub fn of_path(path: &Path) -> Result<Self, StudyError> {
         match path.extension().map(|ending| ending.to_string_lossy().to_lowercase()).as_deref() {
-            Some("json") => Self::Json,
-            Some("parquet" | "pq") => Self::Parquet,
-            _ => Self::Csv,
+            Some("tsv" | "tab") => Ok(Self::Tsv),
+            Some("json") => Ok(Self::Json),
+            Some("parquet" | "pq") => Ok(Self::Parquet),
+            Some(ending) if WORKBOOKS.contains(&ending) => Err(StudyError::Usage(format!(
+                "Phonara writes no workbooks; in place of {}, name a .csv file, which spreadsheets open",
+                path.display()
+            ))),
+            _ => Ok(Self::Csv),
         }
     }
 }
@@ -92,14 +102,15 @@ impl Sheet {
     pub fn to_bytes(&self, format: Format) -> Vec<u8> {
         const IN_MEMORY: &str = "writing whole columns to memory cannot fail";
         match format {
-            Format::Csv => self.csv().expect(IN_MEMORY),
+            Format::Csv => self.separated(b',').expect(IN_MEMORY),
+            Format::Tsv => self.separated(b'\t').expect(IN_MEMORY),
             Format::Json => self.json().expect(IN_MEMORY),
             Format::Parquet => self.parquet().expect(IN_MEMORY),
         }
     }
 
-    fn csv(&self) -> csv::Result<Vec<u8>> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
+    fn separated(&self, separator: u8) -> csv::Result<Vec<u8>> {
+        let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
         writer.write_record(self.columns.iter().map(|(name, _)| inert(name)))?;
         for row in 0..self.rows {
             writer.write_record(self.columns.iter().map(|(_, cells)| match cells {

@@ -12,10 +12,10 @@ use crate::error::{Result, StudyError};
 use crate::progress::{Notes, Silent};
 use crate::results::Exclusion;
 use crate::settings::Columns;
-use crate::table::Table;
+use crate::table::{Table, WORKBOOKS};
 
-const TABLE_ENDINGS: &[&str] =
-    &["csv", "tsv", "tab", "data", "dat", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet", "pq"];
+/// Besides those of workbooks.
+const TABLE_ENDINGS: &[&str] = &["csv", "tsv", "tab", "data", "dat", "parquet", "pq"];
 
 /// What is wanted of each input.
 #[derive(Clone, Copy, PartialEq)]
@@ -143,7 +143,7 @@ fn is_table(input: &Input, columns: &Columns, wanted: Wanted) -> bool {
                 || column.cells().all(|cell| Path::new(cell).extension().is_some()),
         )
     };
-    TABLE_ENDINGS.iter().any(|ending| files::has_ending(path, ending))
+    TABLE_ENDINGS.iter().chain(WORKBOOKS).any(|ending| files::has_ending(path, ending))
         || files::has_ending(path, "txt")
             && (wanted == Wanted::Columns || names_files() == Some(true))
 }

@@ -46,7 +46,7 @@ pub(super) fn with_rows<T>(
     consume: impl FnOnce(Rows, &mut Notes) -> Result<T>,
 ) -> Result<T> {
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_workbook = ["xlsx", "xlsm", "xlsb", "xls", "ods"].contains(&&*ending);
+    let is_workbook = super::WORKBOOKS.contains(&&*ending);
     if sheet.is_some() && !is_workbook {
         return Err(StudyError::at(
             path.display(),

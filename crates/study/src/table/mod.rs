@@ -14,6 +14,8 @@ use crate::error::{Result, StudyError};
 use crate::progress::Notes;
 use crate::wording::{key, listed, quoted};
 
+/// The endings of spreadsheets' own files.
+pub(crate) const WORKBOOKS: &[&str] = &["xlsx", "xlsm", "xlsb", "xls", "ods"];
 const MOST_BYTES: u64 = 2 << 30;
 const MOST_ROWS: usize = 2_000_000;
 const MOST_COLUMNS: usize = 50_000;

@@ -1,5 +1,6 @@
 //! Cells as numbers. A column of mostly numbers with a stray word is an error, never text.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -120,10 +121,39 @@ fn parse_grouped(cell: &str) -> Option<Cell> {
     Some(Cell::Number(value, cell.contains(['.', ',']).then_some(*mark)))
 }
 
+/// The number and the unit of a cell such as `187.5 Hz`.
+fn with_unit(cell: &str) -> Option<(Cell, &str)> {
+    let number = cell.trim_end_matches(|c: char| c.is_alphabetic() || "°/.".contains(c));
+    let (parsed, unit) = (parse(number.trim_end()), &cell[number.len()..]);
+    matches!(parsed, Cell::Number(..) | Cell::Either(..)).then_some((parsed, unit))
+}
+
 impl Column {
+    /// Reads the cells that have the column's unit, if it has one.
+    fn drop_unit(&self, cells: &mut [Cell]) {
+        let texts = || self.cells().zip(&*cells).filter(|own| matches!(own.1, Cell::Text));
+        let mut counts = HashMap::<&str, usize>::new();
+        texts()
+            .filter_map(|own| with_unit(own.0))
+            .for_each(|own| *counts.entry(own.1).or_default() += 1);
+        let (all, numbers) = (
+            texts().count(),
+            cells.iter().filter(|own| matches!(own, Cell::Number(..) | Cell::Either(..))).count(),
+        );
+        // A letter after a few numbers is a typo, and several endings are codes, such as 1a and 2b.
+        let is_unit = |&(_, count): &(&str, usize)| count > numbers && 10 * count >= 9 * all;
+        let Some((unit, _)) = counts.into_iter().find(is_unit) else { return };
+        for (text, cell) in self.cells().zip(cells) {
+            if let Some((number, _)) = with_unit(text).filter(|own| own.1 == unit) {
+                *cell = number;
+            }
+        }
+    }
+
     fn parsed(&self) -> &Parsed {
         self.numbers.get_or_init(|| {
-            let cells: Vec<Cell> = self.cells().map(parse).collect();
+            let mut cells: Vec<Cell> = self.cells().map(parse).collect();
+            self.drop_unit(&mut cells);
             let shows = |mark: &Mark| {
                 cells.iter().any(|c| matches!(c, Cell::Number(_, Some(m)) if m == mark))
             };
@@ -209,6 +239,17 @@ mod tests {
             [0.5, 1234.0, 1234.567, 1234567.0]
         );
         assert_eq!(read(&["1.234"]).unwrap(), [1.234]);
+    }
+
+    #[test]
+    fn a_unit_in_nearly_every_cell_is_dropped() {
+        assert_eq!(
+            read(&["187,5 Hz", "90Hz", "1,234 Hz", "7"]).unwrap(),
+            [187.5, 90.0, 1.234, 7.0]
+        );
+        let mixed = read(&[["5 ms"; 9].as_slice(), &["0.1 s"]].concat());
+        assert!(mixed.unwrap_err().to_string().contains("\"0.1 s\""));
+        assert!(read(&["1a", "2a", "1b", "2b"]).is_err());
     }
 
     #[test]
