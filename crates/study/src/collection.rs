@@ -1,6 +1,7 @@
 //! A folder that takes are collected in, with the manifest that a study reads.
 
 use std::fs::{self, File};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -103,9 +104,11 @@ impl Collection {
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         builder.recursive(true).create(folder.join(AUDIO)).map_err(StudyError::writing(folder))?;
         let collection = Self { folder: folder.into() };
-        let _lock = collection.lock()?;
-        collection.listing()?;
-        [folder, &folder.join(AUDIO)].into_iter().for_each(remove_staged);
+        collection.locked(|| {
+            collection.listing()?;
+            [folder, &folder.join(AUDIO)].into_iter().for_each(remove_staged);
+            Ok(())
+        })?;
         Ok(collection)
     }
 
@@ -118,18 +121,25 @@ impl Collection {
     /// the manifest never names a file that is not. A take that is there already is not listed twice.
     pub fn add(&self, take: &Take, content: &[u8], ending: &str) -> Result<String> {
         take.check()?;
-        let (name, _lock) = (take.file_name(content, ending), self.lock()?);
-        self.write(&self.folder.join(&name), content)?;
+        let name = take.file_name(content, ending);
+        self.locked(|| {
+            self.write(&self.folder.join(&name), content)?;
+            self.list(take, &name)
+        })?;
+        Ok(name)
+    }
+
+    fn list(&self, take: &Take, name: &str) -> Result<()> {
         let Listing { mut text, table, places } = self.listing()?;
         let [.., audio, _] = places;
         if table.as_ref().is_some_and(|table| table.columns[audio].cells().any(|cell| cell == name))
         {
-            return Ok(name);
+            return Ok(());
         }
         let age = take.age.map(|age| age.to_string()).unwrap_or_default();
         let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
         let values =
-            [&take.subject, take.visit(), &take.task, &take.label, &age, &take.sex, &name, &now];
+            [&take.subject, take.visit(), &take.task, &take.label, &age, &take.sex, name, &now];
         let mut cells =
             vec![String::new(); table.map_or(HEADER.len(), |table| table.columns.len())];
         places
@@ -142,16 +152,18 @@ impl Collection {
         let mut writer =
             csv::WriterBuilder::new().delimiter(separator_of(&text)).from_writer(text.into_bytes());
         writer.write_record(cells).expect("writing to memory cannot fail");
-        self.write(&self.manifest(), &writer.into_inner().expect("writing to memory cannot fail"))?;
-        Ok(name)
+        self.write(&self.manifest(), &writer.into_inner().expect("writing to memory cannot fail"))
     }
 
-    /// The system releases it however the process ends.
-    fn lock(&self) -> Result<File> {
+    /// Does the work under the folder's lock, which the system releases however the process ends.
+    fn locked(&self, work: impl FnOnce() -> Result<()> + Send) -> Result<()> {
         let path = self.folder.join(".lock");
-        File::create(&path)
-            .and_then(|file| file.lock().map(|()| file))
-            .map_err(StudyError::writing(&path))
+        let lock = File::create(&path).and_then(|file| file.lock().map(|()| file));
+        let _lock = lock.map_err(StudyError::writing(&path))?;
+        // Reading a table is parallel. A pool's thread would take up other work while it waits for
+        // that, and if the work were another take, it would wait for this lock for ever.
+        std::thread::scope(|scope| scope.spawn(work).join())
+            .unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// A file's new name lasts through a power cut only once its folder has been written too.
@@ -199,5 +211,28 @@ impl Collection {
             ));
         }
         Ok(Listing { text, table: Some(table), places: found.map(Option::unwrap_or_default) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use super::*;
+
+    #[test]
+    fn a_thread_that_holds_the_lock_takes_up_no_other_work() {
+        let folder = tempfile::tempdir().unwrap();
+        let (collection, was_run) =
+            (Collection::open(folder.path()).unwrap(), AtomicBool::new(false));
+        rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().scope(|scope| {
+            scope.spawn(|_| was_run.store(true, Ordering::Relaxed));
+            let wait = || {
+                rayon::yield_now();
+                Ok(())
+            };
+            collection.locked(wait).unwrap();
+            assert!(!was_run.load(Ordering::Relaxed));
+        });
     }
 }
