@@ -71,7 +71,7 @@ impl Levels {
             .map(|span| span.start + spread..span.end - spread);
         let sounds: Vec<_> =
             spans.filter(|span| span.end - span.start >= SHORTEST_SOUND_SECONDS).collect();
-        let gaps = sounds.windows(2).map(|pair| pair[0].end..pair[1].start);
+        let gaps = sounds.array_windows().map(|[before, after]| before.end..after.start);
         gaps.filter(|gap| gap.end - gap.start >= shortest).collect()
     }
 

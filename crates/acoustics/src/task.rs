@@ -79,10 +79,10 @@ pub(crate) fn audible(frames: &[MelFrame]) -> Vec<&MelFrame> {
 
 /// The median change per band between smoothed spectra about a syllable apart.
 pub(crate) fn spectral_movement_db(frames: &[MelFrame]) -> f64 {
-    let shape = |group: &[&MelFrame]| -> [f64; COEFFICIENTS] {
+    let shape = |group: &[&MelFrame; SMOOTHING_FRAMES]| -> [f64; COEFFICIENTS] {
         std::array::from_fn(|order| mean(group.iter().map(|frame| frame.cepstrum[order].into())))
     };
-    let shapes: Vec<_> = audible(frames).chunks_exact(SMOOTHING_FRAMES).map(shape).collect();
+    let shapes: Vec<_> = audible(frames).as_chunks().0.iter().map(shape).collect();
     let change = |near: &[[f64; COEFFICIENTS]]| {
         let squares = (1..COEFFICIENTS).map(|order| (near[0][order] - near[2][order]).powi(2));
         (squares.sum::<f64>() / crate::mel::BANDS as f64).sqrt()

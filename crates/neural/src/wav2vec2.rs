@@ -77,7 +77,7 @@ impl Wav2Vec2 {
         // In order, so that of `A` and `a` the same one always stands.
         let vocabulary: BTreeMap<String, usize> = read_json(folder, "vocab.json")?;
         let letter = |(text, place): (String, usize)| {
-            Some((text.to_lowercase().parse().ok()?, place)).filter(|_| place < config.vocab_size)
+            (place < config.vocab_size).then_some((text.to_lowercase().parse().ok()?, place))
         };
         let maker = Maker::fixed(engine, Checkpoint::open(folder)?);
         Ok(Self {

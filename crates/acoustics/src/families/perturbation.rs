@@ -85,7 +85,7 @@ impl Stretches {
 }
 
 fn jitter(pulses: &[f64]) -> [f64; 5] {
-    let periods: Vec<f64> = pulses.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let periods: Vec<f64> = pulses.array_windows().map(|[a, b]| b - a).collect();
     let regular = periods.chunk_by(|&a, &b| are_neighbouring_periods(a, b));
     let stretches = Stretches(regular.filter(|run| run.len() > 1).map(<[f64]>::to_vec).collect());
     let percent = 100.0 / mean(stretches.0.iter().flatten().copied());

@@ -67,7 +67,7 @@ fn of_vowel(analysis: &Analysis) -> Vec<Outcome> {
     let (Some(first), Some(last)) = (voiced.first(), voiced.last()) else {
         return vec![Err("timing: no voiced frames"); 3];
     };
-    let broken = voiced.windows(2).fold(0.0, |sum, pair| sum + (pair[1].start - pair[0].end));
+    let broken = voiced.array_windows().fold(0.0, |sum, [a, b]| sum + (b.start - a.end));
     let extent = last.end - first.start;
     vec![
         Ok(analysis.held_seconds.unwrap_or(extent)),

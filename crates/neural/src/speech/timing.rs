@@ -70,12 +70,12 @@ pub(crate) fn cores_of(
         states.push(gap);
     }
     let steps = window.len() / 2;
-    let cost = |frames: &[usize]| match () {
+    let cost = |frames: &[usize; 2]| match () {
         _ if frames.iter().all(|&frame| activity.is_pause[frame]) => PAUSE_COST,
         _ if activity.is_held(frames[0]) => HELD_COST,
         _ => 0.0,
     };
-    let costs: Vec<f32> = window.chunks_exact(2).map(cost).collect();
+    let costs: Vec<f32> = window.as_chunks().0.iter().map(cost).collect();
     let score = |step: usize, state: &State<usize>| match state.word {
         None => GAP_AFFINITY,
         Some(_) => rows[state.label][step.saturating_sub(LEAD)] - costs[step],

@@ -85,7 +85,9 @@ pub fn mfcc_sheet(trace: &Trace) -> Sheet {
     let mut sheet = Sheet::new(trace.mfcc.len());
     sheet.numbers("time_s", |frame| Some(trace.mfcc[frame].0));
     for (part, ending) in ["", "_delta"].into_iter().enumerate() {
-        for order in 0..trace.mfcc.first().map_or(0, |(_, parts)| parts[part].len()) {
+        for (order, _) in
+            trace.mfcc.iter().take(1).flat_map(|(_, parts)| parts[part].iter().enumerate())
+        {
             sheet.numbers(&format!("mfcc{order}{ending}"), |frame| {
                 Some(trace.mfcc[frame].1[part][order].into())
             });

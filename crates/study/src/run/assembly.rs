@@ -57,7 +57,7 @@ impl Evaluation<'_> {
             recipe: if winner.has_networks() { &stand_in } else { winner },
             seed: plan.seed,
         };
-        let own_refits = Some(refits).filter(|_| !winner.has_networks());
+        let own_refits = (!winner.has_networks()).then_some(refits);
         let mut subgroups = subgroups::subgroups(cohort, plan, held_out, self.baseline("mean"));
         subgroups.extend(own_refits.iter().flat_map(Refits::by_task));
         let values = || cohort.measures.columns().flatten();
