@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use crate::Error;
 use crate::acoustics::{Overview, Request, Trace};
 use crate::study::{
-    Format, MeasuredInput, Progress, StudyError, mfcc_sheet, unique_names, write_atomically,
+    Format, MeasuredInput, Progress, StudyError, mfcc_sheet, require_replaceable, unique_names,
+    write_atomically,
 };
 
 /// Where to write each recording's own files. They are named for it, with a number added where
@@ -62,13 +63,14 @@ impl Extras {
                 &overview,
                 trace.as_ref().map_err(String::as_str),
             )?;
-            write_atomically(&folder.join(format!("{name}.svg")), svg.as_bytes())?;
+            let path = folder.join(format!("{name}.svg"));
+            require_replaceable(&path, crate::report::is_recording_plot)?;
+            write_atomically(&path, svg.as_bytes())?;
         }
         if let (Some(folder), Ok(trace)) = (&self.frames, &trace) {
-            write_atomically(
-                &folder.join(format!("{name}.mfcc.csv")),
-                &mfcc_sheet(trace).to_bytes(Format::Csv),
-            )?;
+            let path = folder.join(format!("{name}.mfcc.csv"));
+            require_replaceable(&path, |content| content.starts_with(b"time_s,mfcc0,"))?;
+            write_atomically(&path, &mfcc_sheet(trace).to_bytes(Format::Csv))?;
         }
         Ok(())
     }

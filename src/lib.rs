@@ -50,12 +50,16 @@ pub enum Error {
 
 /// Runs a study and writes every output into `out`. If it fails, earlier outputs stay as they were.
 pub fn run_study(settings: &Settings, out: &Path, progress: &dyn Progress) -> Result<Study, Error> {
-    let names = [Study::FILES.as_slice(), &[REPORT_FILE]].concat();
+    let mut names = [Study::FILES.as_slice(), &[REPORT_FILE]].concat();
+    // Whatever else is written is only known, and checked, at the end.
+    names.retain(|&name| {
+        name != "excluded.csv" && (name != "test_predictions.csv" || settings.test.is_some())
+    });
     let inputs =
         Vec::from_iter([&settings.input].into_iter().chain(&settings.test).map(Input::location));
     let folder = OutputFolder::open(out, &names, &inputs)?;
     let study = Study::run(settings, Some(&folder.keep()), progress)?;
-    let (mut files, report) = (study.files()?, report::render(&study)?);
+    let (mut files, report) = (study.files(out)?, report::render(&study)?);
     files.extend(
         report
             .figures
@@ -63,8 +67,7 @@ pub fn run_study(settings: &Settings, out: &Path, progress: &dyn Progress) -> Re
             .map(|(name, svg)| (format!("{FIGURES}/{name}.svg"), svg.into_bytes())),
     );
     files.push((REPORT_FILE.into(), report.html.into_bytes()));
-    let earlier = Vec::from_iter(Study::FILES.map(String::from).into_iter().chain(figures_in(out)));
-    folder.publish(&files, &earlier)?;
+    folder.publish(&files)?;
     Ok(study)
 }
 
@@ -89,21 +92,13 @@ pub fn run_screening(
         );
         return Err(StudyError::Usage(problem).into());
     }
+    let is_own = |content: &[u8]| {
+        String::from_utf8_lossy(content).contains("<title>Phonara screening</title>")
+    };
+    page.map(|path| study::require_replaceable(path, is_own)).transpose()?;
     let screenings = model.screen(inputs, options, progress)?;
     if let Some(path) = page {
         study::write_atomically(path, report::render_screening(model, &screenings)?.as_bytes())?;
     }
     Ok(screenings)
-}
-
-/// The figures that an earlier study left. The user's own files may lie beside them.
-fn figures_in(out: &Path) -> impl Iterator<Item = String> {
-    let is_ours = |path: &Path| {
-        path.extension().is_some_and(|ending| ending == "svg")
-            && std::fs::read_to_string(path).is_ok_and(|svg| svg.starts_with(report::FIGURE_MARK))
-    };
-    let entries = out.join(FIGURES).read_dir().into_iter().flatten().flatten();
-    entries
-        .filter(move |entry| is_ours(&entry.path()))
-        .map(|entry| format!("{FIGURES}/{}", entry.file_name().display()))
 }

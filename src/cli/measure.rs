@@ -5,8 +5,9 @@ use phonara::Extras;
 use phonara::acoustics::Preset;
 use phonara::audio::is_audio_path;
 use phonara::study::{
-    Format, Input, MeasureOptions, StudyError, all_families, is_same_file, is_transcript_path,
-    measure_inputs, measures_sheet, read_transcript, write_atomically,
+    Format, Input, MeasureOptions, StudyError, all_families, is_measures_sheet, is_same_file,
+    is_transcript_path, measure_inputs, measures_sheet, read_transcript, remove_scratch,
+    require_replaceable, write_atomically,
 };
 
 use super::batch::BatchArgs;
@@ -107,6 +108,7 @@ impl Args {
         }
         let by_name = self.output.as_deref().map(Format::of_path).transpose()?;
         let format = self.format.or(by_name).unwrap_or_default();
+        self.output.iter().try_for_each(|path| require_replaceable(path, is_measures_sheet))?;
         let inputs = Vec::from_iter(self.inputs.iter().map(Input::from));
         let rows = measure_inputs(&inputs, &options, terminal)?;
 
@@ -119,7 +121,7 @@ impl Args {
             Some(path) => write_atomically(path, &table)?,
             None => terminal.print_data(&table)?,
         }
-        unfinished.inspect(|folder| drop(std::fs::remove_dir_all(folder)));
+        unfinished.inspect(|folder| remove_scratch(folder));
         Extras { plots: self.plot, frames: self.frames }.write(&rows, &request, terminal)?;
         Ok(Outcome::of(refused, rows.len()))
     }

@@ -56,7 +56,7 @@ pub struct Args {
     /// How often to divide the cases afresh [default: 5 for cv with no network, else 1]
     #[arg(long, value_name = "N", help_heading = "Evaluation")]
     repeats: Option<usize>,
-    /// Rerun the study on this many shuffled labellings [default: up to 200 where that is quick]
+    /// Rerun the study on this many shuffled labellings [default: up to 200 where that is quick, else a cheaper test]
     #[arg(long, value_name = "N", help_heading = "Evaluation")]
     permutations: Option<usize>,
     /// Decides every random choice [default: 0]

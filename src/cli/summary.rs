@@ -48,13 +48,13 @@ pub fn of_study(results: &Results, out: &Path) -> String {
     }
     if results.excluded.len() > MOST_LISTED {
         text += &format!(
-            "Left out {} more, which the report lists.\n",
+            "Left out {} more, which excluded.csv lists.\n",
             results.excluded.len() - MOST_LISTED
         );
     }
     if let Some(first) = results.external.iter().flat_map(|own| &own.excluded).next() {
         text += &format!(
-            "Left out of the test cohort, among any that the report lists, {}: {}\n",
+            "Left out of the test cohort, among any that excluded.csv lists, {}: {}\n",
             first.input, first.reason
         );
     }

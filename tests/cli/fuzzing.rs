@@ -43,7 +43,7 @@ fn tables() {
         let Ok(study) = Study::run(&settings, None, &Silent) else { return false };
         phonara::report::render(&study).unwrap();
         Model::from_bytes(&study.model.to_bytes().unwrap()).unwrap();
-        study.files().is_ok()
+        study.files(".".as_ref()).is_ok()
     });
     assert!(accepted > 0.05, "{accepted}");
 }

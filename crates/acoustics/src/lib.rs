@@ -19,6 +19,7 @@ mod combined;
 mod correlation;
 mod cycles;
 mod dynamics;
+mod environment;
 mod families;
 mod filter;
 mod frames;
@@ -41,6 +42,7 @@ mod values;
 mod voicing;
 
 pub use combined::{FAMILY as COMBINED, avqi, vowel_space};
+pub use environment::Environment;
 pub use families::{
     FAMILIES, Family, Measure, Outcome, all_families, declare, finite_or, for_readers_only,
 };

@@ -6,6 +6,7 @@ use phonara_audio::{Quality, SampleRate, Sound, usable_rate};
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::Analysis;
+use crate::environment::Environment;
 use crate::families::{FAMILIES, Family};
 use crate::filter::high_passed;
 use crate::refusal::{Refusal, require_sound};
@@ -78,6 +79,9 @@ pub struct Measurement {
     pub span: Range<f64>,
     /// How the sound was recorded.
     pub quality: Quality,
+    /// Where it was recorded; `None` under [`Preset::Praat`].
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub environment: Option<Environment>,
     /// The lowest usual sample rate that holds the sound's band.
     pub usable_rate: SampleRate,
     /// Whether it is a test tone. Its measures are right, but they describe no person.
@@ -115,6 +119,7 @@ pub(crate) fn prepare(sound: Sound, request: &Request) -> Result<(Analysis, Meas
         task: TaskKind::Vowel,
         span: 0.0..sound.seconds(),
         quality: Quality::of(&sound),
+        environment: None,
         usable_rate: usable_rate(&sound),
         is_pure_tone: false,
         values: Values::default(),
@@ -152,6 +157,7 @@ fn condition(
     let held = (task == TaskKind::Vowel).then(|| survey.held_span());
     measurement.span = held.as_ref().map_or_else(|| survey.voiced_extent(), Survey::steady_part);
     measurement.is_pure_tone = survey.check_for_tone(&measurement.span)?;
+    measurement.environment = Some(Environment::of(&sound));
 
     let mut analysis = Analysis::plain(sound.into_part(measurement.span.clone()));
     (analysis.preset, analysis.task, analysis.clipped) =

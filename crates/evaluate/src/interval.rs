@@ -3,19 +3,21 @@
 //! By itself that is too narrow twice over. Each subject also trained the other folds' models, so the
 //! folds' errors go together (Bates et al. 2024), and the interval is stretched for that. And a perfect
 //! score resamples to itself, so a share's interval is at least Wilson's, or Newcombe's for the AUC.
+//! Any other figure that resamples to itself gets the rule of three.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
-use phonara_learn::Target;
+use phonara_learn::{Target, focal_classes};
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::least_squares::{centred, dot};
 use crate::{Design, Metric, Scorer, stream};
 
 const RESAMPLES: usize = 1000;
-const NORMAL_95: f64 = 1.96;
+pub(crate) const NORMAL_95: f64 = 1.96;
 /// The variance that training adds, as a share of that of the test cases. It is 0 for a model that does not
 /// depend on its training cases, and 1 for one that learns only noise.
 const TRAINING_VARIANCE: f64 = 0.5;
@@ -55,16 +57,34 @@ impl Scorer<'_> {
         if self.is_frozen { 1.0 } else { (1.0 + TRAINING_VARIANCE).sqrt() }
     }
 
-    /// How many controls and patients were scored, where there are two classes. It counts people, whose
-    /// recordings are no independent trials.
-    fn counts(&self) -> Option<[f64; 2]> {
-        let Target::Classes { labels, count: 2 } = self.design.labels() else { return None };
-        let cases: BTreeSet<usize> =
-            self.held_out.iter().flat_map(|part| part.cases.iter().copied()).collect();
-        Some([0, 1].map(|class| {
-            let own = cases.iter().filter(|&&case| labels[case] == class);
-            BTreeSet::from_iter(own.map(|&case| self.design.subjects()[case])).len() as f64
-        }))
+    /// How many people of each class were scored, or of all for a number. Their recordings are no
+    /// independent trials.
+    fn counts(&self) -> Vec<f64> {
+        let cases = BTreeSet::from_iter(self.held_out.iter().flat_map(|part| &part.cases));
+        let design = self.design.take(&Vec::from_iter(cases.into_iter().copied()));
+        match design.labels() {
+            Target::Classes { .. } => design.subjects_per_class(),
+            Target::Numbers(_) => vec![design.cases_by_subject().len()],
+        }
+        .into_iter()
+        .map(|count| count as f64)
+        .collect()
+    }
+
+    /// Three in every so many people can be unlike all who were seen, and off by the metric's whole scale.
+    fn with_width(&self, metric: Metric, estimate: Estimate) -> Estimate {
+        if estimate.high - estimate.low > 1e-9 * estimate.value.abs().max(1e-3) {
+            return estimate;
+        }
+        let scale = match (metric, self.design.labels()) {
+            (Metric::Mae | Metric::Rmse, Target::Numbers(truth)) => {
+                let about_mean = centred(truth);
+                (dot(&about_mean, &about_mean) / truth.len() as f64).sqrt()
+            }
+            _ => 1.0,
+        };
+        let reach = scale * (3.0 / self.counts().iter().sum::<f64>()).min(1.0);
+        Estimate { low: estimate.value - reach, high: estimate.value + reach, ..estimate }
     }
 
     fn interval(
@@ -74,21 +94,11 @@ impl Scorer<'_> {
         draws: impl IntoIterator<Item = f64>,
     ) -> Option<Estimate> {
         let Estimate { mut low, mut high, .. } = estimate(value, draws, self.stretch())?;
-        if let Some([controls, patients]) = self.counts() {
+        let counts = self.counts();
+        if counts.len() > 1 {
             let is_near = |truth: f64| {
-                let spread = match metric {
-                    Metric::Auc => {
-                        let shared = (1.0 - truth) / (2.0 - truth) + truth / (1.0 + truth);
-                        (1.0 + (controls.midpoint(patients) - 1.0) * shared) / (controls * patients)
-                    }
-                    Metric::Accuracy => 1.0 / (controls + patients),
-                    Metric::BalancedAccuracy => (1.0 / controls + 1.0 / patients) / 4.0,
-                    Metric::Sensitivity => 1.0 / patients,
-                    Metric::Specificity => 1.0 / controls,
-                    _ => 0.0,
-                };
-                (truth - value).abs()
-                    <= NORMAL_95 * self.stretch() * (truth * (1.0 - truth) * spread).sqrt()
+                let variance = truth * (1.0 - truth) * inverse_trials(metric, truth, &counts);
+                (truth - value).abs() <= NORMAL_95 * self.stretch() * variance.sqrt()
             };
             let [least, most] = [0.0, 1.0].map(|end: f64| {
                 let halve = |(near, far): (f64, f64), _| match near.midpoint(far) {
@@ -99,12 +109,36 @@ impl Scorer<'_> {
             });
             (low, high) = (low.min(least), high.max(most));
         }
+        let Estimate { low, high, .. } = self.with_width(metric, Estimate { value, low, high });
         let (floor, ceiling) = match metric {
             Metric::R2 => (f64::MIN, 1.0),
             Metric::Mae | Metric::Rmse | Metric::Brier => (0.0, f64::MAX),
             _ => (0.0, 1.0),
         };
         Some(Estimate { value, low: low.max(floor), high: high.min(ceiling) })
+    }
+}
+
+/// A share's variance over that of one trial, where classes have these counts; 0 for what is no share.
+fn inverse_trials(metric: Metric, truth: f64, counts: &[f64]) -> f64 {
+    let everyone: f64 = counts.iter().sum();
+    let of_mean = |classes: &[f64], term: &dyn Fn(f64, f64) -> f64| {
+        let terms = classes.iter().map(|&members| term(members, everyone - members));
+        terms.sum::<f64>() / (classes.len() as f64).powi(2)
+    };
+    let focal = &counts[focal_classes(counts.len())];
+    let shared = (1.0 - truth) / (2.0 - truth) + truth / (1.0 + truth);
+    match metric {
+        Metric::Auc => of_mean(focal, &|members, others| {
+            (1.0 + (everyone / 2.0 - 1.0) * shared) / (members * others)
+        }),
+        Metric::Accuracy => 1.0 / everyone,
+        Metric::BalancedAccuracy => of_mean(counts, &|members, _| 1.0 / members),
+        Metric::Sensitivity => of_mean(focal, &|members, _| 1.0 / members),
+        Metric::Specificity => of_mean(focal, &|_, others| 1.0 / others),
+        // It counts each true call twice.
+        Metric::F1 => of_mean(focal, &|members, _| 0.5 / members),
+        _ => 0.0,
     }
 }
 
@@ -115,6 +149,7 @@ pub fn paired_difference(first: &Scorer, second: &Scorer, seed: u64) -> Option<E
         |weights: &[f64]| first.headline_under(weights) - second.headline_under(weights);
     let draws = resample(first.design, seed, difference);
     let found = estimate(difference(&first.even_weights()), draws, first.stretch())?;
+    let found = first.with_width(first.headline_metric(), found);
     let most = if first.headline_metric() == Metric::Auc { 1.0 } else { f64::MAX };
     Some(Estimate { low: found.low.max(-most), high: found.high.min(most), ..found })
 }
@@ -178,5 +213,29 @@ mod tests {
         let standard_error = (9999.0_f64 / 12.0 / 100.0).sqrt();
         assert!(((once.high - once.low) / (2.0 * 1.96 * standard_error) - 1.0).abs() < 0.1);
         assert_eq!(mae_with(8), once);
+    }
+
+    #[test]
+    fn a_perfect_score_and_a_difference_of_none_still_have_a_width() {
+        for count in [2, 3] {
+            let labels = Vec::from_iter((0..30).map(|case| case % count));
+            let row =
+                |&label: &usize| Vec::from_iter((0..count).map(|own| f64::from(own == label)));
+            let part = HeldOut {
+                repeat: 0,
+                fold: 0,
+                cases: (0..30).collect(),
+                scores: Matrix::from_rows(&Vec::from_iter(labels.iter().map(row)), count),
+                assumed_prior: vec![1.0 / count as f64; count],
+                training_prior: vec![1.0 / count as f64; count],
+                calibration: None,
+            };
+            let design =
+                Design::new((0..30).map(SubjectId).collect(), Target::Classes { labels, count });
+            let scorer = Scorer::frozen(&design, &part);
+            let all =
+                scorer.performance(0).into_values().chain(paired_difference(&scorer, &scorer, 0));
+            assert_eq!(all.filter(|own| own.high - own.low > 0.03).count(), 8);
+        }
     }
 }

@@ -4,23 +4,30 @@
 //! is. Nothing here fits a model: the caller fits on each [`Fold`] and hands back its [`HeldOut`]
 //! scores, which a [`Scorer`] turns into metrics.
 
+mod association;
 mod calibration;
+mod confounding;
 mod design;
 mod interval;
+mod least_squares;
 mod metrics;
 mod permutation;
 mod scorer;
 mod search;
+mod sequential;
 mod split;
 mod usefulness;
 
+pub use association::association_p_values;
 pub use calibration::{Calibration, Reading};
+pub use confounding::ConfounderTests;
 pub use design::{Design, SubjectId};
 pub use interval::{Estimate, Performance, paired_difference};
 pub use metrics::Metric;
 pub use permutation::PermutationTest;
 pub use scorer::{HeldOut, Scorer};
 pub use search::{log_odds, minimise, softmax};
+pub use sequential::{sequential_folds, sequential_p_value};
 pub use split::{Fold, Plan, Split, SplitError};
 pub use usefulness::{Benefit, Bin};
 

@@ -12,6 +12,7 @@ pub static CATALOGUE: &[Entry] = &[
     Entry::step("minmax", steps::scale::minmax),
     Entry::step("standard", steps::scale::standard),
     Entry::step("rank", steps::rank::parse),
+    Entry::step("rbf", steps::rbf::parse),
     Entry::step("pca", steps::pca::parse),
     Entry::step("mrmr", steps::mrmr::parse),
     Entry::step("fisher", steps::fisher::parse),

@@ -15,6 +15,7 @@
 //! # Ok::<(), phonara_learn::LearnError>(())
 //! ```
 
+mod anonymity;
 mod catalogue;
 mod data;
 mod error;
@@ -30,6 +31,7 @@ mod stats;
 mod steps;
 mod trees;
 
+pub use anonymity::Grid;
 pub use catalogue::{CATALOGUE, Entry};
 pub use data::{Target, Training, focal_classes};
 pub use error::LearnError;

@@ -209,7 +209,10 @@ impl FittedPipeline {
                         column.contributions =
                             step.hand_back(x, &column.contributions, term.is_linear);
                     }
-                    term.is_linear &= !matches!(**step, Transform::Rank(_) | Transform::Fill(_));
+                    term.is_linear &= !matches!(
+                        **step,
+                        Transform::Rank(_) | Transform::Fill(_) | Transform::Expand(_)
+                    );
                 }
                 term.columns
             });
@@ -217,6 +220,19 @@ impl FittedPipeline {
             total.iter_mut().zip(&term).for_each(|(total, term)| total.add(term));
             total
         })
+    }
+
+    /// A copy that predicts nearly the same, and holds none of the values of `x`, its training rows.
+    pub fn anonymised(&self, x: &Matrix) -> Self {
+        let (mut x, mut transforms) = (x.clone(), Vec::new());
+        for step in &self.transforms {
+            let step = step.anonymised(&x);
+            x = step.apply(&x);
+            transforms.push(Arc::new(step));
+        }
+        let mut model = Model::clone(&self.model);
+        model.anonymise(&x);
+        Self { transforms, model: Arc::new(model) }
     }
 
     /// The rows as the model sees them.
@@ -235,7 +251,7 @@ impl FittedPipeline {
                     let source = |&place: &usize| kept.as_ref().map_or(place, |kept| kept[place]);
                     kept = Some(places.iter().map(source).collect());
                 }
-                Transform::Project(_) => break,
+                Transform::Project(_) | Transform::Expand(_) => break,
                 _ => {}
             }
         }

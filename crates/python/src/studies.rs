@@ -93,7 +93,7 @@ impl Model {
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        py.detach(|| library::write_atomically(&path, &self.0.to_bytes()?)).map_err(of_library)
+        py.detach(|| self.0.save(&path)).map_err(of_library)
     }
 
     /// What it is, as JSON.

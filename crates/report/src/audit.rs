@@ -2,9 +2,11 @@
 
 use phonara_evaluate::{Metric, Performance};
 use phonara_study::{
-    Characteristic, External, Results, Shift, Subgroup, Summary, figure, listed, with_interval,
+    Baseline, Characteristic, Exclusion, External, Results, Shift, Subgroup, Summary, figure,
+    listed, with_interval,
 };
 
+use crate::conditions;
 use crate::tables::{Cell, Table};
 
 fn headings<'a>(all: impl IntoIterator<Item = &'a str>) -> Vec<String> {
@@ -56,30 +58,58 @@ pub(crate) fn cohort(results: &Results) -> Table {
     }
 }
 
-pub(crate) fn confounding(results: &Results) -> Option<Table> {
-    let (metric, rivals) = (results.headline_metric(), || results.baselines.values());
-    let row = |title: String, cell: &dyn Fn(&phonara_study::Baseline) -> Cell| {
+/// One cohort's baselines against the model's `performance` there, and then each of their conditions.
+pub(crate) fn confounding<'a>(
+    results: &Results,
+    baselines: impl Iterator<Item = &'a Baseline> + Clone,
+    performance: &Performance,
+) -> Vec<Table> {
+    let (metric, rivals) = (results.headline_metric(), || baselines.clone());
+    let row = |title: &str, cell: &dyn Fn(&Baseline) -> Cell| {
         [Cell::text(title)].into_iter().chain(rivals().map(cell)).collect()
     };
+    let p = |value: Option<f64>| {
+        Cell::text(
+            value
+                .map_or("–".into(), |own| if own < 0.001 { "< 0.001".into() } else { figure(own) }),
+        )
+    };
     let name = metric.title();
-    (!results.baselines.is_empty()).then(|| Table {
-        caption: format!("Models that hear no voice, on the same folds, with 95% intervals. The model's own {name} is {}.", results.performance.get(&metric).map_or("unknown".into(), with_interval)),
+    let table = rivals().next().map(|_| Table {
+        caption: format!("Models that hear no voice, on the same folds, with 95% intervals. The model's own {name} is {}.", performance.get(&metric).map_or("unknown".into(), with_interval)),
         headings: [String::new()].into_iter().chain(rivals().map(|own| format!("Only {}", own.knows))).collect(),
         rows: vec![
-            row(format!("Its {name}"), &|own| Cell::estimate(own.performance.get(&metric))),
-            row("Its p against chance".into(), &|own| Cell::text(own.permutation_p.map_or("–".into(), figure))),
-            row(format!("The model's {name} less this"), &|own| Cell::estimate(own.difference.as_ref())),
-            row(format!("Its {name} with the voice added"), &|own| Cell::estimate(own.with_voice.map(|both| both.together).as_ref())),
-            row(format!("Change in its {name} from the voice"), &|own| Cell::estimate(own.with_voice.map(|both| both.gain).as_ref())),
+            row(&format!("Its {name}"), &|own| Cell::estimate(own.performance.get(&metric))),
+            row("Its conditions go with the label: p", &|own| p(own.permutation_p)),
+            row(&format!("The model's {name} less this"), &|own| Cell::estimate(own.difference.as_ref())),
+            row(&format!("Its {name} with the voice added"), &|own| Cell::estimate(own.with_voice.map(|both| both.together).as_ref())),
+            row(&format!("Change in its {name} from the voice"), &|own| Cell::estimate(own.with_voice.map(|both| both.gain).as_ref())),
+            row("The voice predicts beyond it: p", &|own| p(own.tests.map(|tests| tests.beyond_p))),
+            row("The scores follow it, given the label: p", &|own| p(own.tests.map(|tests| tests.dependence_p))),
         ],
-    })
+    });
+    table.into_iter().chain(conditions::table(results, rivals())).collect()
+}
+
+/// How many recordings were left out for each cause.
+pub(crate) fn exclusions(excluded: &[Exclusion]) -> Option<String> {
+    let mut causes = Vec::from_iter(excluded.iter().map(|own| own.cause.description()));
+    causes.sort_unstable();
+    let counts =
+        causes.chunk_by(|a, b| a == b).map(|alike| format!("{} ({})", alike.len(), alike[0]));
+    (!excluded.is_empty()).then(|| listed(counts, 9))
 }
 
 /// Matching, adjustment and the checks for leaks, a paragraph each.
 pub(crate) fn checks(results: &Results) -> Vec<String> {
     let (metric, mut checks) = (results.headline_metric(), Vec::new());
     let headline = |performance: &Performance| performance.get(&metric).map(with_interval);
-    checks.extend(results.baselines.is_empty().then(|| "No ages, sexes or recording conditions vary here, so nothing is known of whether they explain the result.".into()));
+    let of_test = results.external.iter().map(|own| (" in the test cohort", &own.unchecked));
+    for (whose, unchecked) in
+        [("", &results.unchecked)].into_iter().chain(of_test).filter(|own| !own.1.is_empty())
+    {
+        checks.push(format!("Not checked{whose}: {}.", unchecked.join("; ")));
+    }
     checks.extend(results.matched.as_ref().map(|own| {
         let ages = (!own.ages.is_empty()).then(|| {
             format!(" (mean ages {})", listed(own.ages.iter().map(|age| format!("{age:.1}")), 6))

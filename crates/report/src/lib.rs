@@ -4,6 +4,7 @@
 
 mod audit;
 mod comparison;
+mod conditions;
 mod curves;
 mod networks;
 mod page;
@@ -12,8 +13,8 @@ mod recording;
 mod screening;
 mod tables;
 
-pub use page::{FIGURE_MARK, Report, render};
-pub use recording::draw_recording;
+pub use page::{Report, render};
+pub use recording::{draw_recording, is_recording_plot};
 pub use screening::render_screening;
 
 /// Why a report could not be drawn.

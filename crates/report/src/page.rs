@@ -3,10 +3,10 @@ use phonara_study::{Results, Study};
 
 use crate::plots::{self, Plot};
 use crate::tables::{self, Table};
-use crate::{ReportError, audit, comparison, curves, networks};
+use crate::{ReportError, audit, comparison, conditions, curves, networks};
 
-/// The first line of every figure's file, by which an earlier study's are known.
-pub const FIGURE_MARK: &str = "<!-- A figure of a Phonara study. -->";
+/// The first line of every figure's file.
+const FIGURE_MARK: &str = "<!-- A figure of a Phonara study. -->";
 
 /// A study's report.
 pub struct Report {
@@ -29,7 +29,9 @@ struct Page<'a> {
     comparison: Option<(Plot, Vec<Table>)>,
     by_task: Vec<Table>,
     losses: Vec<Plot>,
-    confounding: Option<Table>,
+    condition_plots: Vec<Plot>,
+    confounding: Vec<Table>,
+    test_confounding: Vec<Table>,
     checks: Vec<String>,
     contributions: Option<Plot>,
     influence: Option<Table>,
@@ -47,7 +49,7 @@ struct Figure<'a> {
 
 /// Draws the study's report.
 pub fn render(study: &Study) -> Result<Report, ReportError> {
-    let results = &study.results;
+    let results = &study.results.shareable();
     let mut plots = match results.label.is_numeric() {
         true => vec![plots::predicted_against_true(study)?],
         false => vec![plots::roc(&study.curves)?, plots::scores_by_class(study)?],
@@ -76,7 +78,14 @@ pub fn render(study: &Study) -> Result<Report, ReportError> {
         comparison,
         by_task: networks::by_task(results),
         losses: networks::losses(results)?,
-        confounding: audit::confounding(results),
+        condition_plots: (1..)
+            .zip(&study.condition_plots)
+            .map(|(number, own)| conditions::plot(number, own, &results.label))
+            .collect::<Result<_, _>>()?,
+        confounding: audit::confounding(results, results.baselines.values(), &results.performance),
+        test_confounding: (results.external.iter())
+            .flat_map(|own| audit::confounding(results, own.baselines.values(), &own.performance))
+            .collect(),
         checks: audit::checks(results),
         contributions: curves::contributions(results)?,
         influence: tables::influence(results),
@@ -86,6 +95,7 @@ pub fn render(study: &Study) -> Result<Report, ReportError> {
         .plots
         .iter()
         .chain(page.comparison.iter().map(|own| &own.0))
+        .chain(&page.condition_plots)
         .chain(&page.losses)
         .chain(&page.contributions);
     let figure = |plot: &Plot| {

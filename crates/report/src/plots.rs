@@ -23,7 +23,7 @@ pub(crate) const GUIDE: RGBColor = RGBColor(150, 150, 150);
 pub(crate) const FONT: (&str, u32) = ("sans-serif", 17);
 pub(crate) const SQUARE: (u32, u32) = (420, 400);
 /// More points than this only make the page heavy.
-const MOST_POINTS: usize = 3_000;
+pub(crate) const MOST_POINTS: usize = 3_000;
 const LONGEST_NAME: usize = 34;
 
 pub(crate) type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
@@ -116,6 +116,15 @@ pub(crate) fn thinned(points: &[(f64, f64)], most: usize) -> impl Iterator<Item 
     points.iter().copied().step_by(points.len().div_ceil(most).max(1))
 }
 
+/// A dot's height within its row. Steps of the golden ratio spread dots evenly, and the same way every time.
+pub(crate) fn jitter(index: usize) -> f64 {
+    0.15 + 0.7 * (index as f64 * 0.618_034).fract()
+}
+
+fn truths_and_scores(study: &Study) -> Vec<(f64, f64)> {
+    study.case_scores().into_iter().map(|own| (own.truth, own.score)).collect()
+}
+
 pub(crate) fn roc(curves: &[Curve]) -> Result<Plot, ReportError> {
     let axes = Axes {
         size: SQUARE,
@@ -157,13 +166,12 @@ pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
     let svg = draw(Axes { size, x: (0.0..1.0, title), y: (0.0..count, ""), rows }, |chart| {
         let line = study.results.threshold.unwrap_or(1.0 / count);
         guide(chart, (line, 0.0), (line, count))?;
-        // Steps of the golden ratio spread the dots evenly, and the same way every time.
         let dot = |(index, (class, score)): (usize, (f64, f64))| {
-            let height = class + 0.15 + 0.7 * (index as f64 * 0.618_034).fract();
+            let height = class + jitter(index);
             Circle::new((score, height), 4, colour(class as usize).mix(0.6).filled())
         };
         // In order of class, or thinning a table of matched pairs would leave only one.
-        let mut points = study.case_scores();
+        let mut points = truths_and_scores(study);
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
         chart.draw_series(thinned(&points, MOST_POINTS).enumerate().map(dot)).map(drop)
     })?;
@@ -183,7 +191,7 @@ pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
 }
 
 pub(crate) fn predicted_against_true(study: &Study) -> Result<Plot, ReportError> {
-    let points = study.case_scores();
+    let points = truths_and_scores(study);
     let range = padded(points.iter().flat_map(|&(truth, said)| [truth, said]));
     let title = shortened(&study.results.label.column, LONGEST_NAME);
     let axes = Axes {

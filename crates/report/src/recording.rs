@@ -71,6 +71,12 @@ pub fn draw_recording(
     Ok(svg.replace("</svg>", &format!(r#"<image {place} preserveAspectRatio="none" href="data:image/png;base64,{png}"/></svg>"#)))
 }
 
+/// Whether a file is one that [`draw_recording`] drew.
+pub fn is_recording_plot(content: &[u8]) -> bool {
+    let svg = String::from_utf8_lossy(content);
+    svg.contains("F0, Hz") && svg.trim_end().ends_with(r#""/></svg>"#)
+}
+
 fn panel<'a, 'b>(
     area: &'a DrawingArea<SVGBackend<'b>, Shift>,
     overview: &Overview,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::input::{Manifest, Recording, level_of};
+use crate::input::{Categories, Manifest, Recording};
 use crate::measuring::all_families;
 use crate::table::{Numbers, Table};
 
@@ -48,7 +48,8 @@ impl Source {
             return Ok(vec![Self::Column(source.name.clone())]);
         }
         let cells = (0..table.rows()).filter_map(|row| source.value(row));
-        let levels: BTreeSet<String> = cells.map(|cell| level_of(&source.name, cell)).collect();
+        let categories = Categories::of(table, column, None)?;
+        let levels: BTreeSet<String> = cells.filter_map(|cell| categories.level(cell)).collect();
         if levels.len() > MOST_LEVELS {
             return Ok(Vec::new());
         }
@@ -57,7 +58,7 @@ impl Source {
         Ok(levels
             .into_iter()
             .skip(skipped)
-            .map(|level| Self::Level { column: source.name.clone(), level })
+            .map(|level| Self::Level { column: source.name.clone(), level: categories.kept(level) })
             .collect())
     }
 
@@ -75,11 +76,14 @@ impl Source {
                 recordings.map(|recording| numbers[recording.row]).collect()
             }
             Self::Level { column, level } => {
-                let cells = &table.columns[find(column)?];
-                let indicator = |cell| f64::from(level_of(column, cell) == *level);
-                recordings
-                    .map(|recording| cells.value(recording.row).map_or(f64::NAN, indicator))
-                    .collect()
+                let column = find(column)?;
+                let categories = Categories::of(table, column, Some(level))?;
+                let level = categories.level(level);
+                let indicator = |recording: &Recording| {
+                    let own = categories.level(table.columns[column].value(recording.row)?)?;
+                    Some(f64::from(Some(own) == level))
+                };
+                recordings.map(|recording| indicator(recording).unwrap_or(f64::NAN)).collect()
             }
         })
     }
@@ -130,28 +134,46 @@ pub(crate) fn names_of(features: &[Feature]) -> Vec<String> {
     features.iter().map(name).collect()
 }
 
+/// Each feature's source, read for every recording of a manifest.
+pub(crate) struct Takes<'a> {
+    manifest: &'a Manifest,
+    values: HashMap<&'a Source, Vec<f64>>,
+}
+
+impl<'a> Takes<'a> {
+    pub fn read(features: &'a [Feature], manifest: &'a Manifest) -> Result<Self> {
+        let sources: indexmap::IndexSet<&Source> =
+            features.iter().map(|feature| &feature.source).collect();
+        let sources: Vec<&Source> = sources.into_iter().collect();
+        // Gathered in order before the first error is taken, so that it is always the same one.
+        let read: Vec<Result<_>> =
+            sources.par_iter().map(|&source| Ok((source, source.values(manifest)?))).collect();
+        Ok(Self { manifest, values: read.into_iter().collect::<Result<_>>()? })
+    }
+
+    /// For each case, which is a list of recordings, the values that it has of a feature.
+    pub fn of(
+        &self,
+        feature: &Feature,
+        cases: &[Vec<usize>],
+    ) -> impl Iterator<Item = impl Iterator<Item = f64>> {
+        let (values, recordings) = (&self.values[&feature.source], &self.manifest.recordings);
+        cases.iter().map(move |case| {
+            let relevant = case.iter().filter(move |&&index| feature.is_from(&recordings[index]));
+            relevant.map(move |&index| values[index]).filter(|value| !value.is_nan())
+        })
+    }
+}
+
 /// A row for each case, which is a list of the manifest's recordings, and a column for each feature.
 pub(crate) fn matrix(
     features: &[Feature],
     manifest: &Manifest,
     cases: &[Vec<usize>],
 ) -> Result<Matrix> {
-    let sources: indexmap::IndexSet<&Source> =
-        features.iter().map(|feature| &feature.source).collect();
-    let sources: Vec<&Source> = sources.into_iter().collect();
-    // Gathered in order before the first error is taken, so that it is always the same one.
-    let read: Vec<Result<_>> =
-        sources.par_iter().map(|&source| Ok((source, source.values(manifest)?))).collect();
-    let values: HashMap<&Source, Vec<f64>> = read.into_iter().collect::<Result<_>>()?;
-    let column = |feature: &Feature| -> Vec<f64> {
-        let values = &values[&feature.source];
-        let relevant = |&&index: &&usize| feature.is_from(&manifest.recordings[index]);
-        cases
-            .iter()
-            .map(|case| mean(case.iter().filter(relevant).map(|&index| values[index])))
-            .collect()
-    };
-    Ok(Matrix::from_columns(cases.len(), features.iter().map(column)))
+    let takes = Takes::read(features, manifest)?;
+    let columns = features.iter().map(|feature| takes.of(feature, cases).map(mean));
+    Ok(Matrix::from_columns(cases.len(), columns))
 }
 
 /// The mean of the values that are present; NaN where none is.

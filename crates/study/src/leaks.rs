@@ -13,8 +13,8 @@ use crate::features::{Feature, Source};
 const COPY_AGREEMENT: f64 = 0.9;
 /// The difference between classes in the share of gaps at which the gaps are the label.
 const GAP_DIFFERENCE: f64 = 0.5;
-/// A correlation with a numeric label that no voice measure comes near.
-const COPY_CORRELATION: f64 = 0.97;
+/// The correlation with a numeric label at which a column is a copy of it, and at which even a measure is.
+const COPY_CORRELATIONS: [f64; 2] = [0.97, 0.995];
 /// The chance, over a whole table, that an innocent column or row is taken for a leak.
 const FALSE_ALARM: f64 = 0.01;
 /// Two recordings agree in a measure within this share of its usual gap, which strangers do one time in twelve.
@@ -24,17 +24,22 @@ const LEAST_AGREEING: f64 = 0.75;
 /// With fewer recordings or measures, nothing is known of what is usual.
 const FEWEST_TO_COMPARE: usize = 16;
 
-/// How each column gives the label away, if it does.
-pub(crate) fn label_leaks(columns: &Matrix, design: &Design) -> Vec<Option<&'static str>> {
+/// How each column gives the label away, if it does. A true measure may part the classes without error, so
+/// one that looks like a measure has to be all but a copy.
+pub(crate) fn label_leaks(
+    columns: &Matrix,
+    are_measures: &[bool],
+    design: &Design,
+) -> Vec<Option<&'static str>> {
     let level = FALSE_ALARM / columns.width() as f64;
     // Evidence grows with people, not with how often each was recorded.
     let (everyone, subjects) = (design.cases_by_subject().len(), design.subjects_per_class());
-    let leak = |values: &[f64]| match design.labels() {
+    let leak = |values: &[f64], is_measure: bool| match design.labels() {
         Target::Numbers(truth) => {
             let (r, rows) =
                 (correlation(values, truth).abs(), values.iter().filter(|v| !v.is_nan()).count());
             let chance = (1.0 - r * r).powf((everyone.min(rows) as f64 - 2.0) / 2.0);
-            (r >= COPY_CORRELATION && chance < level)
+            (r >= COPY_CORRELATIONS[usize::from(is_measure)] && chance < level)
                 .then_some("its values follow the label almost exactly")
         }
         Target::Classes { labels, count } => focal_classes(*count).find_map(|class| {
@@ -44,13 +49,21 @@ pub(crate) fn label_leaks(columns: &Matrix, design: &Design) -> Vec<Option<&'sta
                 Vec::from_iter(own.map(|(&value, _)| value))
             };
             let people = [subjects[class], subjects.iter().sum::<usize>() - subjects[class]];
-            splits_classes(&[side(true), side(false)], people, level)
+            splits_classes(&[side(true), side(false)], people, level, is_measure)
         }),
     };
-    (0..columns.width()).into_par_iter().map(|column| leak(columns.column(column))).collect()
+    (0..columns.width())
+        .into_par_iter()
+        .map(|column| leak(columns.column(column), are_measures[column]))
+        .collect()
 }
 
-fn splits_classes(sides: &[Vec<f64>; 2], people: [usize; 2], level: f64) -> Option<&'static str> {
+fn splits_classes(
+    sides: &[Vec<f64>; 2],
+    people: [usize; 2],
+    level: f64,
+    is_measure: bool,
+) -> Option<&'static str> {
     let shares = |is: &dyn Fn(f64) -> bool| {
         sides
             .each_ref()
@@ -75,7 +88,7 @@ fn splits_classes(sides: &[Vec<f64>; 2], people: [usize; 2], level: f64) -> Opti
     let is_copy = [first.1, second.1]
         .into_iter()
         .any(|usual| differ(shares(&|value| value == usual), COPY_AGREEMENT));
-    let are_apart = first.2 < second.0 || second.2 < first.0;
+    let are_apart = !is_measure && (first.2 < second.0 || second.2 < first.0);
     let is_split =
         are_apart && differ(shares(&|value| value <= first.2.min(second.2)), COPY_AGREEMENT);
     (is_copy || is_split).then_some("its values give the label away")
@@ -183,7 +196,7 @@ mod tests {
         let labels = Target::Classes { labels: (0..subjects).map(|s| s % 2).collect(), count: 2 };
         let values: Vec<f64> = (0..subjects).map(|s| value(s, s % 2 == 1)).collect();
         let design = Design::new((0..subjects).map(SubjectId).collect(), labels);
-        label_leaks(&Matrix::from_columns(subjects, vec![values; 20]), &design)[0]
+        label_leaks(&Matrix::from_columns(subjects, vec![values; 20]), &[false; 20], &design)[0]
     }
 
     #[test]

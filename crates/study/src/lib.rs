@@ -34,14 +34,17 @@ mod words;
 pub use cohort::{ShardOutcome, measure_shard};
 pub use collection::{Collection, Take};
 pub use error::StudyError;
-pub use export::{Cells, Format, Sheet, measures_sheet, mfcc_sheet};
+pub use export::{Cells, Format, Sheet, is_measures_sheet, measures_sheet, mfcc_sheet};
 pub use input::{Cell, Frame, Input, Labels, Written, is_transcript_path};
 pub use measuring::{
     AudioFile, MeasureOptions, Measured, MeasuredAudio, MeasuredInput, MeasuredWords, all_families,
     measure_inputs,
 };
 pub use model::{Model, Validation};
-pub use output::{Keep, OutputFolder, is_same_file, unique_names, write_atomically};
+pub use output::{
+    Keep, OutputFolder, is_same_file, remove_scratch, require_replaceable, unique_names,
+    write_atomically,
+};
 #[cfg(feature = "neural")]
 pub use pretraining::{Epoch, PretrainOptions, Pretrained, pretrain};
 pub use progress::{Progress, Silent};
@@ -50,11 +53,11 @@ pub use recognition::Recognition;
 #[cfg(feature = "neural")]
 pub use recognition::{TranscribeOptions, Transcribed, transcribe_inputs, words_sheet};
 pub use results::{
-    Baseline, Characteristic, Contrast, Exclusion, External, Finding, FindingCode, Inflation,
-    Influence, Learned, LossCurve, Matched, Modality, NotInput, RecipeResult, Results, Shift,
-    Subgroup, Summary, WithVoice,
+    Baseline, Cause, Characteristic, ConditionResult, Contrast, Exclusion, External, Finding,
+    FindingCode, Inflation, Influence, Learned, LossCurve, Matched, Modality, NotInput,
+    PermutationMethod, RecipeResult, Results, Shift, Subgroup, Summary, WithVoice,
 };
-pub use run::{Curve, Study};
+pub use run::{CaseScore, ConditionPlot, Curve, Study};
 pub use screen::{Answer, Driver, NOT_A_DIAGNOSIS, ScreenOptions, Screening, Usual};
 pub use settings::{CaseUnit, Columns, LabelKind, Settings};
 pub use shard::Shard;

@@ -16,12 +16,14 @@ use crate::input::Labels;
 use crate::loaded::Loaded;
 use crate::measuring::{Method, all_families};
 use crate::networks::TrainedTeam;
+use crate::output::{require_replaceable, write_atomically};
 use crate::recipe::Fitted;
 use crate::results::{Finding, Results};
 use crate::screen::Familiar;
 use crate::settings::CaseUnit;
 
-const FORMAT: u32 = 1;
+/// Format 1 has the same layout, but holds its members' values. It keeps its number when it is saved again.
+const FORMAT: u32 = 2;
 const ENTRY: &str = "model.json";
 const MOST_BYTES: u64 = 1 << 30;
 
@@ -43,7 +45,7 @@ pub struct Validation {
 }
 
 /// A fitted recipe, with how its inputs are measured and how well it did. It holds no ids,
-/// recordings or transcripts.
+/// recordings or transcripts, and no member's values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     format: u32,
@@ -117,6 +119,11 @@ impl Model {
         self.findings = results.findings.clone();
     }
 
+    /// Whether it is of format 1, which held the measures of its study's members.
+    pub fn holds_members_values(&self) -> bool {
+        self.format == 1
+    }
+
     pub(crate) fn reading(&self) -> Reading<'_> {
         Reading { prior: &self.fitted.prior, calibration: self.calibration.as_ref() }
     }
@@ -160,6 +167,16 @@ impl Model {
             Ok(archive.finish()?.into_inner())
         };
         Ok(write().expect("writing to memory cannot fail"))
+    }
+
+    /// Writes a model file. It replaces no other kind of file.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let is_model = |content: &[u8]| {
+            zip::ZipArchive::new(Cursor::new(content))
+                .is_ok_and(|own| own.index_for_name(ENTRY).is_some())
+        };
+        require_replaceable(path, is_model)?;
+        write_atomically(path, &self.to_bytes()?)
     }
 
     /// Reads a model file, and checks that its parts fit together.
@@ -234,7 +251,7 @@ impl Model {
 
     fn is_coherent(&self) -> bool {
         let (inputs, classes) = (self.features.len(), self.label.classes.len());
-        self.format == FORMAT
+        (1..=FORMAT).contains(&self.format)
             && inputs > 0
             && self.familiar.has_inputs(inputs)
             && self.calibration.as_ref().is_none_or(|own| own.classes() == classes)

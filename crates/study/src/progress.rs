@@ -19,11 +19,19 @@ impl Progress for Silent {}
 pub(crate) struct Notes<'a> {
     pub progress: &'a dyn Progress,
     pub all: Vec<String>,
+    /// Those that name no person or file, and so can stand in a report.
+    pub shareable: Vec<String>,
 }
 
 impl<'a> Notes<'a> {
     pub fn new(progress: &'a dyn Progress) -> Self {
-        Self { progress, all: Vec::new() }
+        Self { progress, all: Vec::new(), shareable: Vec::new() }
+    }
+
+    /// Adds one that names no person or file.
+    pub fn share(&mut self, text: String) {
+        self.shareable.push(text.clone());
+        self.add(text);
     }
 
     pub fn add(&mut self, text: String) {

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 const LONGEST_QUOTE: usize = 160;
 
@@ -56,6 +57,20 @@ pub fn shortened(text: &str, most: usize) -> String {
 /// One spelling for every way of typing a value: any letter case, and accents composed or not.
 pub(crate) fn folded(text: &str) -> String {
     text.nfkc().collect::<String>().to_lowercase()
+}
+
+/// The same without accents, which exports often drop.
+pub(crate) fn unaccented(text: &str) -> String {
+    without_accents(text).to_lowercase()
+}
+
+fn without_accents(text: &str) -> String {
+    text.nfkd().filter(|&letter| !is_combining_mark(letter)).collect::<String>().replace('ß', "ss")
+}
+
+/// A name's [`words`], without their accents.
+pub(crate) fn plain_words(name: &str) -> Vec<String> {
+    words(&without_accents(name))
 }
 
 /// An id of digits alone as a spreadsheet leaves it. Any other stays as it is.

@@ -137,6 +137,10 @@ fn misses(tree: &Tree, training: &Training) -> Vec<f64> {
 }
 
 impl Committee {
+    pub fn trees_mut(&mut self) -> impl Iterator<Item = &mut Tree> {
+        self.members.iter_mut().map(|(_, tree)| tree)
+    }
+
     pub fn predict(&self, x: &Matrix) -> Matrix {
         let total: f64 = self.members.iter().map(|(say, _)| say).sum();
         let answers =

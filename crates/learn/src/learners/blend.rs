@@ -78,6 +78,11 @@ impl Learner for Blend {
 }
 
 impl BlendModel {
+    /// All that follows the ranks knows only their scores.
+    pub fn anonymise(&mut self, x: &Matrix) {
+        self.preparation[0] = self.preparation[0].anonymised(x);
+    }
+
     pub fn predict(&self, x: &Matrix) -> Matrix {
         let x = self.preparation[1].apply(&self.preparation[0].apply(x));
         let mut mean = self.linear.predict(&x);

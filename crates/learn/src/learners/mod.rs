@@ -9,7 +9,8 @@ mod newton;
 use serde::{Deserialize, Serialize};
 
 use crate::explanation::Term;
-use crate::trees::Ensemble;
+use crate::stats::sorted;
+use crate::trees::{Ensemble, Tree};
 use crate::{LearnError, Matrix, Training};
 
 pub(crate) trait Learner: Send + Sync {
@@ -44,6 +45,18 @@ impl Model {
             Self::Committee(model) => model.predict(x),
             Self::Blend(model) => model.predict(x),
         }
+    }
+
+    /// Replaces whatever is one of the values of `x`, its training rows, or lies next to one.
+    pub fn anonymise(&mut self, x: &Matrix) {
+        let trees: Vec<&mut Tree> = match self {
+            Self::Linear(_) => return,
+            Self::Blend(model) => return model.anonymise(x),
+            Self::Boosted(model) => model.trees.iter_mut().collect(),
+            Self::Committee(model) => model.trees_mut().collect(),
+        };
+        let columns = Vec::from_iter(x.columns().map(sorted));
+        trees.into_iter().for_each(|tree| tree.round_thresholds(&columns));
     }
 
     /// The terms whose sum is its predictions; none where they are no sum.

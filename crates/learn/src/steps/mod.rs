@@ -6,11 +6,13 @@ pub(crate) mod impute;
 pub(crate) mod mrmr;
 pub(crate) mod pca;
 pub(crate) mod rank;
+pub(crate) mod rbf;
 pub(crate) mod scale;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{LearnError, Matrix, Training};
+use crate::stats::present;
+use crate::{Grid, LearnError, Matrix, Training};
 
 /// How a step relates to shifting and stretching its input columns.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +48,8 @@ pub(crate) enum Transform {
     /// The columns to keep.
     Select(Vec<usize>),
     Project(pca::Projection),
+    /// The columns to add.
+    Expand(Vec<rbf::Bump>),
 }
 
 impl Transform {
@@ -56,6 +60,24 @@ impl Transform {
             Self::Rank(knots) => x.map_with(knots, rank::Knots::score),
             Self::Select(columns) => x.take_columns(columns),
             Self::Project(projection) => projection.apply(x),
+            Self::Expand(bumps) => rbf::apply(bumps, x),
+        }
+    }
+
+    /// Nearly the same transform, with none of the values of `x`, its training rows.
+    pub fn anonymised(&self, x: &Matrix) -> Self {
+        let fill = |(&fill, column): (&f64, &[f64])| Grid::of_column(column).round(fill);
+        let scale = |(&(shift, span), column): (&(f64, f64), &[f64])| {
+            let (low, high) = Grid::of_column(column).widen((shift, shift + span));
+            let is_an_end = present(column).any(|value| value == shift);
+            if is_an_end && low < high { (low, high - low) } else { (shift, span) }
+        };
+        let knots = |(knots, column): (&rank::Knots, &[f64])| knots.aggregated(column);
+        match self {
+            Self::Fill(own) => Self::Fill(own.iter().zip(x.columns()).map(fill).collect()),
+            Self::Scale(own) => Self::Scale(own.iter().zip(x.columns()).map(scale).collect()),
+            Self::Rank(own) => Self::Rank(own.iter().zip(x.columns()).map(knots).collect()),
+            Self::Select(_) | Self::Project(_) | Self::Expand(_) => self.clone(),
         }
     }
 
@@ -71,6 +93,7 @@ impl Transform {
                 all
             }
             Self::Project(projection) => projection.hand_back(x, added, is_linear),
+            Self::Expand(bumps) => rbf::hand_back(bumps, x.width(), added),
         }
     }
 
@@ -82,6 +105,9 @@ impl Transform {
             Self::Rank(knots) => (knots.len() == width).then_some(width),
             Self::Select(kept) => kept.iter().all(|&column| column < width).then_some(kept.len()),
             Self::Project(projection) => projection.width_after(width),
+            Self::Expand(bumps) => {
+                bumps.iter().all(|own| own.column < width).then_some(width + bumps.len())
+            }
         }
     }
 }

@@ -8,11 +8,15 @@ use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::{Scaling, Step, Transform};
 use crate::options::{Options, Parsed};
-use crate::stats::sorted;
-use crate::{LearnError, Training};
+use crate::stats::{mean, sorted};
+use crate::{Grid, LearnError, Training};
 
 /// More knots than this follow only noise, and make the saved model large.
 const MOST_KNOTS: usize = 256;
+
+/// A saved model's knots each stand for at least this many rows, and are at most this many.
+const FEWEST_ROWS_A_KNOT: usize = 5;
+const MOST_SAVED_KNOTS: usize = 64;
 
 pub(crate) struct Rank;
 
@@ -35,6 +39,37 @@ impl Knots {
             (Some(only), None) | (None, Some(only)) => only.1,
             (None, None) => 0.0,
         }
+    }
+
+    /// Microaggregation: a knot for each run of a few training values, at their rounded mean.
+    pub fn aggregated(&self, column: &[f64]) -> Self {
+        let values = sorted(column);
+        let Some(last) = values.len().checked_sub(1).filter(|&last| last >= 3) else {
+            return Self(Vec::new());
+        };
+        let count = (values.len() / FEWEST_ROWS_A_KNOT).clamp(2, MOST_SAVED_KNOTS);
+        let knot = |place: usize| {
+            let run = &values[place * values.len() / count..(place + 1) * values.len() / count];
+            let centre = mean(run);
+            let room = (centre - run[0]).min(run[run.len() - 1] - centre);
+            let scores = Vec::from_iter(run.iter().map(|&value| self.score(value)));
+            (Grid::within(room / 2.0).round(centre), mean(&scores))
+        };
+        let mut knots = Vec::from_iter((0..count).map(knot));
+        knots.dedup_by_key(|knot| knot.0);
+        // The outer runs' slopes go on to the extreme scores, or the tails would be flat.
+        let beyond = |outer: (f64, f64), inner: (f64, f64), score: f64| {
+            let reach = (score - outer.1) * (outer.0 - inner.0) / (outer.1 - inner.1);
+            let value = Grid::within(reach.abs() / 8.0).round(outer.0 + reach);
+            (value.is_finite() && value != outer.0).then_some((value, score))
+        };
+        if let (Some(&[first, second]), Some(&[before, end])) =
+            (knots.first_chunk(), knots.last_chunk())
+        {
+            knots.splice(0..0, beyond(first, second, self.score(values[0])));
+            knots.extend(beyond(end, before, self.score(values[last])));
+        }
+        Self(knots)
     }
 }
 

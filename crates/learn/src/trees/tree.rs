@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shapley_values;
 use crate::Matrix;
+use crate::anonymity::round_threshold;
 use crate::explanation::{Explanation, Term, through};
 use crate::loss::Loss;
 
@@ -65,6 +66,23 @@ impl Tree {
             Self::Oblivious { tests, values, .. } => {
                 values[tests.iter().fold(0, |leaf, test| 2 * leaf + side(test))]
             }
+        }
+    }
+
+    /// Moves each threshold clear of its column's sorted training values.
+    pub fn round_thresholds(&mut self, columns: &[Vec<f64>]) {
+        let round = |test: &mut Test| {
+            test.threshold = round_threshold(test.threshold, &columns[test.column as usize]);
+        };
+        match self {
+            Self::Nodes(nodes) => {
+                for node in nodes {
+                    if let Node::Split(test, _) = node {
+                        round(test);
+                    }
+                }
+            }
+            Self::Oblivious { tests, .. } => tests.iter_mut().for_each(round),
         }
     }
 

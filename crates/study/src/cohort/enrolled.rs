@@ -12,7 +12,7 @@ use crate::output::Keep;
 use crate::progress::{Notes, Progress};
 use crate::recipe::Recipe;
 use crate::recognition::Transcriber;
-use crate::results::Exclusion;
+use crate::results::{Cause, Exclusion};
 use crate::settings::{CaseUnit, Checked, Settings};
 use crate::shard::Shard;
 use crate::words::{checked_language, read_protocol, write_cuts};
@@ -51,13 +51,13 @@ impl Enrolled {
         let label_column = manifest.roles.label.expect("a study's roles include its label");
         let labels = RowLabels::read(&manifest.table, label_column, settings, notes)?;
         let mut excluded = Vec::new();
-        exclude(&mut manifest.recordings, &mut excluded, |r| {
+        exclude(&mut manifest.recordings, &mut excluded, Cause::NoLabel, |r| {
             labels.values[r.row].is_nan().then(|| "it has no label".into())
         });
         let unit = membership::case_unit(&manifest, &labels, case, notes)?;
         membership::design(&manifest, &labels, unit, plan, &excluded)?;
         manifest.require_files()?;
-        let choice = inputs::Choice::new(&manifest, &settings.used, &settings.adjust)?;
+        let choice = inputs::Choice::new(&manifest, &labels, &settings.used, &settings.adjust)?;
         let mut teams = checked.recipes.iter().flat_map(Recipe::teams);
         let wants_words = settings.transcribe.is_some() || teams.any(Team::needs_words);
         Ok(Self { manifest, labels, unit, choice, excluded, method, wants_words })
@@ -151,7 +151,7 @@ pub fn measure_shard(
     let mut refusals =
         measure_alike(&mut recordings, &mut method, band, cache, progress).into_iter();
     let (count, mut refused) = (recordings.len(), Vec::new());
-    exclude(&mut recordings, &mut refused, |_| Some(refusals.next()??.reason));
+    exclude(&mut recordings, &mut refused, Cause::Unusable, |_| Some(refusals.next()??.reason));
     let needs_second_round = settings.measure_at.is_none()
         && board.report(shard, method.rate, narrowest(&recordings).map(|own| own.0))?;
     let device = settings.device.as_deref();

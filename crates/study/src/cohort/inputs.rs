@@ -3,12 +3,15 @@
 use phonara_evaluate::Design;
 use rayon::prelude::*;
 
+use super::suspects::{self, Trust};
 use crate::error::{Result, StudyError};
 use crate::features::{self, Feature, Source};
-use crate::input::{Covariate, Manifest};
+use crate::input::{Covariate, Manifest, RowLabels};
 use crate::leaks::label_leaks;
 use crate::measuring::all_families;
+use crate::progress::Notes;
 use crate::results::{Finding, FindingCode, NotInput};
+use crate::settings::CaseUnit;
 use crate::table::Numbers;
 use crate::wording::{key, listed, quoted};
 
@@ -20,16 +23,24 @@ pub(super) struct Choice {
     /// What `--adjust` named.
     pub adjusted: Vec<Source>,
     pub not_inputs: Vec<NotInput>,
+    /// Those of them that are audited though their names do not say what they are.
+    pub other_conditions: Vec<String>,
 }
 
 impl Choice {
-    pub fn new(manifest: &Manifest, used: &[String], adjusted: &[String]) -> Result<Self> {
+    pub fn new(
+        manifest: &Manifest,
+        labels: &RowLabels,
+        used: &[String],
+        adjusted: &[String],
+    ) -> Result<Self> {
         let (table, roles) = (&manifest.table, &manifest.roles);
         let mut choice = Self {
             measures: Vec::new(),
             used: Vec::new(),
             adjusted: Vec::new(),
             not_inputs: Vec::new(),
+            other_conditions: Vec::new(),
         };
         let mut settled = roles.taken.clone();
         let named = [("--use", used), ("--adjust", adjusted)].into_iter();
@@ -67,7 +78,13 @@ impl Choice {
                 Some(reason) if name.is_empty() => {
                     choice.refuse(format!("column {}", column + 1), reason)
                 }
-                Some(reason) => choice.refuse(name, reason),
+                Some(reason) => {
+                    let is_counter = reason == Covariate::Counter.description();
+                    if !is_counter && suspects::is_descriptive(manifest, labels, column) {
+                        choice.other_conditions.push(name.clone());
+                    }
+                    choice.refuse(name, reason);
+                }
                 None => choice.measures.push(name),
             }
         }
@@ -80,34 +97,72 @@ impl Choice {
         self.not_inputs.push(NotInput { column, reason: reason.into() });
     }
 
+    /// How many of the last features the user named.
+    pub fn named(&self) -> usize {
+        self.used.len() + self.adjusted.len()
+    }
+
     pub fn voice_sources(&self) -> Vec<Source> {
         self.measures.iter().cloned().map(Source::Column).collect()
     }
 
+    /// Leaves out what gives the label away, and what predicts it and does not look like a measure of speech.
     pub fn drop_leaks(
         &mut self,
         manifest: &Manifest,
         cases: &[Vec<usize>],
         design: &Design,
-    ) -> Result<Option<Finding>> {
-        let features: Vec<Feature> =
-            self.voice_sources().into_iter().map(Feature::of_any_task).collect();
-        let leaks = label_leaks(&features::matrix(&features, manifest, cases)?, design);
-        let mut leaking = Vec::new();
-        for (name, leak) in std::mem::take(&mut self.measures).into_iter().zip(leaks) {
-            match leak {
-                Some(how) => {
+        notes: &mut Notes,
+    ) -> Result<Vec<Finding>> {
+        let features = Vec::from_iter(self.voice_sources().into_iter().map(Feature::of_any_task));
+        let (columns, names) =
+            (features::matrix(&features, manifest, cases)?, std::mem::take(&mut self.measures));
+        // A mean over takes would turn whole numbers into fractions.
+        let rows = features::matrix(&features, manifest, &manifest.cases(CaseUnit::Recording))?;
+        let trust = suspects::trust(&names, rows.columns());
+        let are_measures = Vec::from_iter(trust.iter().map(|&own| own != Trust::None));
+        let leaks = label_leaks(&columns, &are_measures, design);
+        let count = |kind| trust.iter().filter(|&&own| own == kind).count();
+        let [mut leaking, mut unknown, mut announced] = [const { Vec::new() }; 3];
+        for (place, name) in names.into_iter().enumerate() {
+            let predicts = (trust[place] != Trust::Named).then(|| {
+                suspects::predicts_alone(columns.column(place), design, count(trust[place]))
+            });
+            match (leaks[place], predicts.flatten()) {
+                (Some(how), _) => {
                     leaking.push(quoted(&name));
                     self.refuse(name, how);
                 }
-                None => self.measures.push(name),
+                (None, Some(true)) if trust[place] == Trust::None => {
+                    unknown.push(quoted(&name));
+                    self.other_conditions.push(name.clone());
+                    self.refuse(name, "it predicts the label, and is no known measure of speech");
+                }
+                (None, predicts) => {
+                    announced.extend(predicts.map(|_| quoted(&name)));
+                    self.measures.push(name);
+                }
             }
         }
-        let message = format!(
-            "Left out because the label can be read from it: {}. If such a column is a true voice measure, name it in --use.",
-            listed(&leaking, 6)
-        );
-        Ok((!leaking.is_empty()).then_some(Finding { code: FindingCode::LabelLeak, message }))
+        if !announced.is_empty() {
+            notes.share(format!(
+                "Taken as measures of speech, though their names do not say so, and each predicts the label: {}. --ignore drops any that is not one.",
+                listed(announced, 8)
+            ));
+        }
+        let finding = |(names, why): (Vec<String>, &str)| {
+            let message = format!(
+                "Left out because {why}: {}. If such a column is a true voice measure, name it in --use.",
+                listed(&names, 6)
+            );
+            (!names.is_empty()).then_some(Finding { code: FindingCode::LabelLeak, message })
+        };
+        let unknown =
+            (unknown, "it alone predicts the label, and its name is that of no measure of speech");
+        Ok([(leaking, "the label can be read from it"), unknown]
+            .into_iter()
+            .filter_map(finding)
+            .collect())
     }
 
     pub fn features(&self, manifest: &Manifest) -> Vec<Feature> {
@@ -149,7 +204,11 @@ fn why_not_a_measure(manifest: &Manifest, column: usize) -> Result<Option<&'stat
         return Ok(Some(covariate.description()));
     }
     if manifest.roles.files().is_some() {
-        return Ok(Some("the measures come from the recordings"));
+        let counter =
+            Covariate::of_values(&manifest.table.columns[column].readable_numbers(), manifest);
+        return Ok(Some(
+            counter.map_or("the measures come from the recordings", Covariate::description),
+        ));
     }
     let mut measures = all_families().flat_map(|family| family.measures);
     if measures.any(|own| !own.is_input && own.name == manifest.table.columns[column].name) {

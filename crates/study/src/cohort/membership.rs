@@ -7,7 +7,7 @@ use crate::features::{self, Feature, Source};
 use crate::input::{Manifest, RowLabels, exclude};
 use crate::leaks;
 use crate::progress::Notes;
-use crate::results::{Exclusion, Finding, FindingCode};
+use crate::results::{Cause, Exclusion, Finding, FindingCode};
 use crate::settings::CaseUnit;
 use crate::wording::{listed, quoted};
 
@@ -27,7 +27,7 @@ pub(crate) fn case_unit(
         (Some(CaseUnit::Recording), _) => Ok(CaseUnit::Recording),
         (_, None) => Ok(CaseUnit::Subject),
         (None, Some(_)) if labels.labels.is_numeric() => {
-            notes.add(format!(
+            notes.share(format!(
                 "{} differs between one subject's rows, so each row is a case.",
                 quoted(&labels.labels.column)
             ));
@@ -127,8 +127,8 @@ pub(super) fn voice_of(manifest: &Manifest, columns: Vec<Source>) -> Vec<Feature
     sources.into_iter().map(Feature::of_any_task).collect()
 }
 
-/// Leaves out rows with no measure, and copies of another subject's row, which would put one
-/// voice on both sides of a split.
+/// Leaves out rows with no measure, and all of a subject who has a copy of an earlier one's recording. They are
+/// one person, who would be on both sides of a split.
 pub(super) fn drop_empty_rows_and_copies(
     manifest: &mut Manifest,
     voice: &[Feature],
@@ -138,26 +138,38 @@ pub(super) fn drop_empty_rows_and_copies(
         return Ok(None);
     }
     let rows = features::matrix(voice, manifest, &manifest.cases(CaseUnit::Recording))?;
-    let owners: Vec<_> = manifest.recordings.iter().map(|recording| recording.subject).collect();
+    let Manifest { recordings, subject_names, .. } = manifest;
+    let owners: Vec<usize> = recordings.iter().map(|recording| recording.subject.0).collect();
     let is_empty = |row: usize| rows.row(row).all(f64::is_nan);
-    let (mut reasons, mut copies) = (Vec::new(), 0);
+    // Each subject's first id, and why it is not their own.
+    let mut first_ids = Vec::from_iter(0..subject_names.len());
+    let mut reasons = vec![String::new(); subject_names.len()];
     for (row, original) in leaks::copies(&rows, &owners, voice).into_iter().enumerate() {
-        reasons.push(match original.map(|original| &manifest.recordings[original]) {
-            _ if is_empty(row) => Some("it has no measures".to_owned()),
-            Some(original) => {
-                copies += 1;
-                Some(format!(
-                    "it is a copy of {}, which is under subject {}",
-                    original.name, manifest.subject_names[original.subject.0]
-                ))
-            }
-            None => None,
-        });
+        let Some(original) = original.filter(|_| !is_empty(row)) else { continue };
+        let [a, b] = [row, original].map(|own| first_ids[owners[own]]);
+        if a != b {
+            first_ids.iter_mut().filter(|id| **id == a.max(b)).for_each(|id| *id = a.min(b));
+            reasons[a.max(b)] = format!(
+                "subjects {} and {} are one person: {} is a copy of {}",
+                subject_names[owners[row]],
+                subject_names[owners[original]],
+                recordings[row].name,
+                recordings[original].name
+            );
+        }
     }
-    let mut reasons = reasons.into_iter();
-    exclude(&mut manifest.recordings, excluded, |_| reasons.next()?);
+    let mut are_empty = (0..owners.len()).map(is_empty);
+    exclude(recordings, excluded, Cause::NoMeasures, |_| {
+        are_empty.next()?.then(|| "it has no measures".into())
+    });
+    let before = recordings.len();
+    exclude(recordings, excluded, Cause::Duplicate, |own| {
+        Some(reasons[own.subject.0].clone()).filter(|reason| !reason.is_empty())
+    });
+    let subjects = reasons.iter().filter(|reason| !reason.is_empty()).count();
     let message = format!(
-        "Recordings left out as copies of another subject's: {copies}. Check that the ids are right."
+        "Subjects left out because they have a copy of another's recording: {subjects}, with {} recordings. Check that the ids are right.",
+        before - recordings.len()
     );
-    Ok((copies > 0).then_some(Finding { code: FindingCode::Duplicates, message }))
+    Ok((subjects > 0).then_some(Finding { code: FindingCode::Duplicates, message }))
 }

@@ -1,16 +1,21 @@
 //! The cases of a study: who they are, their labels, and what a recipe may know of them.
 
+mod conditions;
 mod enrolled;
 mod inputs;
 mod membership;
-mod traits;
+mod suspects;
+mod takes;
 
+pub(crate) use conditions::{
+    Access, BACKGROUND, Condition, DECAY, Values, conditions_in_table, conditions_of, first_of,
+};
 use enrolled::Enrolled;
 pub use enrolled::{ShardOutcome, measure_shard};
 pub(crate) use membership::case_unit;
 use phonara_evaluate::Design;
 use phonara_learn::Matrix;
-pub(crate) use traits::{Trait, Values, first_of, traits_of};
+pub(crate) use takes::UnevenTakes;
 
 use crate::error::Result;
 use crate::features::{self, Feature};
@@ -27,6 +32,8 @@ use crate::settings::{CaseUnit, Checked, Settings};
 pub(crate) struct Cases<'a> {
     pub everyone: &'a Design,
     pub measures: &'a Matrix,
+    /// The takes behind them, where cases have unequal numbers.
+    pub takes: Option<&'a UnevenTakes>,
     /// How many of their last columns are covariates, to be taken out of the others.
     pub adjusted: usize,
     /// What networks read of everyone, if the study has any.
@@ -45,7 +52,18 @@ impl Cases<'_> {
     pub fn measures(&self) -> Matrix {
         self.measures.take_rows(self.members)
     }
+
+    /// The same, with nothing in them that tells the label by how much of a case there is.
+    pub fn training_measures(&self, seed: u64) -> Matrix {
+        match self.takes {
+            Some(takes) => takes.level(self.measures(), self.members, &self.design(), seed),
+            None => self.measures(),
+        }
+    }
 }
+
+/// An input that fewer cases have teaches nothing, and a model would hold their values.
+const FEWEST_KNOWN: usize = 3;
 
 pub(crate) struct Cohort {
     /// The recordings that were kept.
@@ -60,9 +78,12 @@ pub(crate) struct Cohort {
     pub adjusted: usize,
     /// The features that tell one recording from another.
     pub voice: Vec<Feature>,
-    pub traits: Vec<Trait>,
+    pub conditions: Vec<Condition>,
+    /// The columns that are conditions though their names do not say so.
+    pub other_conditions: Vec<String>,
     /// A row for each case, and a column for each feature.
     pub measures: Matrix,
+    pub takes: UnevenTakes,
     /// How recordings were measured; `None` for a table of measures.
     pub method: Option<Method>,
     pub not_inputs: Vec<NotInput>,
@@ -97,8 +118,8 @@ impl Cohort {
         )?);
         let (cases, design) = membership::design(&manifest, &labels, unit, plan, &excluded)?;
 
-        let traits = traits_of(&manifest, &cases)?;
-        let design = match first_of(&traits, Covariate::Sex).map(|own| &own.values) {
+        let described = conditions_in_table(&manifest, &cases, &[])?;
+        let design = match first_of(&described, Covariate::Sex).map(|own| &own.values) {
             Some(sex @ Values::Levels(all)) => {
                 let levels = sex.levels();
                 design.spreading(
@@ -112,21 +133,25 @@ impl Cohort {
             _ => design,
         };
 
-        findings.extend(choice.drop_leaks(&manifest, &cases, &design)?);
+        findings.extend(choice.drop_leaks(&manifest, &cases, &design, notes)?);
         let voice = membership::voice_of(&manifest, choice.voice_sources());
         let candidates = choice.features(&manifest);
         let all = features::matrix(&candidates, &manifest, &cases)?;
-        let kept: Vec<usize> =
-            (0..all.width()).filter(|&c| all.column(c).iter().any(|v| !v.is_nan())).collect();
+        let known = |column: usize| all.column(column).iter().filter(|own| !own.is_nan()).count();
+        let kept = Vec::from_iter((0..all.width()).filter(|&column| known(column) >= FEWEST_KNOWN));
         let adjusted =
             kept.iter().filter(|&&column| column >= all.width() - choice.adjusted.len()).count();
         if kept.len() == adjusted {
             return Err(choice.nothing_to_learn_from(&manifest));
         }
-        let features = kept.iter().map(|&column| candidates[column].clone()).collect();
-        let (measures, not_inputs) = (all.take_columns(&kept), choice.not_inputs);
+        let features = Vec::from_iter(kept.iter().map(|&column| candidates[column].clone()));
+        let of_speech = kept.iter().filter(|&&own| own < all.width() - choice.named()).count();
+        let (measures, of_speech) = (all.take_columns(&kept), &features[..of_speech]);
+        let (not_inputs, other_conditions) = (choice.not_inputs, choice.other_conditions);
         Ok(Self {
-            traits,
+            conditions: conditions_of(&manifest, &cases, &other_conditions, of_speech, &measures)?,
+            other_conditions,
+            takes: UnevenTakes::of(of_speech, &manifest, &cases)?,
             adjusted,
             voice,
             manifest,

@@ -24,6 +24,24 @@ pub fn measures_sheet(families: &[&Family], inputs: &[MeasuredInput]) -> Sheet {
     sheet
 }
 
+/// Whether a file holds a [`measures_sheet`], in any format, with no column added to it.
+pub fn is_measures_sheet(content: &[u8]) -> bool {
+    const OTHERS: &str = "input subject task start end span_start_s span_end_s sample_rate_hz bandwidth_hz \
+                          codec measured_speaker words_from problem";
+    let is_own = |name: &str| {
+        let measures = all_families().flat_map(|family| family.measures).map(|own| own.name);
+        measures.chain(OTHERS.split(' ')).any(|own| own == name)
+    };
+    let has = |text: &str| content.windows(text.len()).any(|own| own == text.as_bytes());
+    let header =
+        String::from_utf8_lossy(content.split(|&own| own == b'\n').next().unwrap_or_default());
+    content.starts_with(b"[\n{\"input\":")
+        || content.starts_with(b"PAR1") && ["parquet-rs", "input", "problem"].into_iter().all(has)
+        || header.starts_with("input")
+            && header.ends_with("problem")
+            && header.split([',', '\t']).all(is_own)
+}
+
 /// Adds the measures, how each recording was made, and `problem`. Unless there are only transcripts,
 /// a vowel's measures always have columns, if they are among `requested`; any others only where some
 /// row has them.

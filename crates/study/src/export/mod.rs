@@ -4,7 +4,7 @@ mod measures;
 mod sheet;
 mod study;
 
-pub use measures::{measures_sheet, mfcc_sheet};
+pub use measures::{is_measures_sheet, measures_sheet, mfcc_sheet};
 pub(crate) use sheet::inert;
 pub use sheet::{Cells, Format, Sheet};
 pub(crate) use study::{copy_of, predictions};

@@ -75,6 +75,18 @@ impl Study {
         sheet
     }
 
+    /// A row for each recording that was left out, if any was.
+    pub fn exclusions(&self) -> Option<Sheet> {
+        let of_test = self.results.external.iter().flat_map(|own| &own.excluded);
+        let rows = Vec::from_iter(self.results.excluded.iter().chain(of_test));
+        let mut sheet = Sheet::new(rows.len());
+        sheet.text("input", |row| &rows[row].input);
+        sheet
+            .text("cohort", |row| if row < self.results.excluded.len() { "study" } else { "test" });
+        sheet.text("reason", |row| &rows[row].reason);
+        (!rows.is_empty()).then_some(sheet)
+    }
+
     /// A row for each case: the saved model's score of it, as a baseline and what each input adds.
     pub fn explanations(&self) -> Option<Sheet> {
         let (explained, Cohort { manifest, cases, unit, .. }, labels) =

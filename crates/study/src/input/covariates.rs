@@ -2,101 +2,23 @@
 
 use std::collections::HashMap;
 
-use super::{Manifest, roles};
-use crate::wording::{folded, key, words};
+use super::vocabulary::{
+    AGE, BIRTH, BOOKKEEPING, CLINICAL, CLINICAL_PARTS, COUNTER, DATE, ONSET, PERSONAL, SETTING,
+    SETTING_ALONE, SEX, SPEECH_TIME, Vocabulary,
+};
+use super::{Manifest, is_measure_name, roles};
+use crate::wording::{key, plain_words, unaccented};
 
-const CLINICAL_PARTS: &[&str] = &["updrs", "moca", "mmse", "hoehn", "yahr", "levodopa", "ldopa"];
-const CLINICAL_WORDS: &[&str] = &[
-    "bnt",
-    "cdr",
-    "hy",
-    "led",
-    "ledd",
-    "dose",
-    "dosage",
-    "medication",
-    "disease",
-    "diagnosis",
-    "diagnosed",
-    "severity",
-    "stage",
-    "adas",
-];
-const PERSONAL_WORDS: &[&str] =
-    &["education", "educ", "edu", "schooling", "height", "weight", "bmi"];
-const DATE_WORDS: &[&str] = &[
-    "date",
-    "datetime",
-    "timestamp",
-    "dob",
-    "birth",
-    "born",
-    "year",
-    "years",
-    "month",
-    "months",
-    "day",
-    "days",
-    "week",
-    "weeks",
-];
-/// "Time" is a moment, unless one of these makes it a length of speech.
-const SPEECH_TIME_WORDS: &[&str] = &[
-    "phonation",
-    "pause",
-    "pauses",
-    "speech",
-    "speaking",
-    "onset",
-    "rise",
-    "articulation",
-    "voiced",
-    "voicing",
-    "silence",
-    "silent",
-    "response",
-    "reaction",
-    "total",
-    "mean",
-    "median",
-    "std",
-    "sd",
-];
-const COUNTER_WORDS: &[&str] = &[
-    "index",
-    "idx",
-    "level",
-    "row",
-    "n",
-    "no",
-    "nr",
-    "num",
-    "number",
-    "take",
-    "trial",
-    "session",
-    "recording",
-    "record",
-    "sample",
-    "rep",
-    "repeat",
-    "repetition",
-    "run",
-    "order",
-    "fold",
-    "split",
-    "unnamed",
-    "serial",
-    "seq",
-];
 /// Fewer rows than this can count upwards by chance.
 const FEWEST_ROWS_TO_COUNT: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Covariate {
     Age,
+    /// A year or date of birth.
+    Birth,
     Sex,
-    /// Where, or with what, the recording was made.
+    /// Where, by whom, or with what, the recording was made.
     Setting,
     Personal,
     Clinical,
@@ -104,52 +26,69 @@ pub(crate) enum Covariate {
     Date,
     /// An id, or a second column for a role.
     Bookkeeping,
+    /// Anything else that is known of a case.
+    Other,
 }
 
 impl Covariate {
     pub fn of_name(name: &str) -> Option<Self> {
-        let (key, words) = (key(name), words(name));
-        let has = |any: &[&str]| words.iter().any(|word| any.contains(&word.as_str()));
-        let is_clinical = has(CLINICAL_WORDS)
-            || CLINICAL_PARTS.iter().any(|part| key.contains(part))
-            || key == "hy";
+        let (key, words) = (key(&unaccented(name)), plain_words(name));
+        let has = |any: Vocabulary| any.has_any(&words);
+        let has_any = |any: &'static str| has(Vocabulary(any));
+        let starts_with = |any: &'static str| Vocabulary(any).has_any(&words[..words.len().min(1)]);
+        let is_age = has(AGE) && !has_any("acquisition");
+        // Portuguese and Italian for a date is "data".
+        let is_date = has(DATE)
+            || has_any("time") && !has(SPEECH_TIME)
+            || starts_with("data") && !is_measure_name(name) && (key == "data" || words.len() > 1);
+        let is_history = has(ONSET) && (is_age || is_date || has_any("duration"));
         Some(match () {
-            // Age at onset exists only for patients, so it is no demographic baseline.
-            _ if is_clinical || has(&["age"]) && has(&["onset", "dx"]) => Self::Clinical,
-            _ if has(&["age"]) && !has(&["acquisition"]) => Self::Age,
-            _ if has(&["sex", "gender"])
-                || ["male", "female", "ismale", "isfemale"].contains(&&*key) =>
-            {
-                Self::Sex
-            }
-            _ if has(&["site", "device", "microphone", "hospital", "clinic"]) => Self::Setting,
-            _ if ["centre", "center", "samplerate", "sampleratehz", "bandwidthhz", "codec"]
-                .contains(&&*key) =>
-            {
-                Self::Setting
-            }
-            _ if has(PERSONAL_WORDS) => Self::Personal,
-            _ if has(DATE_WORDS) || has(&["time"]) && !has(SPEECH_TIME_WORDS) => Self::Date,
-            _ if key.is_empty()
-                || !words.is_empty()
-                    && words.iter().all(|w| COUNTER_WORDS.contains(&w.as_str())) =>
-            {
-                Self::Counter
-            }
-            _ if has(&["id"])
-                || ["spanstarts", "spanends"].contains(&&*key)
-                || roles::is_role_name(name) =>
+            _ if SETTING_ALONE.has(&key) => Self::Setting,
+            // REDCap's marks for a form's state.
+            _ if BOOKKEEPING.has(&key) && key != "redcaprepeatinstance"
+                || words.last().is_some_and(|last| last == "complete")
+                    && !is_measure_name(name)
+                || name.ends_with("_complete") =>
             {
                 Self::Bookkeeping
             }
+            // Age at onset exists only for patients, so it is no demographic baseline.
+            _ if has(CLINICAL)
+                || CLINICAL_PARTS.iter().any(|part| key.contains(part))
+                || key == "hy"
+                || is_history && !is_measure_name(name) =>
+            {
+                Self::Clinical
+            }
+            _ if is_age => Self::Age,
+            _ if has(BIRTH) && !has_any("place country city weight") => Self::Birth,
+            _ if has(SEX) || Vocabulary("male female ismale isfemale").has(&key) => Self::Sex,
+            _ if has(SETTING) => Self::Setting,
+            _ if has(PERSONAL) && !(has_any("height weight") && is_measure_name(name)) => {
+                Self::Personal
+            }
+            _ if is_date => Self::Date,
+            // REDCap's checkboxes.
+            _ if name.contains("___") || name.contains("(choice=") => Self::Other,
+            _ if key.is_empty()
+                || !words.is_empty() && words.iter().all(|own| COUNTER.has(own)) =>
+            {
+                Self::Counter
+            }
+            _ if has_any("id") || roles::is_role_name(name) => Self::Bookkeeping,
             _ => return None,
         })
+    }
+
+    /// Whether it says something of the person or the recording, and not only of the table.
+    pub fn describes_a_case(self) -> bool {
+        !matches!(self, Self::Counter | Self::Bookkeeping)
     }
 
     /// Finds a counter under any name: whole numbers that go up by one, down the table or
     /// through each subject's rows.
     pub fn of_values(values: &[f64], manifest: &Manifest) -> Option<Self> {
-        let counts_rows = values.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
+        let counts_rows = values.array_windows().all(|&[a, b]| b == a + 1.0);
         let mut last = HashMap::new();
         let counts_takes = manifest.recordings.iter().all(|recording| {
             let value = values[recording.row];
@@ -163,24 +102,14 @@ impl Covariate {
 
     pub fn description(self) -> &'static str {
         match self {
-            Self::Age | Self::Sex | Self::Personal => "describes the person",
+            Self::Age | Self::Birth | Self::Sex | Self::Personal => "describes the person",
             Self::Setting => "describes how the recording was made",
             Self::Clinical => "a clinical score, dose or history",
+            Self::Other => "describes the case",
             Self::Counter => "a counter or index",
             Self::Date => "a date or time",
             Self::Bookkeeping => "an id, a second label or other bookkeeping",
         }
-    }
-}
-
-/// One spelling for every way of writing a category.
-pub(crate) fn level_of(column_name: &str, cell: &str) -> String {
-    let level = folded(cell);
-    match level.as_str() {
-        _ if Covariate::of_name(column_name) != Some(Covariate::Sex) => level,
-        "m" | "man" => "male".into(),
-        "f" | "w" | "woman" => "female".into(),
-        _ => level,
     }
 }
 
@@ -224,6 +153,29 @@ mod tests {
         ];
         for name in measures {
             assert_eq!(Covariate::of_name(name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn names_are_known_in_six_languages_and_the_large_cohorts() {
+        use Covariate::*;
+        for (kind, names) in [
+            (Age, "Edad,idade,Alter,Âge,A\u{302}ge,Età,entryage,AGE,NACCAGE,age_at_visit"),
+            (Birth, "birth_year,YOB,Geburtsjahr,fecha de nacimiento,anno di nascita,PTDOBYY"),
+            (Sex, "Sexo,Geschlecht,sexe,Sesso,Género,PTGENDER"),
+            (Personal, "escolaridad,Escolaridade,Bildungsjahre,scolarité,Scolarità,PTEDUCAT,educ"),
+            (Setting, "room,examiner_id,Raum,sala,redcap_data_access_group,Data Access Group"),
+            (Date, "day,EXAMDATE,Datum,fecha,data_visita"),
+            (
+                Clinical,
+                "DX_bl,CDRSB,ADAS13,mms,age_at_onset,years_with_PD,grbas_grade,cape_v_pitch",
+            ),
+            (Bookkeeping, "voice_complete,Complete?,redcap_event_name,RID,VISCODE2"),
+            (Other, "comorbid___2"),
+        ] {
+            for name in names.split(',') {
+                assert_eq!(Covariate::of_name(name), Some(kind), "{name}");
+            }
         }
     }
 }

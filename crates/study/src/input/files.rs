@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 
 use crate::error::{Result, StudyError};
 use crate::table::read_text;
+use crate::wording::folded;
 
 const NOT_SPEECH: &[&str] = &["readme", "license", "licence", "changelog", "notes", "citation"];
 
@@ -49,7 +50,7 @@ fn base(path: &Path) -> PathBuf {
     } else {
         bare
     };
-    bare.with_file_name(bare.file_name().unwrap_or_default().to_ascii_lowercase())
+    bare.with_file_name(folded(&bare.file_name().unwrap_or_default().to_string_lossy()))
 }
 
 /// Gives each audio file the fullest transcript of its name. Of the transcripts that have no audio,

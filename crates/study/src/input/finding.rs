@@ -137,7 +137,7 @@ pub(super) fn add_audio(
         rows.resize(cells.len(), row);
     }
     let matched: usize = found.values().map(Vec::len).sum();
-    notes.add(format!(
+    notes.share(format!(
         "Column {} names {matched} of the {} recordings in the audio folder.",
         quoted(&column.name),
         index.files.len()

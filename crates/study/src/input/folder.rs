@@ -164,7 +164,7 @@ fn require_one_label_each(root: &Path, entries: &[Entry], subjects: &[&str]) -> 
     let mut labels: HashMap<String, &str> = HashMap::new();
     for (entry, subject) in entries.iter().zip(subjects) {
         let first = *labels.entry(folded(subject)).or_insert(&entry.label);
-        if first != entry.label {
+        if folded(first) != folded(&entry.label) {
             let problem = format!(
                 "{} is under both {} and {}",
                 quoted(subject),

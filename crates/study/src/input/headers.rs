@@ -57,6 +57,6 @@ pub(super) fn add_to(
         }
     }
     if !added.is_empty() {
-        notes.add(format!("Taken from the transcripts' @ID headers: {}.", listed(added, 3)));
+        notes.share(format!("Taken from the transcripts' @ID headers: {}.", listed(added, 3)));
     }
 }

@@ -218,9 +218,17 @@ fn is_quantity(
     if distinct > 2 && could_be_codes {
         let (taken, other) =
             if is_quantity { ("a number", "classes") } else { ("classes", "number") };
-        notes.add(format!("Column {} has {distinct} whole values, taken as {taken}; --label-kind {other} says otherwise.", quoted(name)));
+        notes.share(format!("Column {} has {distinct} whole values, taken as {taken}; --label-kind {other} says otherwise.", quoted(name)));
     }
     is_quantity
+}
+
+fn has(name: &str, any: &[&str]) -> bool {
+    words(name).iter().chain([&key(name)]).any(|word| any.contains(&word.as_str()))
+}
+
+pub(crate) fn is_control_name(name: &str) -> bool {
+    has(name, CONTROL_WORDS)
 }
 
 fn find_positive(
@@ -252,10 +260,7 @@ fn find_positive(
     // How strongly a class's name says "control": "non-PD" holds a word of each kind.
     let leaning = |place: usize| {
         let name = &classes[place];
-        let has = |any: &[&str]| {
-            words(name).iter().chain([&key(name)]).any(|word| any.contains(&word.as_str()))
-        };
-        if name == "0" || has(CONTROL_WORDS) { 1 } else { -i32::from(has(PATIENT_WORDS)) }
+        if name == "0" || is_control_name(name) { 1 } else { -i32::from(has(name, PATIENT_WORDS)) }
     };
     match leaning(0).cmp(&leaning(1)) {
         std::cmp::Ordering::Less => Ok(Some(0)),

@@ -1,32 +1,43 @@
 //! From a table or a folder to recordings that know whose they are.
 
+mod ages;
+mod categories;
 mod covariates;
 mod files;
 mod finding;
 mod folder;
 mod given;
 mod headers;
+mod ids;
 mod labels;
+mod measure_names;
 mod paths;
 mod recording;
+mod repeats;
 mod roles;
 mod slips;
 mod subjects;
 mod unlabelled;
+mod vocabulary;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-pub(crate) use covariates::{Covariate, level_of};
+pub(crate) use ages::{are_birth_years, day_of, moments};
+pub(crate) use categories::Categories;
+pub(crate) use covariates::Covariate;
 pub use files::is_transcript_path;
 use given::Content;
 pub use given::{Cell, Frame, Input};
+pub(crate) use ids::canonical_id;
 pub use labels::Labels;
-pub(crate) use labels::RowLabels;
+pub(crate) use labels::{RowLabels, is_control_name};
+pub(crate) use measure_names::is_measure_name;
 use phonara_audio::Source;
+use rayon::prelude::*;
 pub use recording::Written;
 pub(crate) use recording::{Part, Recording, cases_of, exclude};
-pub(crate) use roles::{Roles, is_usual_label_name};
+pub(crate) use roles::{Roles, is_role_name, is_usual_label_name};
 use unicode_normalization::UnicodeNormalization;
 pub(crate) use unlabelled::Wanted;
 
@@ -35,7 +46,7 @@ use crate::error::{Result, StudyError};
 use crate::progress::Notes;
 use crate::settings::{CaseUnit, Columns};
 use crate::table::Table;
-use crate::wording::{folded, quoted};
+use crate::wording::{folded, listed, quoted};
 use phonara_transcript::Protocol;
 
 /// The greatest age in years.
@@ -92,6 +103,8 @@ impl Manifest {
             }
             slips::require_none(&table, column, "give them names that differ more")?;
         }
+        subjects::require_no_visits(&table, &roles, &columns)?;
+        note_codes(&table, &roles, notes);
         Self::new(table, roles, &columns, input, notes)
     }
 
@@ -197,10 +210,29 @@ pub(crate) fn read_table(
         }
         _ => Table::read(&path, columns.sheet.as_deref(), is_known, notes)?,
     };
+    ages::write_plainly(&mut table, notes);
+    // A fault in the roles is reported when they are found for good.
+    if let Ok(roles) = Roles::find_unlabelled(&table, columns) {
+        repeats::fill_in(&mut table, &roles, label, notes);
+    }
     if let Some(folder) = &columns.audio_dir {
         finding::add_audio(&mut table, columns, folder, notes)?;
     }
     Ok(table)
+}
+
+fn note_codes(table: &Table, roles: &Roles, notes: &mut Notes) {
+    let is_read = |place: &usize| !roles.taken.contains(place) || roles.label == Some(*place);
+    let coded = |place: usize| {
+        let column = &table.columns[place];
+        let codes = Some(column.codes()).filter(|codes| !codes.is_empty())?;
+        Some(format!("{} in {}", listed(codes, 4), quoted(&column.name)))
+    };
+    let coded: Vec<String> =
+        (0..table.columns.len()).into_par_iter().filter(is_read).filter_map(coded).collect();
+    if !coded.is_empty() {
+        notes.share(format!("Taken as codes for a missing value: {}.", listed(coded, 8)));
+    }
 }
 
 /// Each row's value, with every letter case of one value spelled as it first was.

@@ -1,8 +1,10 @@
 //! A row's files, and the part of them to use.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use phonara_audio::Cut;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Manifest, Part, Roles, Written, is_transcript_path};
 use crate::error::{Result, StudyError};
@@ -17,7 +19,24 @@ pub(crate) fn file_of(
     base: &Path,
 ) -> Option<PathBuf> {
     // Tables written on Windows separate folders with backslashes.
-    Some(base.join(table.columns[column?].value(row)?.replace('\\', "/")))
+    let written = table.columns[column?].value(row)?.replace('\\', "/");
+    let path = base.join(&written);
+    if written.is_ascii() || path.exists() {
+        return Some(path);
+    }
+    Some(
+        Path::new(&written)
+            .iter()
+            .fold(base.into(), |folder: PathBuf, name| entry_in(&folder, name)),
+    )
+}
+
+/// The entry of this name, whether its accents are composed or, as macOS leaves them, not.
+fn entry_in(folder: &Path, name: &OsStr) -> PathBuf {
+    let composed = |name: &OsStr| name.to_string_lossy().nfc().collect::<String>();
+    let entries = Path::new(".").join(folder).read_dir().into_iter().flatten().flatten();
+    let (mut names, wanted) = (entries.map(|entry| entry.file_name()), composed(name));
+    folder.join(names.find(|own| composed(own) == wanted).as_deref().unwrap_or(name))
 }
 
 /// A cell of several words that is no file's name is the transcript itself.
@@ -31,7 +50,7 @@ pub(super) fn transcript_of(
         table.columns[roles.transcript?].value(row)?,
         file_of(table, roles.transcript, row, base)?,
     );
-    let is_ending = |ending: &std::ffi::OsStr| {
+    let is_ending = |ending: &OsStr| {
         (2..=5).contains(&ending.len())
             && ending.as_encoded_bytes().iter().all(u8::is_ascii_alphanumeric)
     };

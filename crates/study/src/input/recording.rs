@@ -8,7 +8,7 @@ use phonara_audio::{Cut, Source};
 use phonara_evaluate::SubjectId;
 
 use crate::measuring::{AudioFile, Measured};
-use crate::results::Exclusion;
+use crate::results::{Cause, Exclusion};
 use crate::settings::CaseUnit;
 use crate::words::Words;
 
@@ -98,11 +98,12 @@ impl Recording {
 pub(crate) fn exclude(
     recordings: &mut Vec<Recording>,
     excluded: &mut Vec<Exclusion>,
+    cause: Cause,
     mut judge: impl FnMut(&mut Recording) -> Option<String>,
 ) {
     recordings.retain_mut(|recording| {
         let Some(reason) = judge(recording) else { return true };
-        excluded.push(Exclusion { input: recording.name.clone(), reason });
+        excluded.push(Exclusion { input: recording.name.clone(), reason, cause });
         false
     });
 }

@@ -56,6 +56,9 @@ const TASK: Role =
     Role { title: "task", flag: "--task", names: &["task"], endings: &["name", "id"] };
 const VISIT: Role =
     Role { title: "visit", flag: "--visit", names: &["visit"], endings: &["id", "no", "number"] };
+/// REDCap's and ADNI's names for a visit.
+const EVENT: Role =
+    Role { names: &["redcapeventname", "eventname", "viscode"], endings: &[], ..VISIT };
 const START: Role =
     Role { title: "start", flag: "--ignore", names: &["start"], endings: &["s", "sec", "seconds"] };
 const END: Role =
@@ -94,7 +97,7 @@ pub(super) fn is_other_id(name: &str) -> bool {
 }
 
 /// Whether a column that was not chosen for a role has a name that belongs to one.
-pub(super) fn is_role_name(name: &str) -> bool {
+pub(crate) fn is_role_name(name: &str) -> bool {
     [SUBJECT, LABEL, AUDIO, TRANSCRIPT, TASK, VISIT, START, END]
         .iter()
         .any(|role| role.is_usually(name))
@@ -188,7 +191,8 @@ impl Roles {
         roles.transcript = roles.transcript.or_else(|| roles.audio.take_if(holds_transcripts));
         roles.speaker = roles.settle(table, &SPEAKER, speaker)?;
         roles.task = roles.settle(table, &TASK, task)?.filter(|_| roles.task_of_all.is_none());
-        roles.visit = roles.settle(table, &VISIT, visit)?;
+        let visit = roles.settle(table, &VISIT, visit)?;
+        roles.visit = roles.settle(table, &EVENT, visit)?;
         roles.simulated = roles.settle(table, &SIMULATED, None)?;
         if roles.files().is_some() {
             roles.first_word = roles.settle(table, &FIRST_WORD, None)?;

@@ -1,23 +1,24 @@
 //! Who is who. Taking one person for two is the leak that Phonara exists to prevent.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::path::Path;
 
 use indexmap::IndexMap;
 use phonara_evaluate::SubjectId;
 use regex::Regex;
 
 use super::Roles;
+use super::ids::{self, FEWEST_GROUPS};
 use crate::error::{Result, StudyError};
 use crate::progress::Notes;
 use crate::settings::Columns;
 use crate::table::{Column, Table};
-use crate::wording::{folded, quoted, without_leading_zeros};
+use crate::wording::{folded, quoted};
 
 /// What stands between an id and the name of a take.
 pub(super) const TAKE_MARKS: [char; 4] = ['_', '-', '.', ' '];
 
-/// Fewer groups than this are more likely classes or sites than people.
-const FEWEST_GROUPS: usize = 5;
 pub(super) const HOW_TO_SAY: &str = "give --subject-pattern REGEX to pick the person out of each name, or --one-per-subject if nobody was recorded twice";
 
 /// The subjects' names, and each row's subject.
@@ -38,12 +39,12 @@ pub(super) fn identify(
         (Some(source), Some(pattern)) => extract(table, source, pattern)?,
         (Some(source), None) if roles.subject.is_some() => {
             if columns.subject.is_none() && super::roles::is_other_id(&source.name) {
-                notes.add(format!(
+                notes.share(format!(
                     "Column {} is taken to say who is who; --subject names another.",
                     quoted(&source.name)
                 ));
             }
-            require_even_padding(table, source)?;
+            ids::require_unchanged(table, source)?;
             as_written(table, source, notes)?
         }
         _ => {
@@ -97,23 +98,22 @@ fn extract<'a>(table: &Table, source: &'a Column, pattern: &str) -> Result<Vec<&
     source.cells().enumerate().map(subject).collect()
 }
 
-/// A spreadsheet drops the zeros of a row that is typed in, which would make two people of one. Where many ids
-/// differ only so, that is how they were numbered.
-fn require_even_padding(table: &Table, source: &Column) -> Result<()> {
-    let (mut first, mut twins) = (HashMap::new(), IndexMap::new());
-    for (row, id) in source.cells().enumerate() {
-        let earlier = *first.entry(without_leading_zeros(id)).or_insert(id);
-        if earlier != id {
-            twins.entry(id).or_insert((row, earlier));
-        }
-    }
-    match twins.first().filter(|_| 4 * twins.len() < first.len()) {
-        Some((id, &(row, earlier))) => Err(StudyError::at(
-            table.place(row),
-            format!("the ids {} and {} differ only in leading zeros", quoted(earlier), quoted(id)),
-            "write them alike if they are one person; if they are two, give --subject-pattern '.*'",
-        )),
-        None => Ok(()),
+/// Stops a study in which names that stand for a person each look like one person's visits.
+pub(super) fn require_no_visits(table: &Table, roles: &Roles, columns: &Columns) -> Result<()> {
+    let source = roles.subject.or(roles.files()).filter(|_| columns.subject_pattern.is_none());
+    let Some(source) = source.map(|column| &table.columns[column]) else { return Ok(()) };
+    let name = |cell| match roles.subject {
+        Some(_) => cell,
+        None => Path::new(cell).file_stem().and_then(OsStr::to_str).unwrap_or(cell),
+    };
+    let names: Vec<&str> = source.cells().map(name).collect();
+    // Ids that repeat stand as given, and those that mostly end in a take are gathered.
+    let are_distinct = 10 * HashSet::<_>::from_iter(&names).len() > 9 * names.len();
+    let stand_alone = roles.subject.is_some() && are_distinct && without_take(&names).is_none();
+    if columns.one_per_subject || stand_alone {
+        ids::require_no_visits(table, &names)
+    } else {
+        Ok(())
     }
 }
 

@@ -52,12 +52,9 @@ impl Manifest {
                 Self::loose(group, columns, wanted)
             };
             match manifest {
-                Err(error) if inputs.len() > 1 && !matches!(error, StudyError::Usage(_)) => {
-                    Ok(Err(Exclusion {
-                        input: first.path.display().to_string(),
-                        reason: error.in_one_line(),
-                    }))
-                }
+                Err(error) if inputs.len() > 1 && !matches!(error, StudyError::Usage(_)) => Ok(
+                    Err(Exclusion::unusable(first.path.display().to_string(), error.in_one_line())),
+                ),
                 manifest => manifest.map(Ok),
             }
         };

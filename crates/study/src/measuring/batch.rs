@@ -108,7 +108,7 @@ pub fn measure_inputs(
         let mut manifest = match manifest {
             Ok(manifest) => manifest,
             Err(_) if !shard.has(input) => continue,
-            Err(Exclusion { input: name, reason }) => {
+            Err(Exclusion { input: name, reason, .. }) => {
                 rows.push(MeasuredInput {
                     place: [input, 0],
                     name,

@@ -8,7 +8,7 @@ use phonara_audio::SampleRate;
 use super::{Band, Method, Refused, without_tones};
 use crate::input::{Part, Recording, exclude};
 use crate::progress::{Notes, Progress, Silent};
-use crate::results::Exclusion;
+use crate::results::{Cause, Exclusion};
 use crate::words::Words;
 
 /// A task heard in under this share of the recordings is taken for a mistake, not a second task.
@@ -78,7 +78,7 @@ pub(crate) fn measure_study(
 ) {
     method.pauses_from_audio = pauses_must_come_from_audio(recordings, notes);
     let mut refusals = measure_alike(recordings, method, band, cache, notes.progress).into_iter();
-    exclude(recordings, excluded, |_| Some(refusals.next()??.reason));
+    exclude(recordings, excluded, Cause::Unusable, |_| Some(refusals.next()??.reason));
     let wider = recordings.iter().filter(|own| band_of(own) > method.rate).count();
     if let Some((rate, name)) =
         narrowest(recordings).filter(|own| wider > 0 && Some(own.0) == method.rate)
@@ -119,8 +119,8 @@ fn name_heard_tasks(
     if vowels + speeches == 0 {
         return;
     }
-    notes.add(format!("No task is given: {vowels} recordings are taken as a held vowel, and {speeches} as connected speech."));
-    exclude(recordings, excluded, |recording| {
+    notes.share(format!("No task is given: {vowels} recordings are taken as a held vowel, and {speeches} as connected speech."));
+    exclude(recordings, excluded, Cause::OtherTask, |recording| {
         let kind = heard(recording)?;
         recording.task = Some(kind.to_string());
         let (alike, other) = if kind == TaskKind::Vowel {

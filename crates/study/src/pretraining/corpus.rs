@@ -70,7 +70,7 @@ impl Corpus {
                         let reason = words.as_ref().and_then(|words| words.as_ref().err().cloned());
                         let reason =
                             reason.unwrap_or("it needs both audio and a transcript".into());
-                        excluded.push(Exclusion { input: recording.name.clone(), reason });
+                        excluded.push(Exclusion::unusable(recording.name.clone(), reason));
                         continue;
                     }
                 };

@@ -93,7 +93,7 @@ impl Run<'_> {
     /// Audio is decoded when it is needed, since a corpus is larger than memory.
     fn load(&mut self, utterances: &[&Utterance]) -> Vec<Spelled> {
         let load = |Utterance { name, file, text }: &&Utterance| {
-            let refused = |reason: String| Exclusion { input: name.clone(), reason };
+            let refused = |reason: String| Exclusion::unusable(name.clone(), reason);
             let sound = file.read().map_err(|error| refused(error.to_string()))?.sound;
             self.network.spelled(&sound, text).ok_or_else(|| {
                 let (seconds, characters) = (Pretraining::MOST_SECONDS, Pretraining::MOST_CHARACTERS);

@@ -53,7 +53,7 @@ impl<N> Fitted<N> {
     ) -> Vec<Result<Self, Failure>> {
         let (design, pipelines) =
             (cases.design(), Vec::from_iter(recipes.iter().flat_map(Recipe::pipelines)));
-        let x = cases.measures();
+        let x = cases.training_measures(seed);
         let adjustment = Adjustment::fit(&x, cases.adjusted);
         let mut fitted = fit_pipelines(&pipelines, adjustment.apply(x), &design, seed).into_iter();
         let assemble = |recipe: &Recipe| {
@@ -75,6 +75,16 @@ impl<N> Fitted<N> {
             Ok(Self { adjustment: adjustment.clone(), parts, blend, prior })
         };
         recipes.iter().map(assemble).collect()
+    }
+
+    /// Takes the values of the cases that it learned from out of it.
+    pub fn anonymise(&mut self, cases: Cases, seed: u64) {
+        let x = self.adjustment.apply(cases.training_measures(seed));
+        for part in &mut self.parts {
+            if let Part::Measures { pipeline, .. } = part {
+                *pipeline = pipeline.anonymised(&x);
+            }
+        }
     }
 
     /// Its pipeline, if it is that alone.

@@ -5,7 +5,7 @@ mod blend;
 mod fitting;
 mod grids;
 
-pub(crate) use blend::Blend;
+pub(crate) use blend::{Blend, Evidence};
 pub(crate) use fitting::{Fitted, inner_folds};
 pub use grids::{GRIDS, Grid};
 use phonara_learn::Pipeline;

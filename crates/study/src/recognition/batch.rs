@@ -179,7 +179,7 @@ pub fn transcribe_inputs(
         progress.advance();
     }
     rows.extend(refused.into_iter().zip(jobs.len()..).map(
-        |(Exclusion { input, reason }, place)| Transcribed {
+        |(Exclusion { input, reason, .. }, place)| Transcribed {
             place,
             input,
             outcome: Err(reason),

@@ -1,9 +1,10 @@
 //! The parts of a study's results that test the headline.
 
+use indexmap::IndexMap;
 use phonara_evaluate::{Estimate, Performance};
 use serde::Serialize;
 
-use super::Exclusion;
+use super::{Baseline, Exclusion};
 
 /// One row of the cohort table.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -29,15 +30,6 @@ pub struct Summary {
     pub sd: f64,
 }
 
-/// A baseline and the model, stacked on inner folds.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct WithVoice {
-    /// The headline metric of the two together.
-    pub together: Estimate,
-    /// That less the baseline's own, on the same cases: what the voice adds.
-    pub gain: Estimate,
-}
-
 /// The held-out result on subjects who match in age and sex.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Matched {
@@ -49,7 +41,7 @@ pub struct Matched {
     pub ages: Vec<f64>,
     /// The model's; empty where too few match.
     pub performance: Performance,
-    /// The headline metric of age and sex alone on the same subjects, which should be near chance.
+    /// The headline metric of the demographics alone on the same subjects, which should be near chance.
     pub demographics: Option<Estimate>,
 }
 
@@ -101,6 +93,10 @@ pub struct External {
     /// For a number, the error of answering the study's mean.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mae_of_mean: Option<Estimate>,
+    /// Models of its own conditions, cross-validated within it.
+    pub baselines: IndexMap<&'static str, Baseline>,
+    /// What its audit could not look at, and why.
+    pub unchecked: Vec<String>,
     /// How its label, its people and its recordings differ from the study's; then its most shifted inputs.
     pub differences: Vec<Shift>,
     /// The share of inputs whose mean is over half a standard deviation from the study's.

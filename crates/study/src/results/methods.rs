@@ -2,7 +2,7 @@
 
 use phonara_evaluate::Split;
 
-use super::Results;
+use super::{PermutationMethod, Results};
 use crate::measuring::Method;
 use crate::settings::CaseUnit;
 use crate::wording::{figure, listed};
@@ -35,14 +35,11 @@ impl Results {
             "All available data were used, with no sample size calculation.".into(),
             method.map_or("The predictors were measures made beforehand by other software.".into(), measuring),
             case.into(),
-            format!("There were {} inputs, and {}% of the measures' values were missing; any filling in was learned from training cases.", self.inputs.len(), figure(100.0 * self.missing_share)),
+            format!("There were {} inputs, and {}% of the measures' values were missing; any filling in was learned from training cases, whose classes were levelled in takes and missing values where those differed.", self.inputs.len(), figure(100.0 * self.missing_share)),
             adjusted.unwrap_or_default(),
             self.modelling(inner_folds),
             self.evaluation(),
-            match self.baselines.is_empty() {
-                true => "No ages, sexes or recording conditions varied, so confounding by them was not tested.".into(),
-                false => format!("Baselines that knew only {} were fitted on the same folds, and compared by paired resampling.", Vec::from_iter(self.baselines.values().map(|own| own.knows.as_str())).join(", or only ")),
-            },
+            self.audit(),
             match &self.external {
                 Some(external) => format!("The final model was fitted to everyone, frozen, and applied to {} subjects of another cohort.", external.subjects),
                 None => "The final model was fitted to everyone. It was not validated on another cohort.".into(),
@@ -75,6 +72,19 @@ impl Results {
         })
     }
 
+    fn audit(&self) -> String {
+        let conditions = self.baselines.values().flat_map(|own| &own.conditions);
+        match Vec::from_iter(conditions.map(|own| &own.name)) {
+            names if names.is_empty() => {
+                "No known condition varied, so confounding was not tested.".into()
+            }
+            names => format!(
+                "Confounding by {} was tested by permutation, with additive baselines of those conditions on the same folds, and by tests of conditional independence between scores, conditions and the outcome.",
+                listed(names, 24)
+            ),
+        }
+    }
+
     fn evaluation(&self) -> String {
         let pairs = match (self.label.is_numeric(), self.split) {
             (true, _) => "",
@@ -83,9 +93,12 @@ impl Results {
             }
             _ => " The AUC compared pairs of cases within folds.",
         };
-        let test = match self.permutation_p {
-            Some(_) => {
+        let test = match self.permutation_method {
+            Some(PermutationMethod::Refitted) => {
                 "Chance was tested by rerunning the whole procedure on labels permuted over subjects."
+            }
+            Some(PermutationMethod::Sequential) => {
+                "Chance was tested by scoring each of five folds with a model of the earlier folds alone, and permuting labels over subjects within folds."
             }
             None => "No permutation test was run.",
         };

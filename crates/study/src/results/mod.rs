@@ -1,17 +1,20 @@
 //! What a study found. `results.json` is [`Results`].
 
 mod audit;
+mod baselines;
 mod methods;
+mod shareable;
 
 use std::fmt;
 
 pub use audit::{
     Characteristic, External, Inflation, Influence, Learned, Matched, Shift, Subgroup, Summary,
-    WithVoice,
 };
+pub use baselines::{Baseline, ConditionResult, WithVoice};
 use indexmap::IndexMap;
 use phonara_evaluate::{Benefit, Bin, Estimate, Metric, Performance, Split};
 use serde::{Deserialize, Serialize};
+pub(crate) use shareable::without_folders;
 
 use crate::input::Labels;
 use crate::settings::CaseUnit;
@@ -26,7 +29,7 @@ pub struct Results {
     pub phonara: &'static str,
     /// Whether the data were simulated.
     pub simulated: bool,
-    /// How good the model is and whether to believe it, in at most three sentences.
+    /// How good the model is and whether to believe it, in a few sentences.
     pub verdict: Vec<String>,
     /// How many people were studied.
     pub subjects: usize,
@@ -72,6 +75,8 @@ pub struct Results {
     pub decision: Vec<Vec<Benefit>>,
     /// The share of shuffled labellings on which the procedure did as well, if that was tested.
     pub permutation_p: Option<f64>,
+    /// How it was tested.
+    pub permutation_method: Option<PermutationMethod>,
     /// The recipe of the saved model.
     pub winner: String,
     /// Every recipe by itself: on the validation cases where the split has them.
@@ -81,6 +86,8 @@ pub struct Results {
     pub text_against_speech: Option<Contrast>,
     /// Models that hear no voice, on the same folds: `demographics`, `recording` and `mean`.
     pub baselines: IndexMap<&'static str, Baseline>,
+    /// What the audit could not look at, and why.
+    pub unchecked: Vec<String>,
     /// The result on subjects who match in age and sex.
     pub matched: Option<Matched>,
     /// What a split over recordings would have claimed, where people have several.
@@ -103,6 +110,8 @@ pub struct Results {
     pub findings: Vec<Finding>,
     /// What was decided on the user's behalf.
     pub notes: Vec<String>,
+    #[serde(skip)]
+    pub(crate) shareable_notes: Vec<String>,
     /// The methods, as a paragraph for a paper.
     pub methods: String,
 }
@@ -227,20 +236,14 @@ pub struct Contrast {
     pub difference: Option<Estimate>,
 }
 
-/// A model that hears no voice.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Baseline {
-    /// Its held-out performance.
-    #[serde(flatten)]
-    pub performance: Performance,
-    /// What it knows, in words.
-    pub knows: String,
-    /// The study's headline metric less this baseline's, on the same cases.
-    pub difference: Option<Estimate>,
-    /// What the voice adds to it.
-    pub with_voice: Option<WithVoice>,
-    /// The share of shuffled labellings on which it did as well.
-    pub permutation_p: Option<f64>,
+/// How chance was tested.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PermutationMethod {
+    /// The whole procedure was run again on each shuffled labelling.
+    Refitted,
+    /// Labels were shuffled within folds that were each scored by a model of the earlier ones.
+    Sequential,
 }
 
 /// A column that the model was not given.
@@ -259,6 +262,48 @@ pub struct Exclusion {
     pub input: String,
     /// Why.
     pub reason: String,
+    /// The kind of reason.
+    #[serde(default)]
+    pub cause: Cause,
+}
+
+impl Exclusion {
+    pub(crate) fn unusable(input: String, reason: String) -> Self {
+        Self { input, reason, cause: Cause::Unusable }
+    }
+}
+
+/// Why a recording was left out, in terms that name nobody.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// It could not be read, measured or scored.
+    #[default]
+    Unusable,
+    /// It has no label.
+    NoLabel,
+    /// Its row is empty.
+    NoMeasures,
+    /// It sounds like a task that few others do.
+    OtherTask,
+    /// Its subject is another one under a second id.
+    Duplicate,
+    /// It is in the test cohort, and its subject is in the study.
+    SharedSubject,
+}
+
+impl Cause {
+    /// It in words.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Unusable => "could not be read or measured",
+            Self::NoLabel => "no label",
+            Self::NoMeasures => "no measures",
+            Self::OtherTask => "sounds like another task",
+            Self::Duplicate => "the subject is enrolled under another id",
+            Self::SharedSubject => "the subject is also in the study",
+        }
+    }
 }
 
 /// A reason for doubt. It names no person or file, since it is saved in the model.
@@ -274,7 +319,7 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum FindingCode {
-    /// A baseline beats chance at p < 0.01.
+    /// Conditions could explain the model's result.
     Confounded,
     /// The model does not beat chance, or the mean.
     AtChance,
@@ -282,7 +327,7 @@ pub enum FindingCode {
     LeakingSplit,
     /// A column gave the label away.
     LabelLeak,
-    /// A recording is under two subjects.
+    /// One person was enrolled under two ids.
     Duplicates,
     /// The test cohort had some of the study's own subjects.
     SharedSubjects,

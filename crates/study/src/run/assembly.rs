@@ -1,18 +1,18 @@
 //! A study's evaluation, put together as its results.
 
-use phonara_evaluate::{HeldOut, Scorer};
+use phonara_evaluate::{HeldOut, Performance, Scorer};
 
-use super::baselines::BaselineRun;
+use super::confounding::Baselines;
 use super::explanations::Explained;
 use super::procedure::{FoldOutcome, Procedure};
 use super::refits::Refits;
-use super::{Curve, comparison, description, matching, subgroups};
+use super::{Curve, comparison, description, matching, subgroups, unchecked};
 use crate::cohort::Cohort;
 use crate::error::Result;
 use crate::features::names_of;
 use crate::networks::Library;
 use crate::recipe::Recipe;
-use crate::results::Results;
+use crate::results::{PermutationMethod, Results};
 
 const RESULTS_FORMAT: u32 = 1;
 const ROC_STEPS: usize = 200;
@@ -25,7 +25,8 @@ pub(super) struct Evaluation<'a> {
     pub outcomes: &'a [FoldOutcome],
     /// Each fold's test scores.
     pub held_out: &'a [HeldOut],
-    pub baselines: &'a [BaselineRun],
+    pub performance: &'a Performance,
+    pub baselines: &'a Baselines,
     pub winner: &'a Recipe,
 }
 
@@ -35,14 +36,14 @@ impl Evaluation<'_> {
     }
 
     fn baseline(&self, name: &str) -> Option<&[HeldOut]> {
-        self.baselines.iter().find(|run| run.name == name).map(|run| &run.held_out[..])
+        self.baselines.get(name).map(|(_, held_out)| &held_out[..])
     }
 
     /// All but what needs the saved model or another cohort, and the conclusions.
     pub fn results(
         &self,
         explained: Option<&Explained>,
-        permutation_p: Option<f64>,
+        permutation: Option<(f64, PermutationMethod)>,
     ) -> Result<Results> {
         let Self { cohort, procedure, outcomes, held_out, winner, .. } = self;
         let (design, plan, scorer, labels) =
@@ -82,21 +83,23 @@ impl Evaluation<'_> {
             seed: plan.seed,
             sample_rate_hz: cohort.method.as_ref().and_then(|method| Some(method.rate?.hz())),
             adjusted: cohort.adjusted_names(),
-            performance: scorer.performance(plan.seed),
+            performance: self.performance.clone(),
             confusion: scorer.confusion(),
             threshold: None,
             inconclusive_share: (!labels.is_numeric()).then(|| scorer.close_share()),
             calibration: scorer.calibration_curves((cohort.cases.len() / CASES_A_BIN).clamp(4, 10)),
             decision: scorer.decision_curves(),
-            permutation_p,
+            permutation_p: permutation.map(|own| own.0),
+            permutation_method: permutation.map(|own| own.1),
             winner: winner.name.clone(),
             recipes: comparison::compare(procedure, outcomes, &inputs),
             text_against_speech: comparison::text_against_speech(procedure, outcomes),
             baselines: self
                 .baselines
                 .iter()
-                .map(|run| (run.name, run.summary(procedure, &scorer, outcomes)))
+                .map(|(&name, (baseline, _))| (name, baseline.clone()))
                 .collect(),
+            unchecked: unchecked::of(&cohort.manifest, &cohort.conditions, design),
             matched: self
                 .baseline("demographics")
                 .and_then(|own| matching::matched(cohort, plan, held_out, own)),
@@ -112,6 +115,7 @@ impl Evaluation<'_> {
             excluded: cohort.excluded.clone(),
             findings: cohort.findings.clone(),
             notes: Vec::new(),
+            shareable_notes: Vec::new(),
             methods: String::new(),
         })
     }
@@ -126,11 +130,11 @@ impl Evaluation<'_> {
             .zip(self.scorer().roc_curves(ROC_STEPS))
             .map(curve)
             .collect();
-        for run in self.baselines.iter().filter(|_| labels.classes.len() == 2) {
-            let own = Scorer::new(&self.cohort.design, &run.held_out, self.procedure.plan.split)
+        for (baseline, held_out) in self.baselines.values().filter(|_| labels.classes.len() == 2) {
+            let own = Scorer::new(&self.cohort.design, held_out, self.procedure.plan.split)
                 .roc_curves(ROC_STEPS);
             curves.extend(own.into_iter().map(|sensitivity| Curve {
-                name: run.knows.clone(),
+                name: baseline.knows.clone(),
                 is_baseline: true,
                 sensitivity,
             }));

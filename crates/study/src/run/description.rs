@@ -5,7 +5,7 @@ use phonara_acoustics::stats::deviation;
 use phonara_evaluate::{Design, Estimate};
 use phonara_learn::{Target, correlation};
 
-use crate::cohort::{Cohort, Trait};
+use crate::cohort::{Cohort, Condition};
 use crate::features::mean;
 use crate::input::Covariate;
 use crate::results::{Characteristic, Summary};
@@ -75,13 +75,19 @@ pub(super) fn characteristics(cohort: &Cohort) -> Vec<Characteristic> {
             .map(|class| people.summary(column, |own| own == class))
             .collect(),
     };
+    let is_shown = |own: &&Condition| {
+        own.values.can_be_listed(&cohort.design)
+            && match own.kind {
+                Covariate::Date => false,
+                Covariate::Setting | Covariate::Other => own.values.varies(),
+                _ => true,
+            }
+    };
     let mut rows = Vec::new();
     if let Target::Numbers(truth) = cohort.design.labels() {
         rows.push(row(&labels.column, None, truth));
     }
-    for Trait { name, values, .. } in
-        cohort.traits.iter().filter(|own| own.kind != Covariate::Setting || own.values.varies())
-    {
+    for Condition { name, values, .. } in cohort.conditions.iter().filter(is_shown) {
         rows.extend(
             values.parts().into_iter().map(|level| row(name, level, &values.column(level))),
         );

@@ -3,24 +3,31 @@
 use std::collections::HashSet;
 use std::mem::discriminant;
 
-use phonara_evaluate::{Design, HeldOut, Scorer};
+use indexmap::IndexMap;
+use phonara_evaluate::{Design, Fold, HeldOut, Performance, Plan, Scorer};
 use phonara_learn::{Matrix, Target, focal_classes};
 
-use super::baselines::answering;
+use super::baselines::{FoldScores, answering};
+use super::condition_plots::{self, ConditionPlot};
+use super::confounding::Audit;
 use super::description::People;
-use crate::cohort::{Cohort, Trait, case_unit, traits_of};
+use super::unchecked;
+use crate::cohort::{Cohort, Condition, case_unit, conditions_in_table, conditions_of};
 use crate::error::Result;
 use crate::export::Sheet;
 use crate::features::{self, mean, names_of};
-use crate::input::{Covariate, Input, Manifest, RowLabels, exclude};
+use crate::input::{Covariate, Input, Manifest, RowLabels, canonical_id, exclude};
 use crate::leaks;
 use crate::model::Model;
 use crate::progress::{Notes, Progress};
-use crate::results::{Exclusion, External, Finding, FindingCode, Shift};
+use crate::results::{Baseline, Cause, Exclusion, External, Finding, FindingCode, Shift};
 use crate::screen::ScreenOptions;
 use crate::settings::{CaseUnit, LabelKind, Settings};
-use crate::wording::{folded, listed, quoted, without_leading_zeros};
+use crate::wording::{folded, listed, quoted};
 
+/// The folds and repeats of the test cohort's own baselines.
+const FOLDS: usize = 5;
+const REPEATS: usize = 5;
 const MOST_INPUTS_LISTED: usize = 5;
 /// In standard deviations.
 const SHIFTED: f64 = 0.5;
@@ -33,6 +40,14 @@ pub(super) struct TestCohort {
     excluded: Vec<Exclusion>,
     /// How many of its recordings were the study's own people's.
     shared: usize,
+}
+
+pub(super) struct Validated {
+    pub results: External,
+    pub predictions: Sheet,
+    pub plots: Vec<ConditionPlot>,
+    /// Where the two cohorts overlap.
+    pub finding: Option<Finding>,
 }
 
 impl TestCohort {
@@ -73,18 +88,19 @@ impl TestCohort {
         // Rows that only stand for a person each have no ids to compare.
         let has_ids = !settings.columns.one_per_subject || manifest.roles.subject.is_some();
         // Two tables can have been through different spreadsheets.
-        let identity = |name: &String| without_leading_zeros(&folded(name)).to_owned();
+        let identity = |name: &String| canonical_id(name);
         let known: HashSet<String> =
             study.manifest.subject_names.iter().filter(|_| has_ids).map(identity).collect();
-        let (mut excluded, mut shared, names) = (Vec::new(), 0, &manifest.subject_names);
-        exclude(&mut manifest.recordings, &mut excluded, |own| {
-            match known.contains(&identity(&names[own.subject.0])) {
-                true => {
-                    shared += 1;
-                    Some(format!("its subject, {}, is also in the study", names[own.subject.0]))
-                }
-                false => labels.values[own.row].is_nan().then(|| "it has no label".into()),
-            }
+        let (mut excluded, names) = (Vec::new(), &manifest.subject_names);
+        exclude(&mut manifest.recordings, &mut excluded, Cause::SharedSubject, |own| {
+            let name = &names[own.subject.0];
+            known
+                .contains(&identity(name))
+                .then(|| format!("its subject, {name}, is also in the study"))
+        });
+        let shared = excluded.len();
+        exclude(&mut manifest.recordings, &mut excluded, Cause::NoLabel, |own| {
+            labels.values[own.row].is_nan().then(|| "it has no label".into())
         });
         if manifest.recordings.is_empty() {
             let remedy = "test on other people; if these are others under the same ids, give them ids of their own";
@@ -96,7 +112,7 @@ impl TestCohort {
         manifest.require_files()?;
         Model::require_columns(&study.features, &manifest.table)?;
         Model::require_columns(&study.voice, &manifest.table)?;
-        traits_of(&manifest, &manifest.cases(study.unit))?;
+        conditions_in_table(&manifest, &manifest.cases(study.unit), &[])?;
         Ok(Self { manifest, labels, excluded, shared })
     }
 
@@ -122,14 +138,13 @@ impl TestCohort {
         Ok(owners[ours.rows()..].iter().map(|owner| copied.contains(owner)).collect())
     }
 
-    /// Also gives each case's prediction, and a finding where the two cohorts overlap.
     pub fn validate(
         mut self,
         study: &Cohort,
         model: &Model,
         settings: &Settings,
         progress: &dyn Progress,
-    ) -> Result<(External, Sheet, Option<Finding>)> {
+    ) -> Result<Validated> {
         let options = ScreenOptions {
             columns: settings.columns.clone(),
             device: settings.device.clone(),
@@ -143,11 +158,14 @@ impl TestCohort {
             let copy =
                 is_copy.then(|| "its subject has a recording that is also in the study".to_owned());
             let refusal = copy.or_else(|| model.why_unscored(&scored, &self.manifest, row));
+            let cause = if is_copy { Cause::SharedSubject } else { Cause::Unusable };
             for &own in case {
                 let reason = scored.refusals[own].clone().or(refusal.clone());
-                self.excluded.extend(
-                    reason.map(|reason| Exclusion { input: recordings[own].name.clone(), reason }),
-                );
+                self.excluded.extend(reason.map(|reason| Exclusion {
+                    input: recordings[own].name.clone(),
+                    reason,
+                    cause,
+                }));
             }
             self.shared += if is_copy { case.len() } else { 0 };
             rows.extend(refusal.is_none().then_some(row));
@@ -164,8 +182,7 @@ impl TestCohort {
         let part = HeldOut {
             scores: scored.predictions.take_rows(&rows),
             assumed_prior: model.fitted.prior.clone(),
-            // Risks are judged at this cohort's own class shares, which the model was never asked to know.
-            training_prior: design.class_shares(),
+            training_prior: study.design.class_shares(),
             calibration: model.calibration.clone(),
             ..answering(0.0, (0..rows.len()).collect())
         };
@@ -177,13 +194,26 @@ impl TestCohort {
             }
             Target::Classes { .. } => None,
         };
-        let (differences, shifted_inputs) = differences(
-            study,
+        let x = scored.x.take_rows(&rows);
+        let inputs = &study.features[..study.features.len() - study.adjusted];
+        let conditions =
+            conditions_of(&self.manifest, &cases, &study.other_conditions, inputs, &x)?;
+        let (differences, shifted_inputs) = differences(study, &design, &conditions, &x);
+        let performance = Scorer::frozen(&design, &part).performance(seed);
+        let mut unchecked = unchecked::of(&self.manifest, &conditions, &design);
+        let baselines = own_baselines(&design, &conditions, &part, &performance, seed)
+            .unwrap_or_else(|| {
+                unchecked = vec!["any condition (there are too few subjects)".into()];
+                IndexMap::new()
+            });
+        let mut plots = condition_plots::of(
+            baselines.values(),
+            &conditions,
             &design,
-            &traits_of(&self.manifest, &cases)?,
-            &scored.x.take_rows(&rows),
+            std::slice::from_ref(&part),
         );
-        let sheet = crate::export::predictions(
+        plots.iter_mut().for_each(|plot| plot.name = format!("test cohort's {}", plot.name));
+        let predictions = crate::export::predictions(
             &self.manifest,
             &self.labels,
             &cases,
@@ -194,24 +224,58 @@ impl TestCohort {
             "Recordings left out of the test cohort because their subjects are also in the study: {}.",
             self.shared
         );
-        let external = External {
+        let results = External {
             subjects: design.cases_by_subject().len(),
             subjects_per_class: design.subjects_per_class(),
-            performance: Scorer::frozen(&design, &part).performance(seed),
+            performance,
+            baselines,
+            unchecked,
             mae_of_mean,
             differences,
             shifted_inputs,
             excluded: self.excluded,
         };
-        Ok((
-            external,
-            sheet,
-            (self.shared > 0).then_some(Finding { code: FindingCode::SharedSubjects, message }),
-        ))
+        let finding =
+            (self.shared > 0).then_some(Finding { code: FindingCode::SharedSubjects, message });
+        Ok(Validated { results, predictions, plots, finding })
     }
 }
 
-fn differences(study: &Cohort, design: &Design, traits: &[Trait], x: &Matrix) -> (Vec<Shift>, f64) {
+/// Baselines of the cohort's own conditions, on folds within it, against the frozen model's `scores`.
+fn own_baselines(
+    design: &Design,
+    conditions: &[Condition],
+    scores: &HeldOut,
+    performance: &Performance,
+    seed: u64,
+) -> Option<IndexMap<&'static str, Baseline>> {
+    let plan = Plan { repeats: REPEATS, ..Plan::single_cv(design, FOLDS, seed) };
+    let folds = &plan.folds(design).ok()?;
+    let of_fold = |fold: &Fold| {
+        let test = HeldOut { repeat: fold.repeat, fold: fold.number, ..scores.take(&fold.test) };
+        (test, vec![scores.take(&fold.train)])
+    };
+    let (test, inner) = folds.iter().map(of_fold).unzip();
+    let audit = Audit {
+        design,
+        conditions,
+        plan,
+        folds,
+        model: &FoldScores { test, inner },
+        performance,
+        permutation_p: None,
+    };
+    // The mean that the model is judged by is the study's.
+    let all = audit.baselines().into_iter().filter(|(name, _)| *name != "mean");
+    Some(all.map(|(name, (baseline, _))| (name, baseline)).collect())
+}
+
+fn differences(
+    study: &Cohort,
+    design: &Design,
+    conditions: &[Condition],
+    x: &Matrix,
+) -> (Vec<Shift>, f64) {
     let people = [&study.design, design].map(People::of);
     let shift = |name: String, columns: [&[f64]; 2]| {
         let [ours, theirs] = [0, 1].map(|side| people[side].summary(columns[side], |_| true));
@@ -235,14 +299,19 @@ fn differences(study: &Cohort, design: &Design, traits: &[Trait], x: &Matrix) ->
     {
         shifts.extend(shift(name, [ours, theirs]));
     }
-    for ours in &study.traits {
-        let is_same = |own: &&Trait| {
+    let can_be_listed =
+        |own: &&Condition| own.kind != Covariate::Date && own.values.can_be_listed(&study.design);
+    for ours in study.conditions.iter().filter(can_be_listed) {
+        let is_same = |own: &&Condition| {
             own.name == ours.name
                 || own.kind == ours.kind && matches!(own.kind, Covariate::Age | Covariate::Sex)
         };
         // Years cannot be set against age bands.
-        let is_alike = |own: &&Trait| discriminant(&own.values) == discriminant(&ours.values);
-        let Some(theirs) = traits.iter().filter(is_alike).find(is_same) else { continue };
+        let is_alike = |own: &&Condition| {
+            discriminant(&own.values) == discriminant(&ours.values)
+                && own.values.can_be_listed(design)
+        };
+        let Some(theirs) = conditions.iter().filter(is_alike).find(is_same) else { continue };
         for level in std::collections::BTreeSet::from_iter(
             [ours.values.parts(), theirs.values.parts()].concat(),
         ) {

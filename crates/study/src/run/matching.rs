@@ -28,9 +28,9 @@ pub(super) fn matched(
 ) -> Option<Matched> {
     let Target::Classes { labels, count } = cohort.design.labels() else { return None };
     let values =
-        |kind| first_of(&cohort.traits, kind).map(|own| &own.values).filter(|own| own.varies());
-    let ages =
-        if let Some(Values::Numbers(all)) = values(Covariate::Age) { Some(all) } else { None };
+        |kind| first_of(&cohort.conditions, kind).map(|own| &own.values).filter(|own| own.varies());
+    let years = values(Covariate::Age).or(values(Covariate::Birth));
+    let ages = if let Some(Values::Numbers(all)) = years { Some(all) } else { None };
     let sexes =
         if let Some(Values::Levels(all)) = values(Covariate::Sex) { Some(all) } else { None };
     let on = match (ages, sexes) {
@@ -69,7 +69,10 @@ pub(super) fn matched(
     Some(Matched {
         on,
         subjects_per_class: sets.len(),
-        ages: (0..*count).filter(|_| ages.is_some() && !sets.is_empty()).map(mean_age).collect(),
+        ages: (0..*count)
+            .filter(|_| ages.and(values(Covariate::Age)).is_some() && !sets.is_empty())
+            .map(mean_age)
+            .collect(),
         performance: performance(model).unwrap_or_default(),
         demographics: performance(demographics)
             .and_then(|own| own.get(&phonara_evaluate::Metric::Auc).copied()),

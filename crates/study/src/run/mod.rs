@@ -4,6 +4,8 @@ mod assembly;
 mod baselines;
 mod checkpoints;
 mod comparison;
+mod condition_plots;
+mod confounding;
 mod description;
 mod explanations;
 mod external;
@@ -13,25 +15,27 @@ mod procedure;
 mod refits;
 mod subgroups;
 mod training;
+mod unchecked;
 mod verdict;
 
 use std::path::Path;
 
-use phonara_evaluate::{Fold, HeldOut};
-use phonara_learn::Target;
+use phonara_evaluate::{Fold, HeldOut, Scorer};
 
 use self::assembly::Evaluation;
+use self::baselines::FoldScores;
 use self::checkpoints::Checkpoints;
+pub use self::condition_plots::{CaseScore, ConditionPlot};
+use self::confounding::Audit;
 use self::explanations::Explained;
 use self::external::TestCohort;
 use self::procedure::{FoldOutcome, Procedure};
 use crate::cohort::Cohort;
 use crate::error::Result;
 use crate::export::{Format, Sheet, copy_of};
-use crate::features::mean;
 use crate::model::Model;
 use crate::networks::{Library, Reading, Shelf};
-use crate::output::Keep;
+use crate::output::{Keep, RESULT_FILES};
 use crate::progress::{Notes, Progress, Silent};
 use crate::recipe::{Failure, inner_folds};
 use crate::results::Results;
@@ -56,12 +60,14 @@ pub struct Study {
     pub model: Model,
     /// The model's curves, then those of the baselines; none for a numeric label.
     pub curves: Vec<Curve>,
+    /// The conditions that could explain its result, and then any that could explain that on the test cohort.
+    pub condition_plots: Vec<ConditionPlot>,
     pub(crate) cohort: Cohort,
     pub(crate) held_out: Vec<HeldOut>,
     pub(crate) explained: Option<Explained>,
     /// A row for each case of any test cohort.
     pub test_predictions: Option<Sheet>,
-    settings_toml: String,
+    settings: Settings,
     /// The input and the test cohort, where they were in memory.
     copies: [Option<Sheet>; 2],
 }
@@ -87,7 +93,6 @@ impl Study {
             (settings.test.as_ref(), test.as_ref().map(|own| &own.manifest)),
         ];
         let copies = tables.map(|(input, manifest)| copy_of(input?, manifest?));
-        let baselines = baselines::run_all(&cohort, plan, &folds)?;
 
         let reading = Reading {
             recordings: &cohort.manifest.recordings,
@@ -103,6 +108,7 @@ impl Study {
         let procedure = Procedure {
             library: library.as_ref(),
             adjusted: cohort.adjusted,
+            takes: Some(&cohort.takes),
             is_thorough: true,
             ..Procedure::plain(&recipes, &cohort.measures, design, plan)
         };
@@ -113,65 +119,83 @@ impl Study {
         let (winner, fitted) = procedure.fit_on_everyone(&outcomes).map_err(unfitted)?;
         let trials = outcomes.iter().flat_map(|fold| &fold.trials[winner]);
         let calibration = procedure.calibration(trials.map(|trial| &trial.scores));
-        let held_out: Vec<HeldOut> = outcomes.iter().map(|outcome| outcome.test.clone()).collect();
+        let (test_scores, inner) =
+            outcomes.iter().map(|own| (own.test.clone(), own.inner.clone())).unzip();
+        let scores = FoldScores { test: test_scores, inner };
+        let scorer = Scorer::new(design, &scores.test, plan.split);
+        let (performance, conditions) = (&scorer.performance(plan.seed), &cohort.conditions);
+        let permutation = permutation::p_value(
+            &procedure,
+            folds.len(),
+            scorer.merit(),
+            settings.permutations,
+            progress,
+        );
+        let permutation_p = permutation.map(|own| own.0);
+        let baselines = Audit {
+            design,
+            conditions,
+            plan,
+            folds: &folds,
+            model: &scores,
+            performance,
+            permutation_p,
+        }
+        .baselines();
+        let held_out = scores.test;
+        let mut condition_plots = condition_plots::of(
+            baselines.values().map(|own| &own.0),
+            conditions,
+            design,
+            &held_out,
+        );
         let evaluation = Evaluation {
             cohort: &cohort,
             procedure,
             outcomes: &outcomes,
             held_out: &held_out,
+            performance,
             baselines: &baselines,
             winner: &recipes[winner],
         };
-        let p_value = permutation::p_value(
-            &procedure,
-            folds.len(),
-            evaluation.scorer().merit(),
-            settings.permutations,
-            progress,
-        );
         let explained = Explained::new(&cohort, &fitted);
         let (mut results, curves) =
-            (evaluation.results(explained.as_ref(), p_value)?, evaluation.curves());
+            (evaluation.results(explained.as_ref(), permutation)?, evaluation.curves());
 
         let (mut model, mut test_predictions) =
             (Model::new(&cohort, &results, fitted, calibration), None);
         if let Some(test) = test {
-            let (external, predictions, finding) =
-                test.validate(&cohort, &model, settings, progress)?;
-            (results.external, test_predictions) = (Some(external), Some(predictions));
-            results.findings.extend(finding);
+            let validated = test.validate(&cohort, &model, settings, progress)?;
+            (results.external, test_predictions) =
+                (Some(validated.results), Some(validated.predictions));
+            results.findings.extend(validated.finding);
+            condition_plots.extend(validated.plots);
         }
-        (results.threshold, results.notes) = (model.thresholds().map(|own| own[1]), notes.all);
+        results.threshold = model.thresholds().map(|own| own[1]);
+        (results.notes, results.shareable_notes) = (notes.all, notes.shareable);
         results.methods = results.describe_methods(cohort.method.as_ref(), inner_folds(&recipes));
         verdict::conclude(&mut results);
         model.take_up(&results);
-        let settings_toml = settings.to_toml(plan)?;
         Ok(Self {
             results,
             model,
             curves,
+            condition_plots,
             cohort,
             held_out,
             explained,
             test_predictions,
-            settings_toml,
+            settings: settings.settled(plan)?,
             copies,
         })
     }
 
     /// The names of the results' files, in order.
-    pub const FILES: [&str; 7] = [
-        "results.json",
-        "predictions.csv",
-        "measures.csv",
-        "model.phonara",
-        "study.toml",
-        "explanations.csv",
-        "test_predictions.csv",
-    ];
+    pub const FILES: [&str; 8] = RESULT_FILES;
 
     /// Each output's name and content, but for the report. A table that was given in memory is among them.
-    pub fn files(&self) -> Result<Vec<(String, Vec<u8>)>> {
+    /// `study.toml` is written for lying in `folder`.
+    pub fn files(&self, folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {
         let results =
             serde_json::to_string_pretty(&self.results).expect("results are plain data") + "\n";
         let csv = |sheet: &Sheet| sheet.to_bytes(Format::Csv);
@@ -180,8 +204,9 @@ impl Study {
             Some(csv(&self.predictions())),
             Some(csv(&self.measures()?)),
             Some(self.model.to_bytes()?),
-            Some(self.settings_toml.clone().into_bytes()),
+            Some(self.settings.to_toml(folder)?.into_bytes()),
             self.explanations().as_ref().map(csv),
+            self.exclusions().as_ref().map(csv),
             self.test_predictions.as_ref().map(csv),
         ];
         let copies = self.copies.iter().map(|copy| copy.as_ref().map(csv));
@@ -193,24 +218,12 @@ impl Study {
             .collect())
     }
 
-    /// For each case that was held out: its class's place or its number, and its mean score.
-    /// Among several classes, the score is the probability of its own.
-    pub fn case_scores(&self) -> Vec<(f64, f64)> {
-        let labels = self.cohort.design.labels();
-        let mut scores = vec![Vec::new(); labels.rows()];
-        let truth_and_column = |case: usize| match labels {
-            Target::Numbers(values) => (values[case], 0),
-            Target::Classes { labels, count } => {
-                (labels[case] as f64, if *count == 2 { 1 } else { labels[case] })
-            }
-        };
-        for part in &self.held_out {
-            for (row, &case) in part.cases.iter().enumerate() {
-                scores[case].push(part.scores.get(row, truth_and_column(case).1));
-            }
-        }
-        let scored = scores.into_iter().enumerate().filter(|(_, scores)| !scores.is_empty());
-        scored.map(|(case, scores)| (truth_and_column(case).0, mean(scores.into_iter()))).collect()
+    /// The label and score of each case that was held out.
+    pub fn case_scores(&self) -> Vec<CaseScore> {
+        condition_plots::case_scores(&self.cohort.design, &self.held_out)
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 

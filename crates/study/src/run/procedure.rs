@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::explanations::{by_size, spread};
-use crate::cohort::Cases;
+use crate::cohort::{Cases, UnevenTakes};
 use crate::networks::{Library, Team, TeamScores, TrainedTeam};
 use crate::recipe::{Failure, Fitted, Recipe, inner_folds};
 use crate::results::{LossCurve, Modality};
@@ -24,6 +24,7 @@ pub(super) struct Procedure<'a> {
     pub recipes: &'a [Recipe],
     pub library: Option<&'a Library<'a>>,
     pub measures: &'a Matrix,
+    pub takes: Option<&'a UnevenTakes>,
     /// How many of their last columns are covariates, to be taken out of the others.
     pub adjusted: usize,
     pub design: &'a Design,
@@ -65,13 +66,23 @@ impl<'a> Procedure<'a> {
         design: &'a Design,
         plan: Plan,
     ) -> Self {
-        Self { recipes, library: None, measures, adjusted: 0, design, plan, is_thorough: false }
+        Self {
+            recipes,
+            library: None,
+            measures,
+            takes: None,
+            adjusted: 0,
+            design,
+            plan,
+            is_thorough: false,
+        }
     }
 
     pub fn cases(&self, members: &'a [usize]) -> Cases<'a> {
         Cases {
             everyone: self.design,
             measures: self.measures,
+            takes: self.takes,
             adjusted: self.adjusted,
             library: self.library,
             members,
@@ -213,7 +224,10 @@ impl<'a> Procedure<'a> {
             match Fitted::all(alone, self.cases(&everyone), self.plan.seed, Library::train)
                 .remove(0)
             {
-                Ok(fitted) => return Ok((recipe, fitted)),
+                Ok(mut fitted) => {
+                    fitted.anonymise(self.cases(&everyone), self.plan.seed);
+                    return Ok((recipe, fitted));
+                }
                 Err(failure) => first_failure = first_failure.or(Some(failure)),
             }
         }

@@ -4,7 +4,7 @@ use phonara_evaluate::{Design, Fold, HeldOut, Plan, Scorer, Split, SubjectId};
 use phonara_learn::Matrix;
 
 use super::procedure::Procedure;
-use crate::cohort::Cohort;
+use crate::cohort::{Cohort, UnevenTakes};
 use crate::error::Result;
 use crate::features::{self, tasks_of};
 use crate::recipe::Recipe;
@@ -31,11 +31,17 @@ impl Refits<'_> {
         Plan { repeats, ..Plan::single_cv(design, FOLDS, self.seed) }.folds(design).ok()
     }
 
-    fn held_out(&self, measures: &Matrix, design: &Design, folds: &[Fold]) -> Option<Vec<HeldOut>> {
+    fn held_out(
+        &self,
+        (measures, takes): (&Matrix, Option<&UnevenTakes>),
+        design: &Design,
+        folds: &[Fold],
+    ) -> Option<Vec<HeldOut>> {
         let (recipes, plan) =
             (std::slice::from_ref(self.recipe), Plan::single_cv(design, FOLDS, self.seed));
         Procedure {
             adjusted: self.cohort.adjusted,
+            takes,
             ..Procedure::plain(recipes, measures, design, plan)
         }
         .held_out(folds)
@@ -61,7 +67,7 @@ impl Refits<'_> {
         );
         let mixed = Design::new((0..owners.len()).map(SubjectId).collect(), apart.labels().clone());
         let performance = |design: &Design| {
-            let held_out = self.held_out(&rows, design, &self.folds(design)?)?;
+            let held_out = self.held_out((&rows, None), design, &self.folds(design)?)?;
             Some(Scorer::new(&apart, &held_out, Split::Cv).performance(self.seed))
         };
         let both = performance(&apart).zip(performance(&mixed));
@@ -91,7 +97,8 @@ impl Refits<'_> {
                 Some(Fold { train, ..fold.clone() })
             };
             let folds: Vec<Fold> = folds.iter().map(shrunk).collect::<Option<_>>()?;
-            let held_out = self.held_out(&self.cohort.measures, design, &folds)?;
+            let held_out =
+                self.held_out((&self.cohort.measures, Some(&self.cohort.takes)), design, &folds)?;
             let subjects = features::mean(
                 folds.iter().map(|fold| design.take(&fold.train).cases_by_subject().len() as f64),
             );
@@ -119,7 +126,10 @@ impl Refits<'_> {
             }));
             let (design, measures) =
                 (&design.take(&having), &measures.take_columns(&columns).take_rows(&having));
-            let folds = self.folds(design)?;
+            let own = Vec::from_iter(features.iter().filter(|own| is_of(&own.task)).cloned());
+            let own_cases = Vec::from_iter(having.iter().map(|&case| cases[case].clone()));
+            let (takes, folds) =
+                (UnevenTakes::of(&own, manifest, &own_cases).ok()?, self.folds(design)?);
             let means = super::baselines::of_the_mean(design, &folds);
             Some(Subgroup {
                 by: "task alone".into(),
@@ -127,7 +137,7 @@ impl Refits<'_> {
                 subjects: design.cases_by_subject().len(),
                 performance: Scorer::new(
                     design,
-                    &self.held_out(measures, design, &folds)?,
+                    &self.held_out((measures, Some(&takes)), design, &folds)?,
                     Split::Cv,
                 )
                 .performance(self.seed),

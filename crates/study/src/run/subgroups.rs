@@ -34,7 +34,11 @@ pub(super) fn subgroups(
     let plain =
         |all: &[Option<String>]| Vec::from_iter(all.iter().map(|own| Some((0, own.clone()?))));
     let mut divisions = Vec::new();
-    for own in cohort.traits.iter().filter(|own| own.values.varies()) {
+    for own in cohort
+        .conditions
+        .iter()
+        .filter(|own| own.values.varies() && own.values.can_be_listed(&cohort.design))
+    {
         match (own.kind, &own.values) {
             (Covariate::Age, Values::Numbers(ages)) => {
                 divisions.push((own.name.as_str(), age_bands(ages)))

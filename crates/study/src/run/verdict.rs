@@ -1,12 +1,14 @@
 //! The figures, put into plain words: how good the model is, and whether to believe it.
 
-use phonara_evaluate::Estimate;
+use phonara_evaluate::{Estimate, Metric, Performance};
 
 use crate::results::{Baseline, External, Finding, FindingCode, Results};
 use crate::wording::{figure, listed, with_interval};
 
-const SIGNIFICANT: f64 = 0.05;
-const CONFOUNDED: f64 = 0.01;
+pub(super) const SIGNIFICANT: f64 = 0.05;
+/// Real patients and controls overlap more than this AUC, or this share of variance, allows.
+const NEARLY_PERFECT_AUC: f64 = 0.95;
+const NEARLY_PERFECT_R2: f64 = 0.9;
 
 /// Adds the findings that follow from the figures, and the verdict.
 pub(super) fn conclude(results: &mut Results) {
@@ -27,41 +29,101 @@ pub(super) fn conclude(results: &mut Results) {
             format!("The model is not shown to hold elsewhere: {text}."),
         );
     }
-    let is_confounder =
-        |baseline: &&Baseline| baseline.permutation_p.is_some_and(|p| p < CONFOUNDED);
-    let confounders: Vec<&Baseline> = results.baselines.values().filter(is_confounder).collect();
-    for baseline in &confounders {
-        let p = figure(baseline.permutation_p.unwrap_or(1.0));
-        let message = format!(
-            "The label can be predicted without the voice: {} (p = {p}), so the model may be hearing that.",
-            alone(results, baseline)
-        );
-        find(FindingCode::Confounded, message);
+    let of_test = results.external.iter().flat_map(|own| own.baselines.values());
+    let cohorts = results.baselines.values().map(|own| ("", own));
+    for (whom, baseline) in cohorts.chain(of_test.map(|own| (" on the test cohort", own))) {
+        if baseline.could_explain {
+            find(FindingCode::Confounded, confounding(results, baseline, whom));
+        }
     }
 
-    let advantage = |baseline: &Baseline| {
-        baseline
-            .difference
-            .map_or(0.0, |d| if results.label.is_numeric() { -d.high } else { d.low })
-    };
-    let belief = match confounders.into_iter().min_by(|a, b| advantage(a).total_cmp(&advantage(b))) {
-        _ if results.leaking => leak.into(),
-        Some(rival) if !results.adjusted.is_empty() && advantage(rival) <= 0.0 => format!("Take care: {}, and though the measures were adjusted for {}, that removes only linear effects.", alone(results, rival), listed(&results.adjusted, 4)),
-        Some(rival) if advantage(rival) > 0.0 => {
-            format!("Take care: {}, and though the model does better, part of its result may come from that.", alone(results, rival))
-        }
-        Some(rival) => format!("Do not take this as a sign of disease in the voice: {}, and the model is not shown to do better.", alone(results, rival)),
-        None => match results.baselines.get("demographics") {
-            Some(baseline) => format!("For comparison, {}.", alone(results, baseline)),
-            None => "No differing ages or sexes were given, so it is not known whether they explain the result.".into(),
-        },
-    };
+    let belief = if results.leaking { leak.into() } else { belief(results) };
     let mut how_good = how_good(results);
     if let Some((_, text)) = external {
         how_good = format!("{}; {text}.", how_good.trim_end_matches('.'));
     }
-    results.verdict = vec![how_good, against_chance, belief];
+    let mut verdict = vec![how_good, against_chance, belief];
+    let of_test = || results.external.iter();
+    verdict.extend(of_test().filter_map(|own| {
+        let rivals = Vec::from_iter(own.baselines.values().filter(|own| own.could_explain));
+        (!rivals.is_empty()).then(|| {
+            format!(
+                "The test cohort does not settle it: {} could explain the result there.",
+                suspects(&rivals)
+            )
+        })
+    }));
+    if of_test().map(|own| &own.performance).chain([&results.performance]).any(is_nearly_perfect)
+        && !results.leaking
+    {
+        verdict.push("A result this close to perfect is rare in real patients: rule out that the groups were recorded in other rooms, on other days, with other devices or instructions, or transcribed by other people, and that an input was made from the label.".into());
+    }
+    if !results.unchecked.is_empty() {
+        verdict.push(format!("Not checked: {}.", results.unchecked.join("; ")));
+    }
+    results.verdict = verdict;
     results.findings.splice(0..0, findings);
+}
+
+fn is_nearly_perfect(performance: &Performance) -> bool {
+    let reaches = |metric, least| performance.get(&metric).is_some_and(|own| own.value >= least);
+    reaches(Metric::Auc, NEARLY_PERFECT_AUC) || reaches(Metric::R2, NEARLY_PERFECT_R2)
+}
+
+fn suspects(baselines: &[&Baseline]) -> String {
+    listed(baselines.iter().flat_map(|own| own.suspects()).map(|own| &own.name), 6)
+}
+
+fn confounding(results: &Results, baseline: &Baseline, whom: &str) -> String {
+    let doubt = match baseline.tests {
+        Some(tests) if tests.beyond_p > SIGNIFICANT => {
+            "the voice is not shown to predict beyond that"
+        }
+        _ => "the model is not far enough ahead to rule that out",
+    };
+    format!(
+        "The result{whom} could come from {}, and not from the voice: {} (p = {}), and {doubt}.",
+        suspects(&[baseline]),
+        alone(results, baseline),
+        figure(baseline.permutation_p.unwrap_or(1.0))
+    )
+}
+
+/// What the conditions say of the result.
+fn belief(results: &Results) -> String {
+    let those =
+        |are: fn(&&Baseline) -> bool| Vec::from_iter(results.baselines.values().filter(are));
+    let figures = |all: &[&Baseline]| listed(all.iter().map(|own| alone(results, own)), 2);
+    let (rivals, passed, idle) = (
+        those(|own| own.could_explain),
+        those(|own| own.is_associated),
+        those(|own| !own.conditions.is_empty()),
+    );
+    if !rivals.is_empty() && !results.adjusted.is_empty() {
+        format!(
+            "Take care: {} could explain the result, since {}, and adjusting for {} removes only linear effects.",
+            suspects(&rivals),
+            figures(&rivals),
+            listed(&results.adjusted, 4)
+        )
+    } else if !rivals.is_empty() {
+        format!(
+            "Do not take this as a sign of disease in the voice: {} could explain it, since {}.",
+            suspects(&rivals),
+            figures(&rivals)
+        )
+    } else if !passed.is_empty() {
+        format!(
+            "The label goes with {}, but the voice clearly predicts beyond that: {}.",
+            suspects(&passed),
+            figures(&passed)
+        )
+    } else if !idle.is_empty() {
+        format!("No condition that was checked is shown to go with the label: {}.", figures(&idle))
+    } else {
+        "No known condition varies here, so nothing is known of whether one explains the result."
+            .into()
+    }
 }
 
 /// Whether the model holds on the test cohort, and its figure there.
@@ -124,12 +186,19 @@ fn how_good(results: &Results) -> String {
 }
 
 /// The permutation test decides where there is one, since it also allows for the luck of training.
+pub(super) fn is_above_chance(performance: &Performance, permutation_p: Option<f64>) -> bool {
+    let of_classes = performance.get(&Metric::Auc).map(|auc| (auc, 0.5));
+    let of_number = performance.get(&Metric::R2).map(|r2| (r2, 0.0));
+    of_classes.or(of_number).is_some_and(|(own, chance)| match permutation_p {
+        Some(p) => p <= SIGNIFICANT && own.value > chance,
+        None => own.low > chance,
+    })
+}
+
 fn against_chance(results: &Results) -> (bool, String) {
-    let tested =
-        results.permutation_p.map(|p| (p <= SIGNIFICANT, format!("permutation p = {}", figure(p))));
     if let Some(mean) = results.baselines.get("mean") {
         let beats = mean.difference.is_some_and(|d| d.high < 0.0)
-            && tested.is_none_or(|(is_real, _)| is_real);
+            && results.permutation_p.is_none_or(|p| p <= SIGNIFICANT);
         let miss = mean
             .performance
             .get(&results.headline_metric())
@@ -142,11 +211,12 @@ fn against_chance(results: &Results) -> (bool, String) {
             ),
         );
     }
-    let (beats, evidence) =
-        tested.unwrap_or_else(|| match headline(results).is_some_and(|auc| auc.low > 0.5) {
-            true => (true, "the interval lies above 0.5".into()),
-            false => (false, "the interval reaches 0.5 or below".into()),
-        });
+    let beats = is_above_chance(&results.performance, results.permutation_p);
+    let evidence = match results.permutation_p {
+        Some(p) => format!("permutation p = {}", figure(p)),
+        None if beats => "the interval lies above 0.5".into(),
+        None => "the interval reaches 0.5 or below".into(),
+    };
     (
         beats,
         format!(

@@ -1,12 +1,14 @@
 //! What a model's study was like, and how a case can be unlike it.
 
 use phonara_acoustics::stats::quantile;
-use phonara_learn::Target;
+use phonara_learn::{Grid, Matrix, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::cohort::{Cohort, Values, first_of};
+use crate::features::Feature;
 use crate::input::{Covariate, Recording};
 use crate::measuring::MeasuredAudio;
+use crate::table::is_code_beside;
 use crate::wording::{figure, listed};
 
 /// A value counts as unfamiliar this share of the training range beyond either end of it.
@@ -16,6 +18,11 @@ const MOST_UNFAMILIAR: f64 = 0.2;
 /// Measures do not depend on gain, so only a level this far out says that something else has changed.
 const LEVEL_MARGIN_DB: f64 = 20.0;
 const NOISE_MARGIN_DB: f64 = 6.0;
+/// A range's ends are members' own values, so they move outwards: an input's by up to this share of it,
+/// and ages and levels to multiples of these.
+const RANGE_STEP: f64 = 0.125;
+const AGE_STEP: f64 = 5.0;
+const LEVEL_STEP_DB: f64 = 2.0;
 
 /// An input among the study's controls, or among everyone where there are none.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,10 +37,9 @@ pub struct Usual {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Familiar {
-    /// Each feature's lowest and highest training value.
+    /// A range that holds each feature's training values.
     ranges: Vec<Option<(f64, f64)>>,
     pub usual: Vec<Option<Usual>>,
-    /// In whole years, outwards.
     ages: Option<(f64, f64)>,
     levels_db: Option<(f64, f64)>,
     /// The range of the level over the noise floor.
@@ -76,23 +82,32 @@ impl Familiar {
                     .filter(|&case| is_control(case) && !column[case].is_nan())
                     .map(|case| column[case]),
             );
-            (!own.is_empty()).then(|| Usual {
-                low: quantile(&own, 0.05),
-                median: quantile(&own, 0.5),
-                high: quantile(&own, 0.95),
-            })
+            let grid = Grid::of_column(column);
+            let [low, median, high] =
+                [0.05, 0.5, 0.95].map(|share| grid.round(quantile(&own, share)));
+            (!own.is_empty()).then_some(Usual { low, median, high })
         };
-        let ages = match first_of(&cohort.traits, Covariate::Age).map(|own| &own.values) {
+        let ages = match first_of(&cohort.conditions, Covariate::Age).map(|own| &own.values) {
             Some(Values::Numbers(ages)) => range(ages.iter().copied()),
             _ => None,
         };
         let audio = || audio_of(cohort.manifest.recordings.iter());
+        let widened = |column: &[f64]| {
+            range(column.iter().copied())
+                .map(|own| Grid::within(RANGE_STEP * (own.1 - own.0)).widen(own))
+        };
+        let in_steps = |step: f64| {
+            move |(low, high): (f64, f64)| {
+                ((low / step).floor() * step, (high / step).ceil() * step)
+            }
+        };
         Self {
-            ranges: cohort.measures.columns().map(|column| range(column.iter().copied())).collect(),
+            ranges: cohort.measures.columns().map(widened).collect(),
             usual: cohort.measures.columns().map(usual).collect(),
-            ages: ages.map(|(low, high)| (low.floor(), high.ceil())),
-            levels_db: range(audio().map(|own| own.measurement.quality.level_db)),
-            clearness_db: range(audio().filter_map(clearness)),
+            ages: ages.map(in_steps(AGE_STEP)),
+            levels_db: range(audio().map(|own| own.measurement.quality.level_db))
+                .map(in_steps(LEVEL_STEP_DB)),
+            clearness_db: range(audio().filter_map(clearness)).map(in_steps(LEVEL_STEP_DB)),
             has_lossy: audio().any(is_lossy),
             has_clipped: audio().any(|own| own.measurement.quality.clipped),
         }
@@ -100,6 +115,16 @@ impl Familiar {
 
     pub fn has_inputs(&self, inputs: usize) -> bool {
         self.ranges.len() == inputs && self.usual.len() == inputs
+    }
+
+    /// The table's values without any code for a missing one, which a few rows cannot show by themselves.
+    pub fn without_codes(&self, x: &Matrix, features: &[Feature]) -> Matrix {
+        let column = |input: usize| {
+            let range = self.ranges[input].filter(|_| features[input].source.column().is_some());
+            let is_code = move |value| range.is_some_and(|range| is_code_beside(value, range));
+            x.column(input).iter().map(move |&value| if is_code(value) { f64::NAN } else { value })
+        };
+        Matrix::from_columns(x.rows(), (0..x.width()).map(column))
     }
 
     pub fn knows_ages(&self) -> bool {

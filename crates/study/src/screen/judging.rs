@@ -4,7 +4,7 @@ use phonara_learn::{Explanation, Matrix};
 
 use super::scoring::Scored;
 use super::{Answer, Driver, NOT_A_DIAGNOSIS, ScreenOptions, Screening};
-use crate::cohort::{Values, first_of, traits_of};
+use crate::cohort::{Values, conditions_in_table, first_of};
 use crate::error::Result;
 use crate::features::{mean, names_of, tasks_of};
 use crate::input::{Covariate, Manifest, Recording};
@@ -87,12 +87,13 @@ impl Model {
         options: &ScreenOptions,
         progress: &dyn Progress,
     ) -> Result<Vec<Screening>> {
-        let ages = match first_of(&traits_of(manifest, &scored.cases)?, Covariate::Age)
-            .map(|own| &own.values)
-        {
-            Some(Values::Numbers(ages)) => ages.clone(),
-            _ => vec![f64::NAN; scored.cases.len()],
-        };
+        let ages =
+            match first_of(&conditions_in_table(manifest, &scored.cases, &[])?, Covariate::Age)
+                .map(|own| &own.values)
+            {
+                Some(Values::Numbers(ages)) => ages.clone(),
+                _ => vec![f64::NAN; scored.cases.len()],
+            };
         if self.familiar.knows_ages()
             && options.age.is_none()
             && ages.iter().all(|age| age.is_nan())

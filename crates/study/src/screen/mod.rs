@@ -128,7 +128,7 @@ impl Model {
             Manifest::unlabelled(inputs, &options.columns, wanted, &mut Notes::new(progress))?
         {
             match (manifest, self.why_audio_is_not_enough()) {
-                (Err(Exclusion { input, reason }), _) => {
+                (Err(Exclusion { input, reason, .. }), _) => {
                     screenings.push(self.refusal(input, vec![reason]))
                 }
                 (Ok(files), Some(reason)) if files.table.columns.is_empty() => {

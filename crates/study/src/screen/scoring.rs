@@ -68,6 +68,7 @@ impl Model {
         };
         let usable: Vec<Vec<usize>> = cases.iter().map(usable).collect();
         let x = features::matrix(&self.features, manifest, &usable)?;
+        let x = self.familiar.without_codes(&x, &self.features);
         let (recordings, device) = (&manifest.recordings, options.device.as_deref());
         let reading = Reading {
             recordings,

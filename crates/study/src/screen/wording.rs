@@ -91,6 +91,9 @@ impl Model {
         caveats.extend(
             self.findings.iter().map(|finding| format!("{}: {}", finding.code, finding.message)),
         );
+        caveats.extend(self.holds_members_values().then(|| {
+            "This model's file holds its members' measures. Run its study again for one that can be shared.".into()
+        }));
         caveats.push(NOT_A_DIAGNOSIS.into());
         caveats
     }

@@ -1,6 +1,7 @@
 //! What the user asked for.
 
 mod columns;
+mod places;
 mod saved;
 
 use std::path::{Path, PathBuf};
@@ -71,7 +72,7 @@ pub struct Settings {
     pub folds: Option<usize>,
     /// From 1 to 1,000. Default: 5 for [`Split::Cv`] with no network, and otherwise 1.
     pub repeats: Option<usize>,
-    /// Up to 100,000. Default: up to 200 where that takes seconds, and otherwise none.
+    /// Up to 100,000. Default: up to 200 where that takes seconds, and otherwise a test that refits nothing.
     pub permutations: Option<usize>,
     /// Default 0.
     pub seed: Option<u32>,

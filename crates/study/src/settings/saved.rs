@@ -1,16 +1,22 @@
 //! `study.toml`, which is a study's settings saved.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use phonara_evaluate::Plan;
-use phonara_transcript::from_toml;
+use phonara_transcript::{Protocol, from_toml};
 
-use super::Settings;
+use super::{Settings, places};
 use crate::error::{Result, StudyError};
 use crate::input::Input;
+use crate::output::SETTINGS_MARK;
 use crate::recipe::Recipe;
 
-const FORMAT: i64 = 1;
+/// Format 1 has absolute paths, and no origins.
+const FORMAT: i64 = 2;
+
+/// Where each path led when the file was written, by its key.
+type Origins = BTreeMap<String, PathBuf>;
 
 impl Settings {
     /// What the input and the test cohort are saved as, where they are tables in memory.
@@ -61,17 +67,20 @@ impl Settings {
             let remedy = "correct it, or run the study from its table to write a new one";
             StudyError::at(path.display(), error.trim_end(), remedy)
         };
-        let mut table: toml::Table = from_toml(&crate::table::read_text(path)?).map_err(wrong)?;
-        if let Some(found) =
-            table.remove("format").filter(|found| found.as_integer() != Some(FORMAT))
-        {
-            let problem = format!("its format is {found}, and this Phonara reads format {FORMAT}");
+        let text = crate::table::read_text(path)?;
+        let mut table: toml::Table = from_toml(&text).map_err(wrong)?;
+        let format = table.remove("format");
+        let is_known = |found: &toml::Value| matches!(found.as_integer(), Some(1..=FORMAT));
+        if let Some(found) = format.as_ref().filter(|found| !is_known(found)) {
+            let problem = format!("its format is {found}, and this Phonara reads up to {FORMAT}");
             return Err(StudyError::at(
                 path.display(),
                 problem,
                 "update Phonara, or correct that line",
             ));
         }
+        let origins = table.remove("origin").map(toml::Value::try_into::<Origins>).transpose();
+        let origins = origins.map_err(|error| wrong(error.to_string()))?.unwrap_or_default();
         let mut settings: Self =
             table.try_into().map_err(|error: toml::de::Error| wrong(error.to_string()))?;
         if settings.input.path.as_os_str().is_empty() {
@@ -82,15 +91,30 @@ impl Settings {
             ));
         }
         let folder = path.parent().unwrap_or(path);
-        settings.input = folder.join(&settings.input.path).into();
-        settings.test = settings.test.map(|test| folder.join(test.path).into());
+        let are_origins = format == Some(1.into()) && text.starts_with(SETTINGS_MARK);
+        settings.change_paths(|key, own| {
+            let origin = origins.get(key).map(PathBuf::as_path);
+            places::found(own, origin.or(are_origins.then_some(own)), folder)
+        });
         settings.cache = settings.cache.map(|cache| folder.join(cache));
-        settings.columns.place_under(folder);
         Ok(settings)
     }
 
-    /// The text of a `study.toml` that repeats the study from any folder.
-    pub(crate) fn to_toml(&self, plan: Plan) -> Result<String> {
+    /// Replaces each path that leads to a part of the input, which is given with its key.
+    fn change_paths(&mut self, mut change: impl FnMut(&str, &Path) -> PathBuf) {
+        self.input = change("input", &self.input.path).into();
+        self.test = self.test.take().map(|own| change("test", &own.path).into());
+        let columns = &mut self.columns;
+        columns.audio_dir = columns.audio_dir.take().map(|own| change("audio_dir", &own));
+        if let Some(file) =
+            columns.protocol.as_mut().filter(|own| Protocol::built_in(own).is_none())
+        {
+            *file = change("protocol", file.as_ref()).display().to_string();
+        }
+    }
+
+    /// These with the plan's defaults filled in, and paths that hold from any folder.
+    pub(crate) fn settled(&self, plan: Plan) -> Result<Self> {
         let here = std::env::current_dir().map_err(StudyError::reading(Path::new(".")))?;
         // A table that was in memory is saved beside this file.
         let settle = |input: &Input, copy: &str| match input.is_on_disk() {
@@ -112,11 +136,25 @@ impl Settings {
         if let Some(model) = settled.transcribe.as_mut().and_then(|own| own.model.as_mut()) {
             *model = phonara_neural::Whisper::full_name(model);
         }
-        let body = toml::to_string(&settled).map_err(|error| {
-            StudyError::at(self.input.path.display(), error, "rename it in plain text")
-        })?;
+        Ok(settled)
+    }
+
+    /// The text of a `study.toml` in this folder, for [settled](Self::settled) settings.
+    pub(crate) fn to_toml(&self, folder: &Path) -> Result<String> {
+        let (mut settings, mut origins) = (self.clone(), Origins::new());
+        settings.change_paths(|key, path| {
+            let (relative, origin) = places::saved(path, folder);
+            origins.extend(origin.map(|origin| (key.into(), origin)));
+            relative
+        });
+        let unwritable =
+            |error| StudyError::at(self.input.path.display(), error, "rename it in plain text");
+        let body = toml::to_string(&settings).map_err(unwritable)?;
+        let origins = toml::to_string(&origins).map_err(unwritable)?;
         Ok(format!(
-            "# To repeat this study: phonara study study.toml --out FOLDER\nformat = {FORMAT}\n{body}"
+            "{SETTINGS_MARK} phonara study study.toml --out FOLDER\nformat = {FORMAT}\n{body}\n\
+             # Used only if this file is moved, and finds nothing beside it or where the paths above lead.\n\
+             [origin]\n{origins}"
         ))
     }
 }

@@ -3,12 +3,16 @@
 mod visits;
 mod voices;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand_distr::StandardNormal;
 
+use crate::error::{Result, StudyError};
+use crate::output::{require_replaceable, write_atomically};
+
+const MANIFEST: &str = "simulated-cohort.csv";
 const SUBJECTS: usize = 60;
 /// How many standard deviations the simulated patients lie from the controls in each trait.
 const EFFECT: f64 = 1.0;
@@ -23,6 +27,30 @@ pub struct SimulatedCohort {
     pub new_people: Vec<PathBuf>,
     /// The built-in protocol that its recordings are cut by, if any.
     pub protocol: Option<&'static str>,
+}
+
+/// Makes a sub-folder for simulated files. The manifest is written first, and shows a later run that the
+/// files named as simulated are its to replace.
+fn claim(folder: &Path, name: &str) -> Result<PathBuf> {
+    let (manifest, inner) = (folder.join(MANIFEST), folder.join(name));
+    let has_truth = |content: &[u8]| String::from_utf8_lossy(content).contains(",simulated,true_");
+    require_replaceable(&manifest, has_truth)?;
+    let mut entries =
+        folder.read_dir().into_iter().flatten().flatten().filter(|_| !manifest.exists());
+    if let Some(other) =
+        entries.find(|own| own.file_name().to_string_lossy().starts_with("simulated-"))
+    {
+        let remedy = "move it, or give another folder to --out";
+        return Err(StudyError::at(
+            other.path().display(),
+            "the simulation would replace this",
+            remedy,
+        ));
+    }
+    std::fs::create_dir_all(folder).map_err(StudyError::writing(folder))?;
+    write_atomically(&manifest, &[])?;
+    std::fs::create_dir_all(&inner).map_err(StudyError::writing(&inner))?;
+    Ok(inner)
 }
 
 /// The groups are drawn alike in age and sex.

@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::{NEW_PEOPLE, SUBJECTS, SimulatedCohort, Subject, near};
-use crate::error::{Result, StudyError};
+use crate::error::Result;
 use crate::output::write_atomically;
 
 const PROTOCOL: &str = "three-task";
@@ -129,8 +129,7 @@ impl SimulatedCohort {
     /// Writes a cohort of transcribed visits into a folder. Patients pause, fill and repeat more, and
     /// use vaguer words.
     pub fn of_visits(folder: &Path, seed: u64) -> Result<Self> {
-        let transcripts = folder.join("simulated-transcripts");
-        std::fs::create_dir_all(&transcripts).map_err(StudyError::writing(&transcripts))?;
+        let transcripts = super::claim(folder, "simulated-transcripts")?;
         let (rng, mut table) = (&mut Xoshiro256PlusPlus::seed_from_u64(seed), HEADER.to_owned());
         for number in 0..SUBJECTS {
             let Subject { id, severity, cells, .. } = Subject::draw(number, rng);
@@ -146,7 +145,7 @@ impl SimulatedCohort {
             write_visit(&path, &Habits::draw(severity, 0.2, rng), rng)?;
             new_people.push(path);
         }
-        let manifest = folder.join("simulated-cohort.csv");
+        let manifest = folder.join(super::MANIFEST);
         write_atomically(&manifest, table.as_bytes())?;
         Ok(Self { manifest, new_people, protocol: Some(PROTOCOL) })
     }

@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::{NEW_PEOPLE, SUBJECTS, SimulatedCohort, Subject, near};
-use crate::error::{Result, StudyError};
+use crate::error::Result;
 use crate::output::write_atomically;
 
 const TAKES: usize = 2;
@@ -20,8 +20,7 @@ impl SimulatedCohort {
     /// Writes a cohort of held vowels into a folder. Patients have more jitter, shimmer, noise and
     /// tremor.
     pub fn of_voices(folder: &Path, seed: u64) -> Result<Self> {
-        let audio = folder.join("simulated-audio");
-        std::fs::create_dir_all(&audio).map_err(StudyError::writing(&audio))?;
+        let audio = super::claim(folder, "simulated-audio")?;
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let (mut table, mut takes) = (HEADER.to_owned(), Vec::new());
         for subject in 0..SUBJECTS {
@@ -49,7 +48,7 @@ impl SimulatedCohort {
         takes.par_iter().try_for_each(|(path, voice, seed)| {
             write_atomically(path, &record(voice, *seed).to_wav())
         })?;
-        let manifest = folder.join("simulated-cohort.csv");
+        let manifest = folder.join(super::MANIFEST);
         write_atomically(&manifest, table.as_bytes())?;
         Ok(Self { manifest, new_people, protocol: None })
     }

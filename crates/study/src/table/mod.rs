@@ -1,5 +1,6 @@
 //! Tables as text, whatever file they came from. Meaning is given to columns elsewhere.
 
+mod codes;
 mod formats;
 mod numbers;
 
@@ -7,6 +8,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+pub(crate) use codes::{could_be_code, is_code_beside};
 pub(crate) use formats::{read_text, read_text_up_to, separator_of};
 pub(crate) use numbers::{Numbers, is_missing};
 
@@ -99,7 +101,7 @@ impl Table {
                 ));
             };
             if header > 0 {
-                notes.add(format!(
+                notes.share(format!(
                     "Row {line} is taken as the header, and the rows above it as a title."
                 ));
             }

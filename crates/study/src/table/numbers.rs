@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::codes::codes_in;
 use super::{Column, Table};
 use crate::error::{Result, StudyError};
 use crate::wording::quoted;
@@ -28,6 +29,17 @@ const MISSING: &[&str] = &[
     "#div/0!",
     "#value!",
     "#num!",
+    "#null!",
+    "#ref!",
+    "#name?",
+    "#nv",
+    "#n/d",
+    "#n/v",
+    "#wert!",
+    "#¡nulo!",
+    "$sysmis",
+    "n.d.",
+    "k.a.",
     "--undefined--",
     "inf",
     "-inf",
@@ -61,6 +73,8 @@ pub(super) struct Parsed {
     cells: Vec<Cell>,
     /// The decimal marks that some cell shows beyond doubt.
     marks: Vec<Mark>,
+    /// The numbers that stand for a missing value here.
+    codes: Vec<f64>,
 }
 
 /// A column read as numbers.
@@ -128,6 +142,26 @@ fn with_unit(cell: &str) -> Option<(Cell, &str)> {
     matches!(parsed, Cell::Number(..) | Cell::Either(..)).then_some((parsed, unit))
 }
 
+/// A number with a doubtful mark is a code only if it would be under either reading.
+fn codes_among(cells: &[Cell]) -> Vec<f64> {
+    let values = |factor: f64| {
+        cells.iter().filter_map(move |cell| match *cell {
+            Cell::Number(value, _) => Some(value),
+            Cell::Either(value, _) => Some(value * factor),
+            Cell::Missing | Cell::Text => None,
+        })
+    };
+    let mut codes = codes_in(values(1.0));
+    // Thousands that are all written with a mark stand beside whole numbers, and never beside fractions.
+    if !codes.is_empty()
+        && !cells.iter().any(|cell| matches!(cell, Cell::Number(own, _) if own.fract() != 0.0))
+    {
+        let otherwise = codes_in(values(1000.0));
+        codes.retain(|code| otherwise.contains(code));
+    }
+    codes
+}
+
 impl Column {
     /// Reads the cells that have the column's unit, if it has one.
     fn drop_unit(&self, cells: &mut [Cell]) {
@@ -157,8 +191,25 @@ impl Column {
             let shows = |mark: &Mark| {
                 cells.iter().any(|c| matches!(c, Cell::Number(_, Some(m)) if m == mark))
             };
-            Parsed { marks: [Mark::Point, Mark::Comma].into_iter().filter(shows).collect(), cells }
+            let marks = [Mark::Point, Mark::Comma].into_iter().filter(shows).collect();
+            Parsed { marks, codes: codes_among(&cells), cells }
         })
+    }
+
+    /// Its numbers, with NaN for whatever is not plainly one.
+    pub fn readable_numbers(&self) -> Vec<f64> {
+        let value = |cell: &Cell| match *cell {
+            Cell::Number(value, _) | Cell::Either(value, _) if !self.codes().contains(&value) => {
+                value
+            }
+            _ => f64::NAN,
+        };
+        self.parsed().cells.iter().map(value).collect()
+    }
+
+    /// The numbers that are read as missing values.
+    pub fn codes(&self) -> &[f64] {
+        &self.parsed().codes
     }
 
     /// Whether at least half of the cells that hold anything hold a number.
@@ -195,6 +246,7 @@ impl Table {
         };
         let value = |(row, cell): (usize, &Cell)| match *cell {
             Cell::Missing => Ok(f64::NAN),
+            Cell::Number(value, _) if parsed.codes.contains(&value) => Ok(f64::NAN),
             Cell::Number(value, _) => Ok(value),
             Cell::Either(value, mark) if marks.contains(&mark) => Ok(value),
             Cell::Either(value, _) if !marks.is_empty() => Ok((value * 1000.0).round()),

@@ -1,9 +1,13 @@
 //! Writing results so that a reader finds the old file or the new one, and never half of either.
 
-use std::fs::{self, File, TryLockError};
+mod folder;
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+pub use folder::OutputFolder;
 use tempfile::TempPath;
 
 use crate::error::{Result, StudyError};
@@ -11,6 +15,18 @@ use crate::error::{Result, StudyError};
 const SCRATCH: &str = ".unfinished";
 const STAGED: &str = ".phonara-";
 const CACHE: &str = "cache";
+/// How a `study.toml` that a study wrote begins.
+pub(crate) const SETTINGS_MARK: &str = "# To repeat this study:";
+pub(crate) const RESULT_FILES: [&str; 8] = [
+    "results.json",
+    "predictions.csv",
+    "measures.csv",
+    "model.phonara",
+    "study.toml",
+    "explanations.csv",
+    "excluded.csv",
+    "test_predictions.csv",
+];
 
 /// Where a study keeps work that need not be done twice. All of it is patient data.
 pub struct Keep {
@@ -55,6 +71,39 @@ pub fn unique_names<'a>(files: impl Iterator<Item = &'a Path>) -> Vec<String> {
     files.map(unique).collect()
 }
 
+/// Whether a folder is a study's, and the name is that of one of its outputs.
+pub(crate) fn is_output_in(folder: &Path, name: &OsStr) -> bool {
+    let mut outputs = RESULT_FILES.into_iter().chain([CACHE, "cuts.csv", "transcripts", "figures"]);
+    outputs.any(|own| own == name) && folder.join(RESULT_FILES[0]).exists()
+}
+
+/// Refuses a path that holds anything but an empty file or one that `is_own`, as told from its content.
+pub fn require_replaceable(path: &Path, is_own: impl FnOnce(&[u8]) -> bool) -> Result<()> {
+    let content = path.is_file().then(|| fs::read(path).map_err(StudyError::reading(path)));
+    match content.transpose()? {
+        Some(content) if !content.is_empty() && !is_own(&content) => Err(StudyError::at(
+            path.display(),
+            "this would replace a file that Phonara did not write, or wrote as something else",
+            "move it, or name another",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Removes a folder of unfinished work, less any file in it that is someone else's.
+pub fn remove_scratch(folder: &Path) {
+    let is_own = |name: &str| {
+        let hash = name.trim_start_matches("network-").as_bytes().first_chunk::<16>();
+        name.ends_with(".json") && hash.is_some_and(|own| own.iter().all(u8::is_ascii_hexdigit))
+    };
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| is_own(&entry.file_name().to_string_lossy())) {
+        fs::remove_file(entry.path()).ok();
+    }
+    remove_staged(folder);
+    fs::remove_dir(folder).ok();
+}
+
 /// Replaces one file.
 pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
     // A device or a pipe is written to, and a link is followed: neither may be replaced.
@@ -94,78 +143,4 @@ pub(crate) fn remove_staged(folder: &Path) {
 
 fn commit(staged: TempPath, destination: &Path) -> Result<()> {
     staged.persist(destination).map_err(|failed| StudyError::writing(destination)(failed.error))
-}
-
-/// A study's output folder, held against other runs.
-pub struct OutputFolder {
-    path: PathBuf,
-    was_created: bool,
-    /// The system releases this lock however the process ends.
-    _lock: Option<File>,
-}
-
-impl OutputFolder {
-    /// Creates the folder if need be. `names` are the files to be written, none of which may be
-    /// one of the study's own inputs.
-    pub fn open(path: &Path, names: &[&str], inputs: &[PathBuf]) -> Result<Self> {
-        let mut pairs = names.iter().flat_map(|name| inputs.iter().map(move |input| (name, input)));
-        if let Some((name, input)) =
-            pairs.find(|(name, input)| is_same_file(&path.join(name), input))
-        {
-            let problem = format!("the study would write its {name} over this input");
-            return Err(StudyError::at(input.display(), problem, "give another folder to --out"));
-        }
-        let was_created = !path.exists();
-        fs::create_dir_all(path).map_err(StudyError::writing(path))?;
-        // Some systems cannot lock a folder. Each file is still replaced whole there.
-        let lock = File::open(path).ok();
-        if let Some(Err(TryLockError::WouldBlock)) = lock.as_ref().map(File::try_lock) {
-            return Err(StudyError::at(
-                path.display(),
-                "another study is writing to this folder",
-                "wait for it, or give another folder to --out",
-            ));
-        }
-        Ok(Self { path: path.into(), was_created, _lock: lock })
-    }
-
-    /// The folders in it where work is kept.
-    pub fn keep(&self) -> Keep {
-        Keep::within(&self.path)
-    }
-
-    /// Removed by [`publish`](Self::publish).
-    fn scratch(&self) -> PathBuf {
-        self.path.join(SCRATCH)
-    }
-
-    /// Writes every file, and only then puts each in place of the earlier one. Those of `earlier` that are
-    /// not among them are removed, since they would be taken for this study's.
-    pub fn publish(self, files: &[(String, Vec<u8>)], earlier: &[String]) -> Result<()> {
-        for folder in files.iter().filter_map(|(name, _)| Path::new(name).parent()) {
-            fs::create_dir_all(self.path.join(folder))
-                .map_err(StudyError::writing(&self.path.join(folder)))?;
-        }
-        let scratch = self.scratch();
-        fs::create_dir_all(&scratch).map_err(StudyError::writing(&self.path))?;
-        let staged =
-            files.iter().map(|(name, content)| stage(&scratch, &self.path.join(name), content));
-        for (staged, (name, _)) in staged.collect::<Result<Vec<_>>>()?.into_iter().zip(files) {
-            commit(staged, &self.path.join(name))?;
-        }
-        for stale in earlier.iter().filter(|name| files.iter().all(|file| file.0 != **name)) {
-            fs::remove_file(self.path.join(stale)).ok();
-        }
-        fs::remove_dir_all(&scratch).map_err(StudyError::writing(&scratch))
-    }
-}
-
-impl Drop for OutputFolder {
-    /// A run that failed leaves nothing behind. Only empty folders can be removed this way.
-    fn drop(&mut self) {
-        fs::remove_dir(self.scratch()).ok();
-        if self.was_created {
-            fs::remove_dir(&self.path).ok();
-        }
-    }
 }

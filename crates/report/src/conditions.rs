@@ -1,0 +1,81 @@
+//! The conditions that could explain a result, drawn and listed.
+
+use phonara_study::{Baseline, CaseScore, ConditionPlot, Labels, Results, figure, shortened};
+use plotters::prelude::*;
+
+use crate::ReportError;
+use crate::plots::{Axes, MOST_POINTS, Plot, SQUARE, colour, draw, jitter, legend, padded};
+use crate::tables::{Cell, Table};
+
+const LONGEST_TITLE: usize = 40;
+
+/// A dot for each case: the condition against the model's score, or against a numeric label.
+pub(crate) fn plot(
+    number: usize,
+    condition: &ConditionPlot,
+    label: &Labels,
+) -> Result<Plot, ReportError> {
+    let ConditionPlot { name, categories, points } = condition;
+    let across = |own: &CaseScore| if label.is_numeric() { own.truth } else { own.score };
+    let title = match label.classes.len() {
+        0 => shortened(&label.column, LONGEST_TITLE),
+        2 => "The model's score".into(),
+        _ => "Score for the true class".into(),
+    };
+    let x = if label.is_numeric() {
+        padded(points.iter().map(|own| across(&own.1)))
+    } else {
+        -0.02..1.02
+    };
+    // A profile's part has its unit, and the caption has its whole name.
+    let part = shortened(name.rsplit(": ").next().unwrap_or(name), LONGEST_TITLE);
+    let y = match categories.len() {
+        0 => (padded(points.iter().map(|own| own.0)), part.as_str()),
+        count => (0.0..count as f64, ""),
+    };
+    let rows = Vec::from_iter(categories.iter().map(|own| shortened(own, 16)));
+    let svg = draw(Axes { size: SQUARE, x: (x, &title), y, rows }, |chart| {
+        let dot = |(index, (value, case)): (usize, &(f64, CaseScore))| {
+            let height = if categories.is_empty() { *value } else { value + jitter(index) };
+            let class = if label.is_numeric() { 0 } else { case.truth as usize };
+            Circle::new((across(case), height), 4, colour(class).mix(0.6).filled())
+        };
+        // An odd step, or a table of matched pairs would show only one class.
+        let shown = points.iter().step_by(points.len().div_ceil(MOST_POINTS) | 1);
+        chart.draw_series(shown.enumerate().map(dot)).map(drop)
+    })?;
+    let classes = Vec::from_iter(label.classes.iter().map(|class| label.describe(class)));
+    Ok(Plot {
+        name: format!("condition-{number}"),
+        svg,
+        caption: format!(
+            "The condition {name}, with a dot for each case. It goes with the label, so a model can score by it."
+        ),
+        legend: legend(classes.iter().map(String::as_str).enumerate()),
+    })
+}
+
+pub(crate) fn table<'a>(
+    results: &Results,
+    baselines: impl Iterator<Item = &'a Baseline>,
+) -> Option<Table> {
+    let row = |own: &phonara_study::ConditionResult| {
+        let answer = Cell {
+            shade: 100 * u8::from(own.could_explain),
+            ..Cell::text(if own.could_explain { "yes" } else { "no" })
+        };
+        vec![
+            Cell::text(&own.name),
+            Cell::text(figure(own.permutation_p)),
+            Cell::estimate(own.alone.as_ref()),
+            answer,
+        ]
+    };
+    let rows = Vec::from_iter(baselines.flat_map(|own| &own.conditions).map(row));
+    let alone = format!("{} alone", results.headline_metric().title());
+    (!rows.is_empty()).then(|| Table {
+        caption: "Each condition that varies. The p-value of its link with the label allows for the others having been tried, and the strongest links get a model of their own.".into(),
+        headings: ["Condition", "p", &alone, "Could explain the result"].map(String::from).into(),
+        rows,
+    })
+}

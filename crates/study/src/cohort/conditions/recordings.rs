@@ -1,0 +1,102 @@
+//! The conditions that the audio and the transcripts themselves show.
+
+use phonara_acoustics::{Environment, TaskKind};
+use phonara_transcript::{Kind, Word};
+
+use super::{Access, Condition, Gatherer, Values};
+use crate::input::{Covariate, Recording};
+use crate::measuring::{Measured, MeasuredAudio};
+
+pub(crate) const BACKGROUND: &str = "background spectrum";
+pub(crate) const DECAY: &str = "room decay";
+
+fn audio(recording: &Recording) -> Option<&MeasuredAudio> {
+    recording.measured.as_ref()?.audio.as_ref()
+}
+
+fn environment(recording: &Recording) -> Option<&Environment> {
+    audio(recording)?.measurement.environment.as_ref()
+}
+
+fn background(gather: &Gatherer) -> Values {
+    let band = |(place, [low, high]): (usize, &[f64; 2])| {
+        let levels = gather.means(|own| environment(own)?.background_db.get(place).copied());
+        (format!("{low} to {high} Hz, dB"), levels)
+    };
+    Values::Profile(Environment::BAND_EDGES_HZ.array_windows().enumerate().map(band).collect())
+}
+
+fn decay(gather: &Gatherer) -> Values {
+    let rate = |(place, name): (usize, &str)| {
+        let rates = gather.means(|own| environment(own)?.decay_db_per_s.get(place).copied());
+        (format!("{name}, dB/s"), rates)
+    };
+    Values::Profile(Environment::DECAYS.into_iter().enumerate().map(rate).collect())
+}
+
+/// Each task has lengths of its own.
+fn length(gather: &Gatherer) -> Values {
+    let of_task = |task: &Option<String>| {
+        let seconds = |own: &Recording| Some(environment(own)?.sounding_seconds);
+        let name = format!("{}, s", task.as_deref().unwrap_or("sound"));
+        (name, gather.means(|own| seconds(own).filter(|_| own.task == *task)))
+    };
+    let tasks = indexmap::IndexSet::<_>::from_iter(gather.recordings.iter().map(|own| &own.task));
+    Values::Profile(tasks.into_iter().map(of_task).collect())
+}
+
+/// Whether a case's transcripts have any such word. How many they have is a matter of the speech.
+fn convention(gather: &Gatherer, is_such: fn(&Word) -> bool) -> Values {
+    let shares = gather.means(|own| {
+        let words = own.words()?;
+        own.measured.as_ref().filter(|measured| measured.task == TaskKind::Speech)?;
+        Some(f64::from(words.transcript.words_of(words.speaker).any(is_such)))
+    });
+    let level =
+        |share: f64| (!share.is_nan()).then(|| if share > 0.0 { "yes" } else { "no" }.into());
+    Values::Levels(shares.into_iter().map(level).collect())
+}
+
+pub(super) fn conditions(gather: &Gatherer) -> impl Iterator<Item = Condition> + use<> {
+    let number = |value: fn(&MeasuredAudio) -> Option<f64>| {
+        Values::Numbers(gather.means(|own| value(audio(own)?)))
+    };
+    let level =
+        |level: fn(&Measured) -> Option<String>| gather.levels(|own| level(own.measured.as_ref()?));
+    let kind_of_transcript = |own: &Measured| {
+        let kind = own.words.as_ref().map(|words| {
+            format!("{}, {}", words.source, if words.are_timed { "timed" } else { "untimed" })
+        });
+        (own.task == TaskKind::Speech).then(|| kind.unwrap_or("none".into()))
+    };
+    let is_repair =
+        |word: &Word| matches!(word.kind, Kind::Retracing | Kind::Fragment | Kind::Unintelligible);
+    [
+        (BACKGROUND, background(gather)),
+        (DECAY, decay(gather)),
+        ("sample rate", level(|own| Some(own.audio.as_ref()?.recorded_at.to_string()))),
+        ("bandwidth", number(|own| Some(own.measurement.usable_rate.hz() / own.recorded_at.hz()))),
+        ("codec", level(|own| Some(own.audio.as_ref()?.codec.clone()))),
+        ("recording level", number(|own| Some(own.measurement.quality.level_db))),
+        ("noise floor", number(|own| own.measurement.quality.noise_floor_db)),
+        ("clipping", number(|own| Some(f64::from(own.measurement.quality.clipped)))),
+        ("recording length", length(gather)),
+        ("having audio", level(|own| Some(if own.audio.is_some() { "yes" } else { "no" }.into()))),
+        ("kind of transcript", level(kind_of_transcript)),
+        ("fillers transcribed", convention(gather, |word| word.kind == Kind::Filler)),
+        ("repairs transcribed", convention(gather, is_repair)),
+        ("punctuation transcribed", convention(gather, |word| word.mark.is_some())),
+        (
+            "commas transcribed",
+            convention(gather, |word| word.mark.is_some() && !word.ends_sentence()),
+        ),
+        ("capitals transcribed", convention(gather, |word| word.text.contains(char::is_uppercase))),
+    ]
+    .into_iter()
+    .map(|(name, values)| Condition {
+        name: name.into(),
+        kind: Covariate::Setting,
+        access: Access::Proxy,
+        values,
+    })
+}

@@ -1,0 +1,168 @@
+//! A study's output folder, in which only what a study wrote is ever replaced or removed.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use super::{
+    Keep, RESULT_FILES, SCRATCH, SETTINGS_MARK, commit, is_same_file, remove_scratch, stage,
+    write_atomically,
+};
+use crate::error::{Result, StudyError};
+
+/// A line for each file that the last study wrote: its content's hash, and its name.
+const RECORD: &str = ".phonara";
+const FIGURES: &str = "figures";
+
+/// How each output begins, by the end of its name. A folder with no record shows by these what is its study's.
+const OPENINGS: [(&str, &[&str]); 9] = [
+    ("results.json", &["{\n  \"format\": 1,\n  \"phonara\":"]),
+    ("predictions.csv", &["subject,repeat,fold,label,score"]),
+    ("measures.csv", &["input,subject,label"]),
+    ("explanations.csv", &["subject,training_score,", "subject,visit,", "subject,input,"]),
+    ("model.phonara", &["PK"]),
+    ("report.html", &["<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset"]),
+    (".svg", &["<!-- A figure of a Phonara study. -->"]),
+    ("study-input.csv", &[""]),
+    ("study-test.csv", &[""]),
+];
+
+fn entry(name: &str, content: &[u8]) -> String {
+    format!("{} {name}", blake3::hash(content))
+}
+
+/// A study's output folder, held against other runs.
+pub struct OutputFolder {
+    path: PathBuf,
+    was_created: bool,
+    /// The [`entry`] of each file that an earlier study wrote.
+    written: BTreeSet<String>,
+    /// The system releases this lock however the process ends.
+    _lock: Option<File>,
+}
+
+impl OutputFolder {
+    /// Creates the folder if need be. `names` are files that will be written, none of which may be
+    /// one of the study's inputs, or anyone else's file.
+    pub fn open(path: &Path, names: &[&str], inputs: &[PathBuf]) -> Result<Self> {
+        let mut pairs = names.iter().flat_map(|name| inputs.iter().map(move |input| (name, input)));
+        if let Some((name, input)) =
+            pairs.find(|(name, input)| is_same_file(&path.join(name), input))
+        {
+            let problem = format!("the study would write its {name} over this input");
+            return Err(StudyError::at(input.display(), problem, "give another folder to --out"));
+        }
+        let was_created = !path.exists();
+        fs::create_dir_all(path).map_err(StudyError::writing(path))?;
+        // Some systems cannot lock a folder. Each file is still replaced whole there.
+        let lock = File::open(path).ok();
+        if let Some(Err(TryLockError::WouldBlock)) = lock.as_ref().map(File::try_lock) {
+            return Err(StudyError::at(
+                path.display(),
+                "another study is writing to this folder",
+                "wait for it, or give another folder to --out",
+            ));
+        }
+        let mut written = match fs::read_to_string(path.join(RECORD)) {
+            Ok(record) => record.lines().map(String::from).collect(),
+            Err(_) => recognised(path),
+        };
+        // What the study reads stays, even if an earlier one wrote it.
+        let is_read = |name: &str| inputs.iter().any(|input| is_same_file(&path.join(name), input));
+        written.retain(|entry| !entry.split_once(' ').is_some_and(|(_, name)| is_read(name)));
+        let folder = Self { path: path.into(), was_created, written, _lock: lock };
+        names.iter().try_for_each(|name| folder.require_free(name))?;
+        Ok(folder)
+    }
+
+    /// The folders in it where work is kept.
+    pub fn keep(&self) -> Keep {
+        Keep::within(&self.path)
+    }
+
+    /// Whether the file is as a study left it. Its settings are there to be edited and run again.
+    fn is_own(&self, name: &str) -> bool {
+        fs::read(self.path.join(name)).is_ok_and(|content| {
+            self.written.contains(&entry(name, &content))
+                || name == "study.toml" && content.starts_with(SETTINGS_MARK.as_bytes())
+        })
+    }
+
+    fn require_free(&self, name: &str) -> Result<()> {
+        let path = self.path.join(name);
+        if !path.is_file() || self.is_own(name) {
+            return Ok(());
+        }
+        let problem =
+            "the study would replace this file, which no study wrote or which was changed since";
+        Err(StudyError::at(path.display(), problem, "move it, or give another folder to --out"))
+    }
+
+    /// Writes every file, and only then puts each in place of the earlier one. An earlier study's other files
+    /// are removed, since they would be taken for this one's.
+    pub fn publish(self, files: &[(String, Vec<u8>)]) -> Result<()> {
+        let scratch = self.path.join(SCRATCH);
+        files.iter().try_for_each(|(name, _)| self.require_free(name))?;
+        for folder in files.iter().filter_map(|(name, _)| Path::new(name).parent()) {
+            fs::create_dir_all(self.path.join(folder))
+                .map_err(StudyError::writing(&self.path.join(folder)))?;
+        }
+        fs::create_dir_all(&scratch).map_err(StudyError::writing(&self.path))?;
+        let staged =
+            files.iter().map(|(name, content)| stage(&scratch, &self.path.join(name), content));
+        let staged = staged.collect::<Result<Vec<_>>>()?;
+        let entries = BTreeSet::from_iter(files.iter().map(|(name, content)| entry(name, content)));
+        // A run that is killed from here on leaves files of both studies.
+        self.record(&(&entries | &self.written))?;
+        for (staged, (name, _)) in staged.into_iter().zip(files) {
+            commit(staged, &self.path.join(name))?;
+        }
+        let earlier = self.written.iter().filter_map(|entry| Some(entry.split_once(' ')?.1));
+        let is_inside = |name: &&str| {
+            Path::new(name).components().all(|own| matches!(own, std::path::Component::Normal(_)))
+        };
+        let is_stale = |name: &&str| files.iter().all(|file| file.0 != *name) && self.is_own(name);
+        for stale in earlier.filter(is_inside).filter(is_stale) {
+            fs::remove_file(self.path.join(stale)).ok();
+        }
+        remove_scratch(&scratch);
+        self.record(&entries)
+    }
+
+    fn record(&self, entries: &BTreeSet<String>) -> Result<()> {
+        let lines = String::from_iter(entries.iter().flat_map(|entry| [entry, "\n"]));
+        write_atomically(&self.path.join(RECORD), lines.as_bytes())
+    }
+}
+
+/// The outputs in a folder that has a study's results and no record, as when hidden files were not copied.
+fn recognised(folder: &Path) -> BTreeSet<String> {
+    let figures = folder.join(FIGURES).read_dir().into_iter().flatten().flatten();
+    let figures = figures.map(|entry| format!("{FIGURES}/{}", entry.file_name().display()));
+    let names = RESULT_FILES
+        .into_iter()
+        .chain(["report.html", "study-input.csv", "study-test.csv"])
+        .map(String::from);
+    let own = |name: String| {
+        let content = fs::read(folder.join(&name)).ok()?;
+        let (_, openings) = OPENINGS.iter().find(|(ending, _)| name.ends_with(ending))?;
+        openings
+            .iter()
+            .any(|own| content.starts_with(own.as_bytes()))
+            .then(|| entry(&name, &content))
+    };
+    match own("results.json".into()) {
+        Some(_) => names.chain(figures).filter_map(own).collect(),
+        None => BTreeSet::new(),
+    }
+}
+
+impl Drop for OutputFolder {
+    /// A run that failed leaves nothing behind. Only empty folders can be removed this way.
+    fn drop(&mut self) {
+        fs::remove_dir(self.path.join(SCRATCH)).ok();
+        if self.was_created {
+            fs::remove_dir(&self.path).ok();
+        }
+    }
+}

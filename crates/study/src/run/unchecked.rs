@@ -1,0 +1,58 @@
+//! What the audit could not look at.
+
+use phonara_evaluate::Design;
+use phonara_learn::Target;
+
+use crate::cohort::{Access, BACKGROUND, Condition, DECAY};
+use crate::input::{Covariate, Manifest};
+use crate::wording::listed;
+
+/// Whether at least half of every class's cases have a value.
+fn is_mostly_known(condition: &Condition, design: &Design) -> bool {
+    let (labels, count) = match design.labels() {
+        Target::Classes { labels, count } => (labels.clone(), *count),
+        Target::Numbers(values) => (vec![0; values.len()], 1),
+    };
+    let mut surplus = vec![0; count];
+    for (case, &class) in labels.iter().enumerate() {
+        surplus[class] += if condition.values.is_known(case) { 1 } else { -1 };
+    }
+    surplus.iter().all(|&own| own >= 0)
+}
+
+/// Each thing that could not be checked, with the reason.
+pub(super) fn of(manifest: &Manifest, conditions: &[Condition], design: &Design) -> Vec<String> {
+    use Covariate::*;
+    let has = |kinds: &[Covariate]| conditions.iter().any(|own| kinds.contains(&own.kind));
+    let is_sparse = |own: &&Condition| !is_mostly_known(own, design);
+    let mut unchecked = Vec::new();
+    let absent =
+        [("age", &[Age, Birth][..]), ("sex", &[Sex])].into_iter().filter(|own| !has(own.1));
+    let absent = Vec::from_iter(absent.map(|own| own.0));
+    unchecked.extend((!absent.is_empty()).then(|| format!("{} (not given)", listed(absent, 2))));
+
+    let is_a_column = |own: &&Condition| {
+        own.access == Access::Exact
+            && matches!(own.kind, Age | Birth | Sex | Personal | Setting | Other)
+    };
+    let sparse = conditions
+        .iter()
+        .filter(is_a_column)
+        .filter(is_sparse)
+        .filter(|own| own.values.can_be_listed(design));
+    let sparse = Vec::from_iter(sparse.map(|own| &own.name));
+    unchecked
+        .extend((!sparse.is_empty()).then(|| format!("{} (too often missing)", listed(sparse, 4))));
+
+    let measured = || manifest.recordings.iter().filter_map(|own| own.measured.as_ref());
+    if measured().any(|own| own.audio.is_some()) {
+        let of_room = conditions.iter().filter(|own| [BACKGROUND, DECAY].contains(&&*own.name));
+        let unheard = Vec::from_iter(of_room.filter(is_sparse).map(|own| &own.name));
+        unchecked.extend((!unheard.is_empty()).then(|| {
+            format!("{} (too few recordings have silence around the voice)", listed(unheard, 2))
+        }));
+    } else if measured().next().is_none() {
+        unchecked.push("the rooms and microphones (a table of measures has no audio)".into());
+    }
+    unchecked
+}
