@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -33,7 +34,7 @@ def phonara(*arguments: str) -> str:
     return done.stdout
 
 
-def cohort(size: int, seed: int, has_effect: bool) -> dict[str, Any]:
+def cohort(size: int, seed: int, has_effect: bool, idle: int) -> dict[str, Any]:
     rng = np.random.default_rng([size, seed, has_effect])
     places = np.arange(MEASURES)
     covariance = rng.uniform(0, 0.6) ** np.abs(places[:, None] - places)
@@ -45,6 +46,7 @@ def cohort(size: int, seed: int, has_effect: bool) -> dict[str, Any]:
         x = rng.multivariate_normal(np.zeros(MEASURES), covariance, len(labels))
         x += labels[:, None] * shift
         x[:, ::2] = np.exp(0.6 * x[:, ::2])
+        x = np.hstack([x, rng.normal(size=(len(labels), idle))])
         table = pd.DataFrame(x).add_prefix("m").assign(label=labels)
         table.assign(subject=[f"S{n}" for n in range(len(labels))]).to_csv(path, index=False)
 
@@ -71,10 +73,10 @@ def cohort(size: int, seed: int, has_effect: bool) -> dict[str, Any]:
     }
 
 
-def run(checks: Checks, has_effect: bool) -> None:
+def run(checks: Checks, has_effect: bool, sizes: Sequence[int] = SIZES, idle: int = 0) -> None:
     called = "Power" if has_effect else "Called better than chance"
     checks.table("Subjects", "Cohorts", "True AUC", "Bias", "Width", "Covered", called)
-    jobs = [(size, seed, has_effect) for size in SIZES for seed in range(COHORTS)]
+    jobs = [(size, seed, has_effect, idle) for size in sizes for seed in range(COHORTS)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         found = pd.DataFrame(pool.map(lambda job: cohort(*job), jobs))
     for name, part in [*found.groupby("size"), ("All", found)]:
@@ -93,5 +95,10 @@ def real_effects(checks: Checks) -> None:
     run(checks, True)
 
 
+def wide_tables(checks: Checks) -> None:
+    """Random labels, and so many measures that the permutation test is the sequential one."""
+    run(checks, False, SIZES[:2], 400)
+
+
 if __name__ == "__main__":
-    Checks().run([random_labels, real_effects])
+    Checks().run([random_labels, real_effects, wide_tables])

@@ -50,14 +50,15 @@ pub enum Error {
 
 /// Runs a study and writes every output into `out`. If it fails, earlier outputs stay as they were.
 pub fn run_study(settings: &Settings, out: &Path, progress: &dyn Progress) -> Result<Study, Error> {
-    let mut names = [Study::FILES.as_slice(), &[REPORT_FILE]].concat();
-    // Whatever else is written is only known, and checked, at the end.
-    names.retain(|&name| {
-        name != "excluded.csv" && (name != "test_predictions.csv" || settings.test.is_some())
-    });
+    let names = [Study::FILES.as_slice(), &[REPORT_FILE]].concat();
     let inputs =
         Vec::from_iter([&settings.input].into_iter().chain(&settings.test).map(Input::location));
     let folder = OutputFolder::open(out, &names, &inputs)?;
+    // Whether there will be other outputs is only known, and checked, at the end.
+    let is_certain = |name: &&&str| {
+        **name != "excluded.csv" && (**name != "test_predictions.csv" || settings.test.is_some())
+    };
+    names.iter().filter(is_certain).try_for_each(|name| folder.require_free(name))?;
     let study = Study::run(settings, Some(&folder.keep()), progress)?;
     let (mut files, report) = (study.files(out)?, report::render(&study)?);
     files.extend(

@@ -228,7 +228,7 @@ fn screening_pools_takes_doubts_close_and_unfamiliar_cases_and_draws_visits() {
         ["PD", "inconclusive", "control", "inconclusive"]
     );
     assert!(lines[1]["reasons"][0].as_str().unwrap().contains("near the threshold"));
-    assert!(lines[3]["reasons"][0].as_str().unwrap().contains("outside the study's 50 to 79"));
+    assert!(lines[3]["reasons"][0].as_str().unwrap().contains("outside the study's 50 to 80"));
     let driver = &lines[0]["drivers"][0];
     assert!(
         driver["value"] == 2.0

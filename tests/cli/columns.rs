@@ -125,6 +125,6 @@ fn the_smallest_cohort_runs_with_the_remedy_given() {
 fn rows_without_a_label_or_measures_are_left_out_with_a_reason() {
     let results = with_table(COHORT.csv() + "S98,,1,2,3,4,5,6\nS99,PD,,NA,,,,\n")
         .study(&format!("t.csv {QUICK}"));
-    let expected = json!([{"input": "row 92", "reason": "it has no label"}, {"input": "row 93", "reason": "it has no measures"}]);
+    let expected = json!([{"input": "row 92", "reason": "it has no label", "cause": "no-label"}, {"input": "row 93", "reason": "it has no measures", "cause": "no-measures"}]);
     assert_eq!(results["excluded"], expected);
 }

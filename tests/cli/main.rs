@@ -3,7 +3,9 @@
 mod audio;
 mod audit;
 mod columns;
+mod conditions;
 mod docs;
+mod exports;
 mod external;
 mod faults;
 mod finding;
@@ -15,6 +17,7 @@ mod measures;
 #[cfg(feature = "neural")]
 mod models;
 mod outputs;
+mod privacy;
 mod recipes;
 mod screening;
 mod server;

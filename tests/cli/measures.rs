@@ -169,8 +169,10 @@ fn a_visits_speech_and_vowel_give_its_quality_index() {
 #[test]
 fn an_output_that_is_a_link_stays_one() {
     let scratch = with_a_vowel_and_silence();
-    scratch.write("kept/m.csv", "old");
+    scratch.write("kept/m.csv", "input,problem\n");
     std::os::unix::fs::symlink("kept/m.csv", scratch.path("m.csv")).unwrap();
     scratch.run("measure one -o m.csv").expect(0, &[]);
-    assert!(scratch.path("m.csv").is_symlink() && scratch.text("kept/m.csv").starts_with("input,"));
+    assert!(
+        scratch.path("m.csv").is_symlink() && scratch.text("kept/m.csv").starts_with("input,task,")
+    );
 }

@@ -21,6 +21,7 @@ fn every_output_is_written_with_every_metric() {
     assert_eq!(
         names,
         [
+            ".written-by-phonara",
             "explanations.csv",
             "figures",
             "measures.csv",
@@ -78,7 +79,7 @@ fn a_study_toml_with_a_slip_or_from_the_future_is_refused() {
     let scratch = with_table(COHORT.csv());
     scratch.write("slip.toml", "input = \"t.csv\"\nfold = 3\n");
     scratch.run("study slip.toml --out o").expect(1, &["slip.toml", "fold"]);
-    scratch.write("new.toml", "format = 2\ninput = \"t.csv\"\nnovelty = 1\n");
+    scratch.write("new.toml", "format = 3\ninput = \"t.csv\"\nnovelty = 1\n");
     scratch.run("study new.toml --out o").expect(1, &["new.toml", "update Phonara"]);
 }
 

@@ -13,7 +13,10 @@ fn takes_are_gathered_into_subjects_and_the_run_says_so() {
     with_table(&table)
         .run(&format!("study t.csv --out o {QUICK}"))
         .expect(0, &["is subject \"phon_S0\": 30 subjects"]);
-    assert_eq!(subjects(table, "--one-per-subject"), 90);
+    with_table(&table)
+        .run("study t.csv --out o --one-per-subject")
+        .expect(1, &["takes of one person"]);
+    assert_eq!(subjects(table, "--subject-pattern .*"), 90);
 }
 
 #[test]

@@ -157,5 +157,5 @@ fn transcripts_of_another_kind_for_each_class_are_a_confound() {
     }
     let results = scratch.study(&format!("d --one-per-subject {QUICK}"));
     assert!(finding_codes(&results).contains(&"confounded"));
-    assert_eq!(results["baselines"]["recording"]["knows"], "kind of transcript");
+    assert!(crate::support::suspects(&results).contains(&"kind of transcript"));
 }

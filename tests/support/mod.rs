@@ -112,6 +112,16 @@ pub fn finding_codes(results: &Value) -> Vec<&str> {
         .collect()
 }
 
+/// The conditions that could each explain a cohort's result.
+pub fn suspects(results: &Value) -> Vec<&str> {
+    let baselines = results["baselines"].as_object().unwrap().values();
+    let conditions = baselines.flat_map(|own| own["conditions"].as_array().unwrap());
+    conditions
+        .filter(|own| own["could_explain"] == true)
+        .map(|own| own["name"].as_str().unwrap())
+        .collect()
+}
+
 pub fn data_folder() -> PathBuf {
     let folder = std::env::var_os("PHONARA_DATA").map_or("../shared/data".into(), PathBuf::from);
     Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)

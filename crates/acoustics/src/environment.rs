@@ -80,11 +80,13 @@ fn extremes(levels: &[f64]) -> (f64, f64) {
     (quantile(levels, 0.02), quantile(levels, 0.95))
 }
 
-/// The rate of each fall that starts well above the background.
+/// The rate of each fall that stays above the background. One that reaches it may be an editor's cut.
 fn falls(powers: &[f64]) -> Vec<f64> {
     let levels = smoothed_db(powers, 2);
-    let lowest_start = extremes(&levels).0 + MARGIN_DB;
-    let frames = levels.windows(FRAME_STEPS + 1).filter(|frame| frame[0] > lowest_start);
+    let quiet = extremes(&levels).0;
+    let frames = levels.windows(FRAME_STEPS + 1).filter(|frame| {
+        frame[0] > quiet + MARGIN_DB && frame[FRAME_STEPS] > quiet + BACKGROUND_SPREAD_DB
+    });
     let falls = frames.map(|frame| frame[0] - frame[FRAME_STEPS]);
     let seconds = FRAME_STEPS as f64 * STEP_SECONDS;
     falls.filter(|&fall| fall > LEAST_FALL_DB).map(|fall| fall / seconds).collect()

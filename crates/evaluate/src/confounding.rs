@@ -129,8 +129,8 @@ mod tests {
     use crate::{SubjectId, softmax, stream};
 
     /// The label follows a condition, and the scores take this much from each.
-    fn tested(of_condition: f64, of_label: f64) -> ConfounderTests {
-        let mut rng = stream(3, 0, 0);
+    fn tested(seed: usize, of_condition: f64, of_label: f64) -> ConfounderTests {
+        let mut rng = stream(3, 0, seed);
         let odds = Vec::from_iter((0..400).map(|_| rng.random_range(-3.0..3.0)));
         let is_patient = |&odds: &f64| usize::from(rng.random_bool(softmax(&[0.0, odds])[1]));
         let labels = Vec::from_iter(odds.iter().map(is_patient));
@@ -157,9 +157,15 @@ mod tests {
 
     #[test]
     fn scores_that_follow_the_condition_are_told_from_those_that_follow_the_label() {
-        let (confounded, honest) = (tested(1.0, 0.0), tested(0.0, 1.0));
-        assert!(confounded.beyond_p > 0.05 && confounded.dependence_p < 0.001);
-        assert!(honest.beyond_p < 0.001 && honest.dependence_p > 0.05);
-        assert!(confounded.retained.unwrap().high < 0.2 && honest.retained.unwrap().low > 0.7);
+        let all = |own: [f64; 2]| Vec::from_iter((0..100).map(|seed| tested(seed, own[0], own[1])));
+        let (confounded, honest) = (all([1.0, 0.0]), all([0.0, 1.0]));
+        assert!(
+            confounded
+                .iter()
+                .all(|own| own.dependence_p < 0.001 && own.retained.unwrap().high < 0.3)
+        );
+        assert!(honest.iter().all(|own| own.beyond_p < 0.001 && own.retained.unwrap().low > 0.6));
+        assert!(confounded.iter().filter(|own| own.beyond_p <= 0.05).count() <= 10);
+        assert!(honest.iter().filter(|own| own.dependence_p <= 0.05).count() <= 10);
     }
 }

@@ -72,15 +72,22 @@ pub(crate) fn of_confusion(confusion: &[Vec<f64>]) -> [(Metric, f64); 5] {
 pub(crate) fn of_numbers(
     cases: impl Iterator<Item = (f64, f64, f64)> + Clone,
 ) -> [(Metric, f64); 3] {
-    let total: f64 = cases.clone().map(|(weight, ..)| weight).sum();
-    let mean = |term: &dyn Fn(f64, f64) -> f64| {
-        cases.clone().map(|(weight, truth, said)| weight * term(truth, said)).sum::<f64>() / total
-    };
-    let (centre, squared) = (mean(&|truth, _| truth), mean(&|truth, said| (said - truth).powi(2)));
-    let variance = mean(&|truth, _| (truth - centre).powi(2));
+    // One pass, since every bootstrap resample makes one. Sums are about one of the values, which keeps a
+    // large mean from swamping a small spread.
+    let origin = cases.clone().next().map_or(0.0, |(_, truth, _)| truth);
+    let sums = cases.fold([0.0; 5], |sums, (weight, truth, said)| {
+        let (miss, offset) = (said - truth, truth - origin);
+        let terms = [1.0, miss.abs(), miss * miss, offset, offset * offset];
+        std::array::from_fn(|place| sums[place] + weight * terms[place])
+    });
+    let [_, absolute, squared, offset, squared_offset] = sums.map(|sum| sum / sums[0]);
+    let variance = squared_offset - offset * offset;
     [
-        (Metric::Mae, mean(&|truth, said| (said - truth).abs())),
+        (Metric::Mae, absolute),
         (Metric::Rmse, squared.sqrt()),
-        (Metric::R2, if variance > 0.0 { 1.0 - squared / variance } else { f64::NAN }),
+        (
+            Metric::R2,
+            if variance > 1e-12 * squared_offset { 1.0 - squared / variance } else { f64::NAN },
+        ),
     ]
 }

@@ -126,6 +126,16 @@ fn a_saved_model_and_a_single_row_give_the_same_predictions() {
 }
 
 #[test]
+fn an_anonymised_model_predicts_nearly_the_same() {
+    for_each_case(|pipeline, training, test, _| {
+        let fitted = pipeline.fit(training).unwrap();
+        let [before, after] =
+            [&fitted, &fitted.anonymised(training.x)].map(|own| expected(&own.predict(test)));
+        assert!(correlation(&before, &after) > 0.98, "{pipeline}");
+    });
+}
+
+#[test]
 fn results_do_not_depend_on_threads() {
     // Large enough that the work is really shared out.
     let (narrow, y) = data(Kind::Classes(2), 3_000, 0.05, 1);

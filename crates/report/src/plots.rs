@@ -79,8 +79,12 @@ pub(crate) fn draw(
             SVGBackend::with_string(&mut svg, axes.size).into_drawing_area();
         let names: Vec<String> =
             axes.rows.iter().map(|name| shortened(name, LONGEST_NAME)).collect();
-        let margin =
-            names.iter().map(|name| 16 + 8 * name.chars().count() as u32).max().unwrap_or(62);
+        let has_long_numbers = axes.y.0.start <= -10.0 || axes.y.0.end >= 100.0;
+        let margin = names
+            .iter()
+            .map(|name| 16 + 8 * name.chars().count() as u32)
+            .max()
+            .unwrap_or(if has_long_numbers { 82 } else { 62 });
         let mut chart = ChartBuilder::on(&root)
             .margin(6)
             .margin_right(18)

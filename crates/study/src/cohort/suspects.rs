@@ -95,12 +95,15 @@ pub(super) fn is_descriptive(manifest: &Manifest, labels: &RowLabels, column: us
     }
 }
 
-/// Whether its categories fix the label, and one of them is a word for controls.
-fn restates_label<'a>(cells: impl Iterator<Item = &'a str>, labels: &RowLabels) -> bool {
+/// Whether it names the controls outright, or else fixes the label and has a word that could stand for them.
+fn restates_label<'a>(cells: impl Iterator<Item = &'a str> + Clone, labels: &RowLabels) -> bool {
     let mut meanings = HashMap::new();
+    let names_controls =
+        cells.clone().any(|cell| ["control", "controls", "healthy", "hc"].contains(&&*key(cell)));
     let mut labelled = cells.zip(&labels.values).filter(|own| !own.1.is_nan());
-    labelled.all(|(cell, label)| *meanings.entry(folded(cell)).or_insert(label) == label)
-        && meanings
-            .keys()
-            .any(|cell| is_control_name(cell) || ["", "none"].contains(&cell.as_str()))
+    names_controls
+        || labelled.all(|(cell, label)| *meanings.entry(folded(cell)).or_insert(label) == label)
+            && meanings
+                .keys()
+                .any(|cell| is_control_name(cell) || ["", "none"].contains(&cell.as_str()))
 }

@@ -24,6 +24,8 @@ const BANDS: usize = 3;
 struct Group {
     /// Where each case's values begin, and then where the last one's end.
     starts: Vec<usize>,
+    /// Whether each case should have them.
+    is_expected: Vec<bool>,
     /// Each input's place, and its values case by case.
     inputs: Vec<(usize, Vec<f64>)>,
 }
@@ -34,6 +36,8 @@ pub(crate) struct UnevenTakes(Vec<Group>);
 impl UnevenTakes {
     pub fn of(features: &[Feature], manifest: &Manifest, cases: &[Vec<usize>]) -> Result<Self> {
         let (takes, mut groups) = (Takes::read(features, manifest)?, IndexMap::<_, Vec<_>>::new());
+        // Where each case is one recording whose task was told from its sound, no task was skipped.
+        let is_heard = manifest.roles.task.is_none() && cases.iter().all(|case| case.len() == 1);
         for (place, feature) in features.iter().enumerate() {
             let (mut starts, mut values) = (vec![0], Vec::new());
             for own in takes.of(feature, cases) {
@@ -41,10 +45,20 @@ impl UnevenTakes {
                 starts.push(values.len());
             }
             if starts.array_windows().any(|[start, end]| end - start != starts[1]) {
-                groups.entry(starts).or_default().push((place, values));
+                let expects =
+                    |case: &Vec<usize>| !is_heard || feature.is_from(&manifest.recordings[case[0]]);
+                groups
+                    .entry((starts, Vec::from_iter(cases.iter().map(expects))))
+                    .or_default()
+                    .push((place, values));
             }
         }
-        Ok(Self(groups.into_iter().map(|(starts, inputs)| Group { starts, inputs }).collect()))
+        Ok(Self(
+            groups
+                .into_iter()
+                .map(|((starts, is_expected), inputs)| Group { starts, is_expected, inputs })
+                .collect(),
+        ))
     }
 
     /// `x` and `design` are those of the training cases, which are `members`.
@@ -57,7 +71,10 @@ impl UnevenTakes {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ own_seed);
         classes.iter_mut().for_each(|rows| rows.shuffle(&mut rng));
         let mut columns = Vec::from_iter(x.columns().map(<[f64]>::to_vec));
-        for Group { starts, inputs } in &self.0 {
+        for Group { starts, is_expected, inputs } in &self.0 {
+            let mut classes = classes.clone();
+            classes.iter_mut().for_each(|rows| rows.retain(|&row| is_expected[members[row]]));
+            classes.retain(|rows| !rows.is_empty());
             let counts = Vec::from_iter(members.iter().map(|&own| starts[own + 1] - starts[own]));
             if !go_with_classes(&counts, &classes) {
                 continue;
@@ -90,15 +107,14 @@ fn classes_of(design: &Design) -> Vec<Vec<usize>> {
 }
 
 fn go_with_classes(counts: &[usize], classes: &[Vec<usize>]) -> bool {
-    let variance = |&count: &usize| if count > 0 { 1.0 / count as f64 } else { f64::NAN };
-    let signs: [Vec<f64>; 2] = [
-        counts.iter().map(|&count| f64::from(count == 0)).collect(),
-        counts.iter().map(variance).collect(),
-    ];
-    classes.iter().any(|rows| {
-        let mut is_member = vec![0.0; counts.len()];
-        rows.iter().for_each(|&row| is_member[row] = 1.0);
-        let evidence = |sign| correlation(sign, &is_member).abs() * (counts.len() as f64).sqrt();
+    let counts = || classes.iter().flatten().map(|&row| counts[row]);
+    let variance = |count: usize| if count > 0 { 1.0 / count as f64 } else { f64::NAN };
+    let signs: [Vec<f64>; 2] =
+        [counts().map(|count| f64::from(count == 0)).collect(), counts().map(variance).collect()];
+    (0..classes.len()).any(|class| {
+        let marks = |(own, rows): (usize, &Vec<usize>)| vec![f64::from(own == class); rows.len()];
+        let is_member = Vec::from_iter(classes.iter().enumerate().flat_map(marks));
+        let evidence = |sign| correlation(sign, &is_member).abs() * (is_member.len() as f64).sqrt();
         signs.iter().any(|sign| evidence(sign) > NOTICEABLE)
     })
 }

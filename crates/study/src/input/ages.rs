@@ -85,6 +85,13 @@ pub(crate) fn day_of(cell: &str) -> &str {
     TIME.find(cell).map_or(cell, |time| &cell[..time.start()])
 }
 
+/// Whether most of what a column holds is dates, whatever its name.
+pub(crate) fn holds_dates(column: &Column) -> bool {
+    static DATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[0-9]{1,4}([-/.][0-9]{1,4}){2}$"));
+    let cells = || column.cells().filter(|cell| !cell.is_empty());
+    2 * cells().filter(|cell| DATE.is_match(day_of(cell))).count() > cells().count()
+}
+
 /// Each row's date in years, or its time of day in hours; NaN where it has neither. Where day and month cannot
 /// be told apart, only the year is taken.
 pub(crate) fn moments(column: &Column) -> Vec<f64> {

@@ -30,7 +30,12 @@ fn has_symbol(name: &str) -> bool {
 pub(crate) fn is_measure_name(name: &str) -> bool {
     let bare = key(name.rsplit('.').next().unwrap_or(name));
     let mut own = all_families().flat_map(|family| family.measures);
-    MEASURE_WORDS.has_any(&plain_words(name))
+    let words = plain_words(name);
+    // Tremor is also rated in the limbs, though not in these terms.
+    let is_of_tremor =
+        Vocabulary("tremor").has_any(&words) && Vocabulary("pct depth extent rate").has_any(&words);
+    MEASURE_WORDS.has_any(&words)
+        || is_of_tremor
         || has_symbol(name)
         || own.any(|measure| measure.name.chars().filter(|&c| c != '_').eq(bare.chars()))
 }

@@ -23,7 +23,7 @@ mod vocabulary;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-pub(crate) use ages::{are_birth_years, day_of, moments};
+pub(crate) use ages::{are_birth_years, day_of, holds_dates, moments};
 pub(crate) use categories::Categories;
 pub(crate) use covariates::Covariate;
 pub use files::is_transcript_path;

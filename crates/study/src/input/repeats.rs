@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
 use super::{Covariate, Roles, is_measure_name, is_usual_label_name};
 use crate::progress::Notes;
@@ -29,6 +30,7 @@ fn speech_columns(table: &Table, roles: &Roles, label: Option<usize>) -> Vec<usi
             && column.is_numeric()
     };
     let (named, others): (Vec<_>, Vec<_>) = (0..table.columns.len())
+        .into_par_iter()
         .filter(is_free)
         .partition(|&place| is_measure_name(&table.columns[place].name));
     if named.is_empty() { others } else { named }

@@ -42,7 +42,7 @@ pub(super) const PERSONAL: Vocabulary = Vocabulary(
 );
 pub(super) const SETTING: Vocabulary = Vocabulary(
     "site siteid device microphone mic recorder hospital clinic room examiner interviewer operator \
-     tester rater transcriber batch colprot origprot naccadc sitio sede clinica sala consultorio \
+     tester rater transcriber session batch colprot origprot naccadc sitio sede clinica sala consultorio \
      dispositivo microfono microfone examinador* entrevistador* evaluador* avaliador* standort klinik \
      raum gerat mikrofon untersucher* hopital clinique salle appareil examinateur ospedale stanza \
      esaminatore",
@@ -71,7 +71,7 @@ pub(super) const SPEECH_TIME: Vocabulary = Vocabulary(
      response reaction total mean median std sd",
 );
 pub(super) const COUNTER: Vocabulary = Vocabulary(
-    "index idx level row n no nr num number take trial session recording record sample rep repeat \
+    "index idx level row n no nr num number take trial recording record sample rep repeat \
      repetition run order fold split unnamed serial seq redcap instance",
 );
 /// Whole names of columns that only keep a table's books.

@@ -11,7 +11,7 @@ use super::{
 use crate::error::{Result, StudyError};
 
 /// A line for each file that the last study wrote: its content's hash, and its name.
-const RECORD: &str = ".phonara";
+const RECORD: &str = ".written-by-phonara";
 const FIGURES: &str = "figures";
 
 /// How each output begins, by the end of its name. A folder with no record shows by these what is its study's.
@@ -43,7 +43,7 @@ pub struct OutputFolder {
 
 impl OutputFolder {
     /// Creates the folder if need be. `names` are files that will be written, none of which may be
-    /// one of the study's inputs, or anyone else's file.
+    /// one of the study's inputs.
     pub fn open(path: &Path, names: &[&str], inputs: &[PathBuf]) -> Result<Self> {
         let mut pairs = names.iter().flat_map(|name| inputs.iter().map(move |input| (name, input)));
         if let Some((name, input)) =
@@ -70,9 +70,7 @@ impl OutputFolder {
         // What the study reads stays, even if an earlier one wrote it.
         let is_read = |name: &str| inputs.iter().any(|input| is_same_file(&path.join(name), input));
         written.retain(|entry| !entry.split_once(' ').is_some_and(|(_, name)| is_read(name)));
-        let folder = Self { path: path.into(), was_created, written, _lock: lock };
-        names.iter().try_for_each(|name| folder.require_free(name))?;
-        Ok(folder)
+        Ok(Self { path: path.into(), was_created, written, _lock: lock })
     }
 
     /// The folders in it where work is kept.
@@ -88,7 +86,8 @@ impl OutputFolder {
         })
     }
 
-    fn require_free(&self, name: &str) -> Result<()> {
+    /// Refuses a name that is taken by a file which is not as a study left it.
+    pub fn require_free(&self, name: &str) -> Result<()> {
         let path = self.path.join(name);
         if !path.is_file() || self.is_own(name) {
             return Ok(());

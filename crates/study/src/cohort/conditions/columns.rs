@@ -3,7 +3,9 @@
 use super::{Access, Condition, Gatherer, Values};
 use crate::error::Result;
 use crate::features::MOST_LEVELS;
-use crate::input::{Categories, Covariate, Manifest, are_birth_years, day_of, moments};
+use crate::input::{
+    Categories, Covariate, Manifest, are_birth_years, day_of, holds_dates, moments,
+};
 use crate::table::Numbers;
 use crate::wording::key;
 
@@ -34,6 +36,7 @@ pub(crate) fn conditions_in_table(
         let named = Covariate::of_name(&column.name).filter(|kind| kind.describes_a_case());
         let kind = named.or(other.contains(&column.name).then_some(Other));
         let Some(kind) = kind.filter(|_| !manifest.roles.taken.contains(&place)) else { continue };
+        let kind = if matches!(kind, Setting | Other) && holds_dates(column) { Date } else { kind };
         let mut add = |kind, name, values| {
             conditions.push(Condition { name, kind, access: Access::Exact, values });
         };

@@ -1,14 +1,40 @@
 //! The conditions that the audio and the transcripts themselves show.
 
+use phonara_acoustics::stats::deviation;
 use phonara_acoustics::{Environment, TaskKind};
 use phonara_transcript::{Kind, Word};
 
 use super::{Access, Condition, Gatherer, Values};
+use crate::features::mean;
 use crate::input::{Covariate, Recording};
 use crate::measuring::{Measured, MeasuredAudio};
 
 pub(crate) const BACKGROUND: &str = "background spectrum";
 pub(crate) const DECAY: &str = "room decay";
+
+/// The least standard deviations over cases that could be heard: of a level, and of anything else as a share
+/// of its mean.
+const AUDIBLE_DB: f64 = 0.25;
+const AUDIBLE_SHARE: f64 = 0.01;
+
+/// Files that were all brought to one level still differ in its last decimals, and do so by their sound. Ranks
+/// would make a condition of that, so values that hardly vary become equal.
+fn audible(values: Vec<f64>, least: impl Fn(f64) -> f64) -> Vec<f64> {
+    let known = Vec::from_iter(values.iter().copied().filter(|value| !value.is_nan()));
+    let centre = mean(known.iter().copied());
+    if deviation(&known) >= least(centre) {
+        return values;
+    }
+    values.into_iter().map(|value| if value.is_nan() { value } else { centre }).collect()
+}
+
+fn decibels(values: Vec<f64>) -> Vec<f64> {
+    audible(values, |_| AUDIBLE_DB)
+}
+
+fn sizes(values: Vec<f64>) -> Vec<f64> {
+    audible(values, |centre| AUDIBLE_SHARE * centre)
+}
 
 fn audio(recording: &Recording) -> Option<&MeasuredAudio> {
     recording.measured.as_ref()?.audio.as_ref()
@@ -21,7 +47,7 @@ fn environment(recording: &Recording) -> Option<&Environment> {
 fn background(gather: &Gatherer) -> Values {
     let band = |(place, [low, high]): (usize, &[f64; 2])| {
         let levels = gather.means(|own| environment(own)?.background_db.get(place).copied());
-        (format!("{low} to {high} Hz, dB"), levels)
+        (format!("{low} to {high} Hz, dB"), decibels(levels))
     };
     Values::Profile(Environment::BAND_EDGES_HZ.array_windows().enumerate().map(band).collect())
 }
@@ -29,7 +55,7 @@ fn background(gather: &Gatherer) -> Values {
 fn decay(gather: &Gatherer) -> Values {
     let rate = |(place, name): (usize, &str)| {
         let rates = gather.means(|own| environment(own)?.decay_db_per_s.get(place).copied());
-        (format!("{name}, dB/s"), rates)
+        (format!("{name}, dB/s"), sizes(rates))
     };
     Values::Profile(Environment::DECAYS.into_iter().enumerate().map(rate).collect())
 }
@@ -39,7 +65,7 @@ fn length(gather: &Gatherer) -> Values {
     let of_task = |task: &Option<String>| {
         let seconds = |own: &Recording| Some(environment(own)?.sounding_seconds);
         let name = format!("{}, s", task.as_deref().unwrap_or("sound"));
-        (name, gather.means(|own| seconds(own).filter(|_| own.task == *task)))
+        (name, sizes(gather.means(|own| seconds(own).filter(|_| own.task == *task))))
     };
     let tasks = indexmap::IndexSet::<_>::from_iter(gather.recordings.iter().map(|own| &own.task));
     Values::Profile(tasks.into_iter().map(of_task).collect())
@@ -63,6 +89,9 @@ pub(super) fn conditions(gather: &Gatherer) -> impl Iterator<Item = Condition> +
     };
     let level =
         |level: fn(&Measured) -> Option<String>| gather.levels(|own| level(own.measured.as_ref()?));
+    let in_decibels = |value: fn(&MeasuredAudio) -> Option<f64>| {
+        Values::Numbers(decibels(gather.means(|own| value(audio(own)?))))
+    };
     let kind_of_transcript = |own: &Measured| {
         let kind = own.words.as_ref().map(|words| {
             format!("{}, {}", words.source, if words.are_timed { "timed" } else { "untimed" })
@@ -77,8 +106,8 @@ pub(super) fn conditions(gather: &Gatherer) -> impl Iterator<Item = Condition> +
         ("sample rate", level(|own| Some(own.audio.as_ref()?.recorded_at.to_string()))),
         ("bandwidth", number(|own| Some(own.measurement.usable_rate.hz() / own.recorded_at.hz()))),
         ("codec", level(|own| Some(own.audio.as_ref()?.codec.clone()))),
-        ("recording level", number(|own| Some(own.measurement.quality.level_db))),
-        ("noise floor", number(|own| own.measurement.quality.noise_floor_db)),
+        ("recording level", in_decibels(|own| Some(own.measurement.quality.level_db))),
+        ("noise floor", in_decibels(|own| own.measurement.quality.noise_floor_db)),
         ("clipping", number(|own| Some(f64::from(own.measurement.quality.clipped)))),
         ("recording length", length(gather)),
         ("having audio", level(|own| Some(if own.audio.is_some() { "yes" } else { "no" }.into()))),
