@@ -27,7 +27,7 @@ Planter = Callable[[Path, int], object]
 
 def plant(data: str, effect: str, folder: Path, seed: int) -> None:
     tool = DATA.parent / "tools" / "plant_confounds.py"
-    command = [tool, DATA / data / "study.csv", folder, effect, f"--seed={seed}"]
+    command: list[str | Path] = [tool, DATA / data / "study.csv", folder, effect, f"--seed={seed}"]
     subprocess.run([sys.executable, *command], check=True)
 
 
@@ -53,7 +53,7 @@ def findings(name: str, planter: Planter) -> list[set[str]]:
             folder = Path(os.environ.get("WORK", scratch), f"{name}-{seed}")
             if not (folder / "study.csv").exists():
                 planter(folder, seed)
-            command = [PHONARA, "study", folder / "study.csv", "--out", folder / "out"]
+            command: list[str | Path] = [PHONARA, "study", folder / "study.csv", "--out", folder / "out"]
             done = subprocess.run([*command, "--threads", "1"], capture_output=True, check=False)
             if done.returncode not in (0, 3):
                 raise RuntimeError(done.stderr)
