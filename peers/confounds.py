@@ -53,7 +53,13 @@ def findings(name: str, planter: Planter) -> list[set[str]]:
             folder = Path(os.environ.get("WORK", scratch), f"{name}-{seed}")
             if not (folder / "study.csv").exists():
                 planter(folder, seed)
-            command: list[str | Path] = [PHONARA, "study", folder / "study.csv", "--out", folder / "out"]
+            command: list[str | Path] = [
+                PHONARA,
+                "study",
+                folder / "study.csv",
+                "--out",
+                folder / "out",
+            ]
             done = subprocess.run([*command, "--threads", "1"], capture_output=True, check=False)
             if done.returncode not in (0, 3):
                 raise RuntimeError(done.stderr)
