@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use crate::limiter::Limiter;
 use crate::stream::Stream;
 use crate::{AudioError, SampleRate, Sound, Source};
@@ -12,18 +10,6 @@ const MAX_HOURS: f64 = 4.0;
 const FULL_LENGTH_HZ: f64 = 48_000.0;
 /// Times typed into a table are rounded, so a cut may end this far past the recording.
 const CUT_SLACK_SECONDS: f64 = 0.5;
-
-/// File endings taken for audio when a folder is searched. Formats that cannot be decoded are
-/// here too, so that such a file is refused by name instead of being passed over.
-pub const EXTENSIONS: &[&str] = &[
-    "wav", "wave", "flac", "mp3", "ogg", "oga", "m4a", "mp4", "aac", "aif", "aiff", "caf", "opus",
-    "webm", "mka", "amr", "sph", "wma", "3gp",
-];
-
-/// Whether a file's name ends in one of [`EXTENSIONS`], in any letter case.
-pub fn is_audio_path(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| EXTENSIONS.iter().any(|e| ending.eq_ignore_ascii_case(e)))
-}
 
 /// The part of a file to read, in seconds. The default is all of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -192,7 +178,7 @@ mod tests {
     }
 
     #[test]
-    fn a_header_that_is_wrong_about_the_length_is_named() {
+    fn a_header_that_is_wrong_about_the_length_loses_nothing_in_silence() {
         let whole = Sound::new(wave().collect(), SampleRate::of(8_000)).to_wav();
         let read = |stated: u32, bytes: &[u8]| {
             let lengths = [stated.saturating_add(36), stated].map(u32::to_le_bytes);
@@ -205,11 +191,8 @@ mod tests {
             Err(AudioError::CutShort { found: 1.0, stated: 2.0 })
         ));
         assert!(matches!(read(1_000_000_000, &whole), Err(AudioError::TooLong(_))));
-        assert!(
-            [0, 4_000]
-                .iter()
-                .all(|&stated| matches!(read(stated, &whole), Err(AudioError::RunsOn(_))))
-        );
+        // A recorder that was cut off leaves these.
+        assert!([0, 4_000].iter().all(|&stated| read(stated, &whole).unwrap() == 2.0));
         // These stand for a length that a recorder writing to a pipe could not know.
         assert!([u32::MAX, 0x7fff_f000].iter().all(|&stated| read(stated, &whole).unwrap() == 2.0));
         assert_eq!(read(32_000, &[&whole[..], b"LIST", &[7; 50_000]].concat()).unwrap(), 2.0);

@@ -9,7 +9,7 @@ pub enum AudioError {
     Io(#[from] std::io::Error),
     /// The container or codec is not one that Phonara reads.
     #[error(
-        "not audio that Phonara reads ({0}); use WAV, FLAC, MP3, Ogg, M4A or WebM, \
+        "not audio that Phonara reads ({0}); use WAV, FLAC, MP3, Ogg, MP4 or WebM, \
          or convert it with: ffmpeg -i INPUT OUTPUT.flac"
     )]
     Unsupported(String),
@@ -37,7 +37,7 @@ pub enum AudioError {
     TooLong(f64),
     /// Much less than its header states.
     #[error(
-        "the file ends at {found:.2} s, and its header says {stated:.2} s; copy it again, or keep what is there with: ffmpeg -i INPUT OUTPUT.flac"
+        "cut short: the file ends at {found:.2} s, and its header says {stated:.2} s; copy it again, or keep what is there with: ffmpeg -i INPUT OUTPUT.flac"
     )]
     CutShort {
         /// The length that it has.
@@ -45,11 +45,11 @@ pub enum AudioError {
         /// The length in its header.
         stated: f64,
     },
-    /// Much more than its header states, as a recorder that was cut off leaves it.
+    /// It states no length, and its last block is incomplete.
     #[error(
-        "its header says {0:.2} s, and more sound follows; repair it with: ffmpeg -ignore_length 1 -i INPUT OUTPUT.flac"
+        "cut short: the file ends at {0:.2} s, inside a block; copy it again, or keep what is there with: ffmpeg -i INPUT OUTPUT.flac"
     )]
-    RunsOn(f64),
+    EndsInsideABlock(f64),
     /// The part asked for is not inside the recording.
     #[error("the part asked for reaches {asked:.2} s, but the recording lasts {available:.2} s")]
     CutOutside {

@@ -5,19 +5,21 @@
 
 mod bandwidth;
 mod codec;
+mod container;
 mod decoder;
 mod error;
 mod limiter;
+mod movie;
 mod quality;
 mod sound;
 mod source;
 mod stream;
+mod timeline;
 mod wav;
 
 pub use bandwidth::usable_rate;
-pub use decoder::{
-    Cut, Decoded, EXTENSIONS, Outline, is_audio_path, outline, read, read_limited, sample_rate_of,
-};
+pub use container::{EXTENSIONS, holds_media, is_audio_path};
+pub use decoder::{Cut, Decoded, Outline, outline, read, read_limited, sample_rate_of};
 pub use error::AudioError;
 pub use quality::Quality;
 pub use sound::{SampleRate, Sound};

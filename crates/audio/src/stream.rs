@@ -1,29 +1,24 @@
 //! A file's audio track, decoded block by block.
 
-use std::io::{ErrorKind, Read, Seek};
+use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use symphonia::core::errors::Error;
 use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatReader, TrackType};
 use symphonia::core::io::MediaSourceStream;
+use symphonia::core::packet::Packet;
 
 use crate::codec::Codec;
 use crate::decoder::MAX_CHANNELS;
-use crate::{AudioError, SampleRate, Source};
-
-/// Formats met in this field that no kept library reads, by their first bytes.
-const UNREAD_FORMATS: &[(&[u8], &str)] = &[
-    (b"#!AMR", "it is AMR"),
-    (b"NIST_1A", "it is NIST SPHERE"),
-    (b"\x30\x26\xb2\x75", "it is Windows Media"),
-];
+use crate::movie::Movie;
+use crate::timeline::{Edit, Timeline};
+use crate::{AudioError, SampleRate, Source, container};
 
 /// More than these in a row, at either end, are a part of the recording that is lost.
 const MOST_BAD_PACKETS: usize = 16;
 
 const MOST_MISSING_SECONDS: f64 = 0.25;
-const MOST_STRAY_BYTES: u64 = 16 << 10;
 /// A header that promises about 2 GiB or more was written before the length was known.
 const UNKNOWN_BYTES: f64 = 2.1e9;
 
@@ -31,13 +26,18 @@ pub(crate) struct Stream {
     container: Box<dyn FormatReader>,
     pub codec: Codec,
     track: u32,
+    timeline: Timeline,
+    /// When the first packet of any track is played, in seconds.
+    origin: Option<f64>,
     /// The rate and channel count of the first block, which later ones must share.
     pub layout: Option<(SampleRate, usize)>,
     pub block: Vec<Vec<f32>>,
-    /// Samples per channel decoded so far, the current block included.
+    /// Samples per channel played so far, the current block included.
     pub position: usize,
     /// The samples per channel that the header promises, in the formats where that is exact.
     stated: Option<u64>,
+    /// Whether its last block is incomplete.
+    is_cut_short: bool,
 }
 
 impl Stream {
@@ -46,30 +46,40 @@ impl Stream {
     }
 
     fn probe(source: &Source) -> Result<Self, AudioError> {
-        let (mut file, mut start) = (source.open()?, Vec::new());
-        (&mut file).take(8).read_to_end(&mut start)?;
-        if start.is_empty() {
-            return Err(AudioError::Empty);
-        }
-        if let Some((_, name)) = UNREAD_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
-            return Err(AudioError::Unsupported((*name).into()));
-        }
-        file.rewind()?;
-        let source = MediaSourceStream::new(file, Default::default());
+        let bytes = MediaSourceStream::new(container::open(source)?, Default::default());
         let container = symphonia::default::get_probe()
-            .probe(&Hint::new(), source, Default::default(), Default::default())
+            .probe(&Hint::new(), bytes, Default::default(), Default::default())
             .map_err(|error| explain(error, 0.0))?;
         let (track, parameters) = container
             .default_track(TrackType::Audio)
             .and_then(|track| Some((track, track.codec_params.as_ref()?.audio()?)))
             .ok_or_else(|| AudioError::Unsupported("no audio track".into()))?;
-        let codec = Codec::new(parameters).map_err(|error| explain(error, 0.0))?;
         let format = container.format_info().short_name;
+        let movie =
+            if format == "isomp4" { Movie::read(source.open()?)? } else { Movie::default() };
+        let codec = Codec::new(parameters, movie.is_big_endian(track.id))
+            .map_err(|error| explain(error, 0.0))?;
         // An MP3's length is a guess, unless its encoder wrote a tag, which also has its delay.
         let is_exact = ["wave", "aiff", "caf", "flac"].contains(&format)
             || format == "mp3" && track.delay.is_some();
         let (track, stated) = (track.id, track.num_frames.filter(|_| is_exact));
-        Ok(Self { container, codec, track, layout: None, block: Vec::new(), position: 0, stated })
+        let mut edits = movie.edits(track)?;
+        if !edits.iter().any(|edit| matches!(edit, Edit::Play(_))) {
+            edits.push(Edit::Play(codec.delay_seconds()..f64::INFINITY));
+        }
+        Ok(Self {
+            container,
+            codec,
+            track,
+            timeline: Timeline::new(edits)?,
+            origin: None,
+            layout: None,
+            block: Vec::new(),
+            position: 0,
+            stated,
+            is_cut_short: movie.is_cut_short
+                || format == "ogg" && container::ends_inside_an_ogg_page(source)?,
+        })
     }
 
     /// The usual ending of a file in this container.
@@ -99,38 +109,64 @@ impl Stream {
         {
             return Err(AudioError::CutShort { found, stated });
         }
-        if self.ending() != "wav" {
-            return Ok(());
+        // An edit list can end before the part that is lost.
+        match self.is_cut_short && !self.timeline.has_ended() {
+            true => Err(AudioError::EndsInsideABlock(found)),
+            false => Ok(()),
         }
-        let mut rest = Vec::new();
-        self.container.into_inner().take(MOST_STRAY_BYTES).read_to_end(&mut rest)?;
-        let is_chunk = |name: &[u8]| {
-            name.iter().take(3).all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
-        };
-        let is_sound = rest.len() as u64 == MOST_STRAY_BYTES
-            && !rest.windows(3).take(2).any(is_chunk)
-            && rest.iter().any(|&byte| byte != 0);
-        if is_sound { Err(AudioError::RunsOn(found)) } else { Ok(()) }
     }
 
     /// Decodes the next block and gives its rate, or `None` at the end.
     pub fn advance(&mut self) -> Result<Option<SampleRate>, AudioError> {
         phonara_workers::stop_if_asked();
-        contained(self.seconds(), || self.decode_next())
+        loop {
+            if let Some((rate, _)) = self.layout
+                && self.timeline.pull(&mut self.block, rate)
+            {
+                self.position += self.block[0].len();
+                return Ok(Some(rate));
+            }
+            if self.timeline.has_ended() || !contained(self.seconds(), || self.decode_next())? {
+                return Ok(None);
+            }
+        }
     }
 
-    fn decode_next(&mut self) -> Result<Option<SampleRate>, AudioError> {
+    /// In Matroska, a track that starts after another says so by the time of its first packet.
+    fn note_start(&mut self, packet: &Packet) -> Result<(), AudioError> {
+        let track = self.container.tracks().iter().find(|track| track.id == packet.track_id);
+        let Some(time) = track.and_then(|track| track.time_base?.calc_time(packet.pts)) else {
+            return Ok(());
+        };
+        let late = time.as_secs_f64() - *self.origin.get_or_insert(time.as_secs_f64());
+        if packet.track_id == self.track {
+            // Packets that decode to nothing must not delay it again.
+            self.origin = Some(f64::INFINITY);
+            self.timeline.delay_by(late.max(0.0))?;
+        }
+        Ok(())
+    }
+
+    /// Gives the timeline the next packet's samples. False at the end.
+    fn decode_next(&mut self) -> Result<bool, AudioError> {
         let seconds = self.seconds();
         let malformed = |detail: &str| AudioError::Malformed { seconds, detail: detail.into() };
         let (mut skipped, mut bad) = (None, 0);
         loop {
             let packet = match self.container.next_packet() {
-                Ok(Some(packet)) if packet.track_id != self.track => continue,
                 Ok(Some(packet)) => packet,
-                Ok(None) => return Ok(None),
-                Err(Error::IoError(e)) if e.kind() == ErrorKind::UnexpectedEof => return Ok(None),
+                Ok(None) => return Ok(false),
+                Err(Error::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => {
+                    return Ok(false);
+                }
                 Err(error) => return Err(explain(error, seconds)),
             };
+            if !self.timeline.has_begun() && self.ending() == "webm" {
+                self.note_start(&packet)?;
+            }
+            if packet.track_id != self.track {
+                continue;
+            }
             let hz = match self.codec.decode(&packet, &mut self.block) {
                 Ok(_) if self.block.first().is_none_or(Vec::is_empty) => continue,
                 Ok(hz) => hz,
@@ -144,7 +180,7 @@ impl Stream {
             };
             // A bad packet at either end loses nothing that is measured. One in the middle
             // would splice two cycles together, which reads as jitter.
-            if let Some(error) = skipped.filter(|_| self.position > 0) {
+            if let Some(error) = skipped.filter(|_| self.timeline.has_begun()) {
                 return Err(malformed(&error.to_string()));
             }
             let layout = (SampleRate::try_from(hz)?, self.block.len());
@@ -157,12 +193,12 @@ impl Stream {
             if !self.block.iter().flatten().fold(true, |finite, s| finite & s.is_finite()) {
                 return Err(malformed("a sample is not a number"));
             }
-            if self.position == 0 && self.codec.name() != "flac" {
+            if !self.timeline.has_begun() && self.codec.name() != "flac" {
                 let bytes_each = packet.data.len() as f64 / self.block[0].len() as f64;
                 self.stated.take_if(|stated| *stated as f64 * bytes_each >= UNKNOWN_BYTES);
             }
-            self.position += self.block[0].len();
-            return Ok(Some(layout.0));
+            self.timeline.push(&mut self.block);
+            return Ok(true);
         }
     }
 }
@@ -179,6 +215,11 @@ fn contained<T>(
 fn explain(error: Error, seconds: f64) -> AudioError {
     match error {
         Error::IoError(error) if error.kind() != ErrorKind::UnexpectedEof => AudioError::Io(error),
+        // Symphonia says this of a Matroska file that is shorter than its header states.
+        Error::Unsupported("mkv: missing segment element") => AudioError::Malformed {
+            seconds,
+            detail: "it is cut short, or its header is lost".into(),
+        },
         Error::Unsupported(what) => AudioError::Unsupported(what.into()),
         other => AudioError::Malformed { seconds, detail: other.to_string() },
     }

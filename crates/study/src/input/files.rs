@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use phonara_audio::is_audio_path;
+use phonara_audio::{holds_media, is_audio_path};
 use phonara_transcript::{EXTENSIONS, is_transcript_json};
 use walkdir::WalkDir;
 
@@ -102,9 +102,11 @@ pub(super) fn in_folder(folder: &Path) -> Result<Vec<Files>> {
         let entry = entry
             .map_err(|error| StudyError::at(folder.display(), error, "repair or remove it"))?;
         let path = entry.path();
-        if entry.file_type().is_file()
-            && (is_audio_path(path) || is_transcript_path(path) && !is_about_the_data(path))
-        {
+        let is_recording = || match is_transcript_path(path) {
+            true => !is_about_the_data(path),
+            false => is_audio_path(path) || holds_media(path),
+        };
+        if entry.file_type().is_file() && is_recording() {
             paths.push(entry.into_path());
         }
     }
@@ -114,7 +116,7 @@ pub(super) fn in_folder(folder: &Path) -> Result<Vec<Files>> {
         found.retain(|files| !has_ending(files.main(), "txt"));
     }
     if found.is_empty() {
-        let remedy = "Phonara reads WAV, FLAC, MP3, Ogg, M4A and WebM audio, and CHAT, TextGrid, JSON, SRT, VTT and text transcripts";
+        let remedy = "Phonara reads WAV, FLAC, MP3, Ogg, MP4 and WebM audio, and CHAT, TextGrid, JSON, SRT, VTT and text transcripts";
         return Err(StudyError::at(
             folder.display(),
             "the folder holds no audio or transcripts",
