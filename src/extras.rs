@@ -55,7 +55,10 @@ impl Extras {
             return Ok(());
         };
         let overview = self.plots.as_ref().map(|folder| (folder, Overview::of(&decoded.sound)));
-        let request = request.for_task(input.task.as_deref());
+        let request = match &input.outcome {
+            Ok(measured) => Request { task: Some(measured.task), ..request.clone() },
+            Err(_) => request.for_task(input.task.as_deref()),
+        };
         let trace = Trace::of(decoded.sound, &request).map_err(|refusal| refusal.to_string());
         if let Some((folder, overview)) = overview {
             let svg = crate::report::draw_recording(

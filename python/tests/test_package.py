@@ -102,7 +102,7 @@ def test_a_study_is_the_commands_and_a_frames_can_be_repeated(
 
 def test_arguments_change_a_saved_study_as_flags_do(command, tmp_path):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 4)), columns=list("abcd"))
-    frame.assign(subject=[f"S{n // 2}_{n % 2}" for n in range(40)], label=[0, 0, 1, 1] * 10).to_csv(
+    frame.assign(subject=[f"S{n // 2}-{n}" for n in range(40)], label=[0, 0, 1, 1] * 10).to_csv(
         tmp_path / "t.csv", index=False
     )
     phonara.study(tmp_path / "t.csv", tmp_path / "a", one_per_subject=True, ignore="a", **QUICK)

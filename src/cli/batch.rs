@@ -15,7 +15,7 @@ pub struct BatchArgs {
     /// Keep each recording's measures in this folder, and use those that are there [default for a study: cache in --out]
     #[arg(long, value_name = "DIR")]
     pub cache: Option<PathBuf>,
-    /// Measure at this sample rate, and refuse recordings with a narrower band [default: each one's own, or a study's narrowest]
+    /// Measure at this sample rate, and refuse recordings with a narrower band [default: each one's own, or the narrowest that a study's people share]
     #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).try_map(SampleRate::try_from))]
     pub measure_at: Option<SampleRate>,
 }

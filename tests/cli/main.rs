@@ -13,6 +13,7 @@ mod fixtures;
 mod formats;
 mod fuzzing;
 mod honesty;
+mod kinds;
 mod measures;
 #[cfg(feature = "neural")]
 mod models;

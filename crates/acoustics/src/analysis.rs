@@ -6,14 +6,13 @@ use phonara_audio::{SampleRate, Sound};
 
 use crate::cycles::pulse_times;
 use crate::filter::interpolated;
-use crate::levels::Levels;
+use crate::levels::{LEVEL_WINDOW_SECONDS, Levels};
 use crate::measurement::{Preset, Request};
 use crate::mel::Spectra;
 use crate::pitch::{PitchSearch, PitchTrack};
 use crate::stats::quantile;
+use crate::syllables::{self, Syllable};
 use crate::task::TaskKind;
-
-pub(crate) const LEVEL_WINDOW_SECONDS: f64 = 0.064;
 
 pub(crate) struct Analysis {
     pub sound: Sound,
@@ -25,12 +24,17 @@ pub(crate) struct Analysis {
     pub min_pause_seconds: f64,
     /// The length of a vowel before its onset and decay were trimmed.
     pub held_seconds: Option<f64>,
+    /// The longest stretch of voicing, however quiet it gets.
+    pub voiced_seconds: Option<f64>,
     /// The span's voiced frames as they were tracked before the range was fitted.
     pub first_pass_hz: Option<Vec<f64>>,
     pitch: OnceCell<PitchTrack>,
     pulses: OnceCell<Vec<f64>>,
     spectra: OnceCell<Spectra>,
     levels: OnceCell<Levels>,
+    formants: OnceCell<[f64; 3]>,
+    /// Set beforehand from the whole recording, since the first burst comes before the span.
+    pub syllables: OnceCell<Vec<Syllable>>,
 }
 
 impl Analysis {
@@ -44,11 +48,14 @@ impl Analysis {
             clipped: false,
             min_pause_seconds: Request::USUAL_MIN_PAUSE,
             held_seconds: None,
+            voiced_seconds: None,
             first_pass_hz: None,
             pitch: OnceCell::new(),
             pulses: OnceCell::new(),
             spectra: OnceCell::new(),
             levels: OnceCell::new(),
+            formants: OnceCell::new(),
+            syllables: OnceCell::new(),
         }
     }
 
@@ -69,7 +76,21 @@ impl Analysis {
     }
 
     pub fn levels(&self) -> &Levels {
-        self.levels.get_or_init(|| Levels::of(&self.sound, LEVEL_WINDOW_SECONDS, 0.01))
+        self.levels.get_or_init(|| {
+            let levels = Levels::of(&self.sound, LEVEL_WINDOW_SECONDS, 0.01);
+            match self.task {
+                TaskKind::Speech => levels.following(|time| self.pitch().at(time).is_some()),
+                TaskKind::Vowel | TaskKind::Ddk => levels,
+            }
+        })
+    }
+
+    pub fn formants(&self) -> [f64; 3] {
+        *self.formants.get_or_init(|| crate::families::formants::medians(self))
+    }
+
+    pub fn syllables(&self) -> &[Syllable] {
+        self.syllables.get_or_init(|| syllables::find(&self.sound, self.pitch()))
     }
 
     /// The median F0, or the middle of the range searched where nothing is voiced.

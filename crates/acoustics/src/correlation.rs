@@ -5,7 +5,7 @@ use realfft::num_complex::Complex32;
 
 use crate::frames::{around, clamped, hann, position};
 use crate::kernels::{peak_about, sum};
-use crate::spectrum::Transform;
+use crate::spectrum::{PairedAutocorrelation, Transform};
 
 const PERIODS_PER_WINDOW: f64 = 3.0;
 
@@ -25,11 +25,12 @@ pub(crate) struct Autocorrelation<'a> {
     sound: &'a Sound,
     longest_period: usize,
     window: Vec<f32>,
-    window_correlation: Vec<f32>,
-    frame: Vec<f32>,
-    transform: Transform,
-    /// The last frame's correlation, from lag 0.
-    pub by_lag: Vec<f32>,
+    /// One over the window's own correlation.
+    corrections: Vec<f32>,
+    frames: [Vec<f32>; 2],
+    transform: PairedAutocorrelation,
+    /// The last two frames' correlations, from lag 0.
+    pub by_lag: [Vec<f32>; 2],
 }
 
 impl<'a> Autocorrelation<'a> {
@@ -37,15 +38,18 @@ impl<'a> Autocorrelation<'a> {
         PERIODS_PER_WINDOW / floor_hz
     }
 
-    pub fn new(sound: &'a Sound, floor_hz: f64) -> Self {
+    /// `spare_lags` are wanted beyond the longest period, as far as half the window has them.
+    pub fn new(sound: &'a Sound, floor_hz: f64, spare_lags: usize) -> Self {
         let (longest_period, length) = window_for(sound, floor_hz, PERIODS_PER_WINDOW);
-        let window = hann(length);
-        // Half a window of padding keeps the lags in use free of wrap-around.
-        let mut transform = Transform::holding(length + length / 2);
-        let raw = &autocorrelate(&mut transform, &window)[..=length / 2];
-        let window_correlation: Vec<f32> = raw.iter().map(|value| value / raw[0]).collect();
-        let (by_lag, frame) = (vec![0.0; window_correlation.len()], vec![0.0; length]);
-        Self { sound, longest_period, window, window_correlation, frame, transform, by_lag }
+        let (window, last) = (hann(length), (length / 2).min(longest_period + 2 + spare_lags));
+        // The padding keeps the lags in use free of wrap-around.
+        let mut transform = PairedAutocorrelation::holding(length + last);
+        transform.signals.iter_mut().zip(&window).for_each(|(out, weight)| out.re = *weight);
+        transform.run();
+        let raw = &transform.signals[..=last];
+        let corrections = Vec::from_iter(raw.iter().map(|value| raw[0].re / value.re));
+        let [by_lag, frames] = [last + 1, length].map(|count| [vec![0.0; count], vec![0.0; count]]);
+        Self { sound, longest_period, window, corrections, frames, transform, by_lag }
     }
 
     /// The first lag too long to be a period.
@@ -53,30 +57,35 @@ impl<'a> Autocorrelation<'a> {
         self.window.len() / PERIODS_PER_WINDOW as usize + 2
     }
 
-    /// Fills `by_lag` for the frame at `time`, and gives the peak amplitude near its centre.
+    /// Fills `by_lag` for the frames at two times, and gives the peak amplitude near each one's centre.
     #[inline(always)]
-    pub fn analyse(&mut self, time: f64) -> f32 {
-        let mean = local_mean(self.sound, time, self.longest_period);
-        let samples = around(self.sound, time, self.window.len());
-        for ((out, sample), weight) in self.frame.iter_mut().zip(samples).zip(&self.window) {
-            *out = (sample - mean) * weight;
+    pub fn analyse(&mut self, times: [f64; 2]) -> [f32; 2] {
+        let (centre, reach) = (self.window.len() / 2, self.longest_period / 2 + 1);
+        let mut peaks = [0.0; 2];
+        for ((frame, time), peak) in self.frames.iter_mut().zip(times).zip(&mut peaks) {
+            let mean = local_mean(self.sound, time, self.longest_period);
+            let samples = around(self.sound, time, self.window.len());
+            for ((out, sample), weight) in frame.iter_mut().zip(samples).zip(&self.window) {
+                *out = (sample - mean) * weight;
+            }
+            frame[samples.len()..].fill(0.0);
+            *peak = peak_about(&frame[centre - reach..centre + reach], 0.0);
         }
-        let raw = autocorrelate(&mut self.transform, &self.frame[..samples.len()]);
-        let energy = raw[0].max(f32::MIN_POSITIVE);
-        for ((out, value), window) in self.by_lag.iter_mut().zip(raw).zip(&self.window_correlation)
-        {
-            *out = value / (energy * window);
+        let (paired, padding) = self.transform.signals.split_at_mut(self.window.len());
+        for ((out, &re), &im) in paired.iter_mut().zip(&self.frames[0]).zip(&self.frames[1]) {
+            *out = Complex32::new(re, im);
         }
-        let (centre, reach) = (self.frame.len() / 2, self.longest_period / 2 + 1);
-        peak_about(&self.frame[centre - reach..centre + reach], 0.0)
+        padding.fill(Complex32::ZERO);
+        self.transform.run();
+        let (raw, [first, second]) = (&self.transform.signals, &mut self.by_lag);
+        let scales = [raw[0].re, raw[0].im].map(|energy| 1.0 / energy.max(f32::MIN_POSITIVE));
+        let outputs = first.iter_mut().zip(second);
+        for (((first, second), value), correction) in outputs.zip(raw).zip(&self.corrections) {
+            (*first, *second) =
+                (value.re * scales[0] * correction, value.im * scales[1] * correction);
+        }
+        peaks
     }
-}
-
-#[inline(always)]
-fn autocorrelate<'t>(transform: &'t mut Transform, frame: &[f32]) -> &'t [f32] {
-    transform.forward(frame);
-    transform.bins.iter_mut().for_each(|bin| *bin = Complex32::new(bin.norm_sqr(), 0.0));
-    transform.inverse()
 }
 
 /// The normalised correlation of one longest period with the samples that follow it. It needs no

@@ -5,7 +5,7 @@ use std::ops::Range;
 use phonara_audio::Sound;
 
 use crate::frames::{clamped, position};
-use crate::kernels::{dot, peak_about, vectorised};
+use crate::kernels::{SHIFTS, cross_correlate, dot, peak_about, vectorised};
 use crate::pitch::{PitchTrack, global_peak};
 use crate::stats::vertex;
 
@@ -18,7 +18,8 @@ const PAST_THE_EDGE: (f64, f32) = (0.7, 0.023_333);
 
 /// The time of one point in each cycle, at the same phase throughout a voiced span.
 pub(crate) fn pulse_times(sound: &Sound, pitch: &PitchTrack) -> Vec<f64> {
-    let walker = Walker { sound, pitch, loudest: global_peak(sound) };
+    let mut walker =
+        Walker { sound, pitch, loudest: global_peak(sound), buffers: Default::default() };
     let mut pulses: Vec<f64> = Vec::new();
     for span in pitch.voiced_spans() {
         let middle = 0.5 * (span.start + span.end);
@@ -51,6 +52,7 @@ struct Walker<'a> {
     sound: &'a Sound,
     pitch: &'a PitchTrack,
     loudest: f32,
+    buffers: [Vec<f32>; 3],
 }
 
 struct Match {
@@ -61,7 +63,7 @@ struct Match {
 
 impl Walker<'_> {
     /// Steps a cycle at a time from `time` to the span's edge, giving each pulse and its period.
-    fn walk(&self, mut time: f64, direction: f64, span: &Range<f64>) -> Vec<(f64, f64)> {
+    fn walk(&mut self, mut time: f64, direction: f64, span: &Range<f64>) -> Vec<(f64, f64)> {
         let mut pulses = Vec::new();
         while let Some(hz) = self.pitch.at(time) {
             let period = 1.0 / hz;
@@ -84,7 +86,7 @@ impl Walker<'_> {
 
     /// The place, about a period away, where the waveform around `time` recurs most exactly.
     #[inline(always)]
-    fn best_match(&self, time: f64, period: f64, direction: f64) -> Option<Match> {
+    fn best_match(&mut self, time: f64, period: f64, direction: f64) -> Option<Match> {
         let sound = self.sound;
         let place = |offset: f64| position(sound, time + offset * period);
         let (start, end) = (place(-0.5).round() as isize, place(0.5).round() as isize + 1);
@@ -92,23 +94,42 @@ impl Walker<'_> {
         let first = place(a.min(b) - 0.5).floor() as isize - start;
         let last = place(a.max(b) - 0.5).ceil() as isize - start;
 
-        let length = sound.samples().len() as isize;
+        let (cycle, start) = (clamped(sound, start, end), start.max(0));
+        let count = (last - first + 1) as usize;
+        let [stretch, correlations, energies] = &mut self.buffers;
+        // Silence stands for what lies outside the sound, and fills the last vector.
+        stretch.clear();
+        stretch.resize((-start - first).max(0) as usize, 0.0);
+        stretch.extend(clamped(sound, start + first, end + last));
+        stretch.resize(cycle.len() + count + SHIFTS + 2, 0.0);
+        correlations.resize(count.next_multiple_of(SHIFTS), 0.0);
+        cross_correlate(cycle, stretch, correlations);
+
+        let mut energy = dot(&stretch[..cycle.len()], stretch);
+        energies.resize(count, 0.0);
+        for ((out, leaving), entering) in
+            energies.iter_mut().zip(&*stretch).zip(&stretch[cycle.len()..])
+        {
+            *out = energy;
+            energy += entering * entering - leaving * leaving;
+        }
+        let own_energy = dot(cycle, cycle);
+        // Against digital silence the quotient would be rounding error over zero.
+        let audible = 1e-6 * own_energy.max(energies[0]);
+        for (correlation, &energy) in correlations.iter_mut().zip(&*energies) {
+            let norm = own_energy.sqrt() * energy.sqrt();
+            *correlation = if energy > audible && norm > 0.0 { *correlation / norm } else { 0.0 };
+        }
         let (mut before, mut at) = (0.0, 0.0);
-        let mut best: Option<(isize, [f64; 3])> = None;
-        let whole = clamped(sound, start, end);
-        let whole_energy = dot(whole, whole);
-        for shift in first..=last {
-            let (from, to) = (start.max(0).max(-shift), end.min(length).min(length - shift));
-            let (this, next) = (clamped(sound, from, to), clamped(sound, from + shift, to + shift));
-            let energy = if this.len() == whole.len() { whole_energy } else { dot(this, this) };
-            let norm = (f64::from(energy) * f64::from(dot(next, next))).sqrt();
-            let after = if norm > 0.0 { f64::from(dot(this, next)) / norm } else { 0.0 };
-            if at >= before && at >= after && best.is_none_or(|(_, top)| at > top[1]) {
+        let mut best: Option<(isize, [f32; 3])> = None;
+        for (&after, shift) in correlations[..count].iter().zip(first..) {
+            if (at >= before) & (at >= after) && best.is_none_or(|(_, top)| at > top[1]) {
                 best = Some((shift - 1, [before, at, after]));
             }
             (before, at) = (at, after);
         }
-        let (shift, [before, at, after]) = best?;
+        let (shift, [before, at, after]) =
+            best.map(|(shift, near)| (shift, near.map(f64::from)))?;
         let (offset, correlation) = vertex(before, at, after);
         let step = (shift as f64 + offset) / sound.rate().hz();
         let peak = peak_about(clamped(sound, start + shift, end + shift), 0.0);

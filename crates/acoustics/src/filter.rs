@@ -8,6 +8,8 @@ use crate::kernels::{dot, vectorised};
 
 /// Keeps the state out of the subnormal range, where arithmetic is slow, in digital silence.
 const BIAS: f64 = 1e-25;
+/// Wide enough for the drift of the mains, and to settle within a tenth of a second.
+const NOTCH_HZ: f64 = 5.0;
 const PRE_EMPHASIS_HZ: f64 = 50.0;
 /// Samples on each side in [`interpolated`].
 const SINC_DEPTH: usize = 50;
@@ -20,13 +22,25 @@ pub(crate) fn low_passed(sound: Sound, hz: f64) -> Sound {
     filtered(sound, hz, |k| [k * k, 2.0 * k * k, k * k])
 }
 
-/// A Butterworth section run forwards and backwards, so that no cycle is moved or skewed.
-fn filtered(sound: Sound, hz: f64, numerator: fn(f64) -> [f64; 3]) -> Sound {
+/// Removes one steady tone, and little of a voice that passes through its frequency.
+pub(crate) fn notched(sound: Sound, hz: f64) -> Sound {
     let rate = sound.rate();
-    let k = (PI * hz / rate.hz()).tan();
+    let (radius, cosine) = (1.0 - PI * NOTCH_HZ / rate.hz(), (2.0 * PI * hz / rate.hz()).cos());
+    let gain = 0.5 * (1.0 + radius * radius);
+    both_ways(sound, [gain, -2.0 * gain * cosine, gain], [-2.0 * gain * cosine, radius * radius])
+}
+
+/// A Butterworth section.
+fn filtered(sound: Sound, hz: f64, numerator: fn(f64) -> [f64; 3]) -> Sound {
+    let k = (PI * hz / sound.rate().hz()).tan();
     let norm = 1.0 / (1.0 + SQRT_2 * k + k * k);
-    let b = numerator(k).map(|b| b * norm);
     let a = [2.0 * (k * k - 1.0) * norm, (1.0 - SQRT_2 * k + k * k) * norm];
+    both_ways(sound, numerator(k).map(|b| b * norm), a)
+}
+
+/// A second-order section run forwards and backwards, so that no cycle is moved or skewed.
+fn both_ways(sound: Sound, b: [f64; 3], a: [f64; 2]) -> Sound {
+    let rate = sound.rate();
     let section = || {
         let mut state = [0.0; 2];
         move |sample: &mut f32| {

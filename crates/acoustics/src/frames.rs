@@ -68,6 +68,20 @@ pub(crate) fn gaussian(length: usize) -> Vec<f32> {
     (1..=length).map(|i| weight(i) as f32).collect()
 }
 
+/// A Kaiser window, as Praat takes intensity with.
+pub(crate) fn kaiser(length: usize, beta: f64) -> Vec<f32> {
+    let bessel = |x: f64| {
+        let terms = (1..50).scan(1.0, |term, k| {
+            *term *= (0.5 * x / f64::from(k)).powi(2);
+            Some(*term)
+        });
+        1.0 + terms.sum::<f64>()
+    };
+    let from_centre = |i: usize| (2 * i + 1) as f64 / length as f64 - 1.0;
+    let weight = |i: usize| bessel(beta * (1.0 - from_centre(i).powi(2)).sqrt()) / bessel(beta);
+    (0..length).map(|i| weight(i) as f32).collect()
+}
+
 /// The stretches of consecutive `true` values.
 pub fn runs(flags: impl IntoIterator<Item = bool>) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
@@ -75,6 +89,21 @@ pub fn runs(flags: impl IntoIterator<Item = bool>) -> Vec<Range<usize>> {
         match found.last_mut() {
             Some(run) if run.end == index => run.end += 1,
             _ => found.push(index..index + 1),
+        }
+    }
+    found
+}
+
+/// Runs in order, joined across every gap that is shorter than `gap`.
+pub(crate) fn joined(
+    runs: impl IntoIterator<Item = Range<usize>>,
+    gap: usize,
+) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    for run in runs {
+        match found.last_mut() {
+            Some(last) if run.start - last.end < gap => last.end = run.end,
+            _ => found.push(run),
         }
     }
     found

@@ -2,6 +2,9 @@
 //!
 //! Sums run in a fixed number of lanes, so every instruction set gives the same result.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x16};
+
 pub(crate) const LANES: usize = 16;
 /// Turns the natural logarithm of a power into decibels.
 pub(crate) const DB_PER_NEPER: f32 = 10.0 / std::f32::consts::LN_10;
@@ -9,7 +12,7 @@ pub(crate) const DB_PER_NEPER: f32 = 10.0 / std::f32::consts::LN_10;
 /// Runs `work` with the widest vectors this processor has. Only inlined code benefits.
 #[inline(always)]
 pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    fearless_simd::dispatch!(fearless_simd::Level::new(), _ => work())
+    fearless_simd::dispatch!(Level::new(), _ => work())
 }
 
 /// The sum of products over the shorter of two slices.
@@ -25,6 +28,37 @@ pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
         }
     }
     total(sums) + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
+}
+
+/// The shifts that [`cross_correlate`] takes at a time.
+pub(crate) const SHIFTS: usize = 2 * LANES;
+
+/// The sum of products of `pattern` with `signal` from each of its first `out.len()` samples, which
+/// is a multiple of [`SHIFTS`]. Each shift has a lane of its own, so nothing is summed across lanes.
+pub(crate) fn cross_correlate(pattern: &[f32], signal: &[f32], out: &mut [f32]) {
+    fearless_simd::dispatch!(Level::new(), simd => cross_correlate_with(simd, pattern, signal, out));
+}
+
+#[inline(always)]
+fn cross_correlate_with<S: Simd>(simd: S, pattern: &[f32], signal: &[f32], out: &mut [f32]) {
+    let (pairs, rest) = pattern.as_chunks::<2>();
+    for (out, first) in out.as_chunks_mut::<SHIFTS>().0.iter_mut().zip((0..).step_by(SHIFTS)) {
+        // Even and odd samples have their own sums, so that an addition does not wait for the last.
+        let mut sums = [[f32x16::splat(simd, 0.0); 2]; 2];
+        let stretches = signal[first..].array_windows::<{ SHIFTS + 1 }>().step_by(2);
+        let last = rest.first().map(|&sample| [sample, 0.0]);
+        for (pair, stretch) in pairs.iter().chain(&last).zip(stretches) {
+            for odd in 0..2 {
+                for half in 0..2 {
+                    let later = f32x16::from_slice(simd, &stretch[odd + half * LANES..][..LANES]);
+                    sums[odd][half] += later * f32x16::splat(simd, pair[odd]);
+                }
+            }
+        }
+        for half in 0..2 {
+            (sums[0][half] + sums[1][half]).store_slice(&mut out[half * LANES..][..LANES]);
+        }
+    }
 }
 
 #[inline(always)]

@@ -15,18 +15,23 @@
 //! ```
 
 mod analysis;
+mod articulation;
 mod combined;
 mod correlation;
 mod cycles;
 mod dynamics;
 mod environment;
+mod fading;
 mod families;
 mod filter;
 mod frames;
+mod hum;
 mod kernels;
 mod levels;
 mod measurement;
 mod mel;
+mod not_voice;
+mod parts;
 mod peaks;
 mod pitch;
 mod prediction;
@@ -34,6 +39,7 @@ mod refusal;
 mod spectrum;
 pub mod stats;
 mod survey;
+mod syllables;
 mod synthesis;
 mod task;
 mod tones;
@@ -41,21 +47,24 @@ mod trace;
 mod values;
 mod voicing;
 
-pub use combined::{FAMILY as COMBINED, avqi, vowel_space};
+pub use combined::{FAMILY as COMBINED, avqi, voice_indices, vowel_space};
 pub use environment::Environment;
 pub use families::{
     FAMILIES, Family, Measure, Outcome, all_families, declare, finite_or, for_readers_only,
 };
 pub use frames::runs;
 pub use levels::silences;
-pub use measurement::{Measurement, Preset, Request, measure};
+pub use measurement::{Measurement, Preset, Request, measure, measure_or_cut};
 pub use mel::{COEFFICIENTS, mfcc_frames};
+pub use parts::HeardPart;
 pub use refusal::Refusal;
+pub use syllables::Syllable;
 pub use synthesis::Voice;
 pub use task::TaskKind;
 pub use trace::{Overview, Trace};
 pub use values::Values;
 pub use voicing::voicing;
 
-/// Raised whenever a change gives any measure another value, so that stored ones are not reused.
-pub const METHOD_VERSION: u32 = 1;
+/// Raised whenever a sound is decoded, cut or refused otherwise, so that stored results are not reused.
+/// A change to one family raises only [`Family::version`].
+pub const CONDITIONING_VERSION: u32 = 2;

@@ -1,14 +1,17 @@
 //! From a sound to its measures.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use phonara_audio::{Quality, SampleRate, Sound, usable_rate};
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::Analysis;
+use crate::articulation::Articulation;
 use crate::environment::Environment;
 use crate::families::{FAMILIES, Family};
-use crate::filter::high_passed;
+use crate::filter::{high_passed, notched};
+use crate::parts::HeardPart;
 use crate::refusal::{Refusal, require_sound};
 use crate::survey::Survey;
 use crate::task::TaskKind;
@@ -91,6 +94,20 @@ pub struct Measurement {
 }
 
 impl Measurement {
+    /// What is known of a sound before its voice is sought.
+    fn begun(sound: &Sound) -> Result<Self, Refusal> {
+        require_sound(sound)?;
+        Ok(Self {
+            task: TaskKind::Vowel,
+            span: 0.0..sound.seconds(),
+            quality: Quality::of(sound),
+            environment: None,
+            usable_rate: usable_rate(sound),
+            is_pure_tone: false,
+            values: Values::default(),
+        })
+    }
+
     /// The value of the measure with this name, if it has one.
     pub fn value(&self, name: &str) -> Option<f64> {
         self.values.get(name)
@@ -99,7 +116,29 @@ impl Measurement {
 
 /// Measures a sound: the steady part of a vowel, or speech from its first voicing to its last.
 pub fn measure(sound: Sound, request: &Request) -> Result<Measurement, Refusal> {
-    let (analysis, mut measurement) = prepare(sound, request)?;
+    prepare(sound, request).map(|prepared| with_values(prepared, request))
+}
+
+/// The same, unless no task is given and the sound holds both held vowels and speech. Then it gives
+/// those parts, to be measured one by one.
+pub fn measure_or_cut(
+    sound: Sound,
+    request: &Request,
+) -> Result<Result<Measurement, Vec<HeardPart>>, Refusal> {
+    if request.task.is_some() || request.preset == Preset::Praat {
+        return measure(sound, request).map(Ok);
+    }
+    let surveyed = Surveyed::of(sound, request)?;
+    Ok(match surveyed.survey.parts() {
+        parts if parts.is_empty() => Ok(with_values(surveyed.conditioned(request)?, request)),
+        parts => Err(parts),
+    })
+}
+
+fn with_values(
+    (analysis, mut measurement): (Analysis, Measurement),
+    request: &Request,
+) -> Measurement {
     let applies = |family: &&&Family| {
         family.applies_to(analysis.task)
             || !analysis.is_conditioned() && family.applies_to(TaskKind::Vowel)
@@ -109,61 +148,74 @@ pub fn measure(sound: Sound, request: &Request) -> Result<Measurement, Refusal> 
             measurement.values.record(family, compute(&analysis));
         }
     }
-    Ok(measurement)
+    measurement
 }
 
 /// The part to be measured, and a measurement that has no values yet.
 pub(crate) fn prepare(sound: Sound, request: &Request) -> Result<(Analysis, Measurement), Refusal> {
-    require_sound(&sound)?;
-    let mut measurement = Measurement {
-        task: TaskKind::Vowel,
-        span: 0.0..sound.seconds(),
-        quality: Quality::of(&sound),
-        environment: None,
-        usable_rate: usable_rate(&sound),
-        is_pure_tone: false,
-        values: Values::default(),
-    };
-    let mut analysis = match request.preset {
-        Preset::Safe => condition(sound, request, &mut measurement)?,
-        Preset::Praat => {
-            let mut analysis = Analysis::plain(sound);
-            analysis.task =
-                request.task.unwrap_or_else(|| TaskKind::heard_in(&analysis.spectra().frames));
-            analysis
-        }
-    };
-    (analysis.min_pause_seconds, measurement.task) = (request.min_pause, analysis.task);
+    if request.preset == Preset::Safe {
+        return Surveyed::of(sound, request)?.conditioned(request);
+    }
+    let mut measurement = Measurement::begun(&sound)?;
+    measurement.task = request.task.unwrap_or_else(|| {
+        let articulation = Articulation::of(&sound);
+        let movement = articulation.movement(&articulation.audible(0..articulation.frames.count));
+        if movement.speech_likeness() > 1.0 { TaskKind::Speech } else { TaskKind::Vowel }
+    });
+    let mut analysis = Analysis::plain(sound);
+    (analysis.min_pause_seconds, analysis.task) = (request.min_pause, measurement.task);
     Ok((analysis, measurement))
 }
 
-fn condition(
+/// A sound in the band that is measured, without rumble or hum, that holds something periodic.
+struct Surveyed {
     sound: Sound,
-    request: &Request,
-    measurement: &mut Measurement,
-) -> Result<Analysis, Refusal> {
-    let found = measurement.usable_rate;
-    let rate = request.rate.unwrap_or(found.min(Request::TOP_RATE));
-    let sound = high_passed(sound.centred().limited_to(rate), RUMBLE_HZ);
-    let survey = Survey::of(&sound, request.task)?;
-    if found < rate {
-        return Err(Refusal::RateTooLow { found, needed: rate });
-    }
-    let task = match request.task {
-        Some(TaskKind::Vowel) if survey.is_plainly_speech() => return Err(Refusal::NotAVowel),
-        Some(task) => task,
-        None => TaskKind::heard_in(&survey.voiced_spectra()),
-    };
-    let held = (task == TaskKind::Vowel).then(|| survey.held_span());
-    measurement.span = held.as_ref().map_or_else(|| survey.voiced_extent(), Survey::steady_part);
-    measurement.is_pure_tone = survey.check_for_tone(&measurement.span)?;
-    measurement.environment = Some(Environment::of(&sound));
+    survey: Survey,
+    measurement: Measurement,
+}
 
-    let mut analysis = Analysis::plain(sound.into_part(measurement.span.clone()));
-    (analysis.preset, analysis.task, analysis.clipped) =
-        (Preset::Safe, task, measurement.quality.clipped);
-    analysis.search = survey.pitch_search(&measurement.span, task);
-    analysis.held_seconds = held.map(|span| span.end - span.start);
-    analysis.first_pass_hz = Some(survey.voiced_hz_in(&measurement.span));
-    Ok(analysis)
+impl Surveyed {
+    fn of(sound: Sound, request: &Request) -> Result<Self, Refusal> {
+        let mut measurement = Measurement::begun(&sound)?;
+        let rate = request.rate.unwrap_or(measurement.usable_rate.min(Request::TOP_RATE));
+        let mut sound = high_passed(sound.centred().limited_to(rate), RUMBLE_HZ);
+        let mut survey = Survey::of(&sound, request.task)?;
+        // The audit must hear the hum.
+        measurement.environment = Some(Environment::of(&sound));
+        if let tones @ [_, ..] = &survey.hum_hz()[..] {
+            sound = tones.iter().fold(sound, |sound, &hz| notched(sound, hz));
+            survey = Survey::of(&sound, request.task)?;
+        }
+        Ok(Self { sound, survey, measurement })
+    }
+
+    fn conditioned(self, request: &Request) -> Result<(Analysis, Measurement), Refusal> {
+        let Self { sound, survey, mut measurement } = self;
+        survey.require_person(request.task)?;
+        if let Some(needed) = request.rate.filter(|&needed| measurement.usable_rate < needed) {
+            return Err(Refusal::RateTooLow { found: measurement.usable_rate, needed });
+        }
+        let task = match request.task {
+            Some(TaskKind::Vowel) if survey.is_plainly_speech() => return Err(Refusal::NotAVowel),
+            Some(task) => task,
+            None => survey.heard_task(),
+        };
+        let held = (task == TaskKind::Vowel).then(|| survey.held_span());
+        let span =
+            held.as_ref().map_or_else(|| survey.voiced_extent(), |held| survey.steady_part(held));
+        measurement.is_pure_tone = survey.check_for_tone(&span)?;
+
+        let syllables = (task == TaskKind::Ddk).then(|| survey.syllables(&sound));
+        let mut analysis = Analysis::plain(sound.into_part(span.clone()));
+        (analysis.preset, analysis.task, analysis.clipped) =
+            (Preset::Safe, task, measurement.quality.clipped);
+        analysis.min_pause_seconds = request.min_pause;
+        analysis.search = survey.pitch_search(&span, task);
+        analysis.held_seconds = held.map(|span| span.end - span.start);
+        analysis.voiced_seconds =
+            analysis.held_seconds.map(|held| held.max(survey.longest_voicing_seconds()));
+        analysis.first_pass_hz = Some(survey.voiced_hz_in(&span));
+        analysis.syllables = syllables.map(OnceCell::from).unwrap_or_default();
+        Ok((analysis, Measurement { task, span, ..measurement }))
+    }
 }

@@ -72,7 +72,7 @@ pub fn mfcc_frames(sound: &Sound) -> Vec<(f64, [f32; COEFFICIENTS])> {
 }
 
 /// A triangular filter: its first bin and its weights.
-type Band = (usize, Vec<f32>);
+pub(crate) type Band = (usize, Vec<f32>);
 
 fn analyse(sound: &Sound) -> Spectra {
     let rate = sound.rate();
@@ -122,7 +122,7 @@ fn analyse(sound: &Sound) -> Spectra {
     Spectra { frames: all, power: long_term, bin_hz }
 }
 
-fn bands(top_hz: f64, bin_hz: f64) -> Vec<Band> {
+pub(crate) fn bands(top_hz: f64, bin_hz: f64) -> Vec<Band> {
     let mel = |hz: f64| (1.0 + hz / 700.0).ln();
     let step = (mel(top_hz) - mel(LOWEST_HZ)) / (BANDS + 1) as f64;
     let edge = |index: usize| 700.0 * ((mel(LOWEST_HZ) + index as f64 * step).exp() - 1.0) / bin_hz;

@@ -6,7 +6,7 @@
 use std::f64::consts::PI;
 use std::ops::Range;
 
-use crate::kernels::{LANES, total};
+use crate::kernels::{LANES, dot};
 use crate::stats::vertex;
 
 #[derive(Clone, Copy, Debug)]
@@ -15,63 +15,73 @@ pub(crate) struct Peak {
     pub height: f64,
 }
 
+/// The curve is interpolated at this many places from each sample to the next, so that the weights
+/// can be kept. A parabola through three of those is exact enough.
+const PHASES: usize = 16;
+
 /// An even function of lag, stored so that interpolation can run through lag 0.
 pub(crate) struct Curve {
-    /// Lags from `-last` to `last`, each multiplied by (-1)^lag: the sinc's alternating sign.
-    signed: Vec<f32>,
+    /// Lags from `-depth` to `last`.
+    values: Vec<f32>,
     last: usize,
     /// The most samples used on each side.
     depth: usize,
+    /// The weights for each depth and phase that has been met.
+    weights: Vec<Vec<f32>>,
 }
 
 impl Curve {
     pub fn new(lags: usize, depth: usize) -> Self {
-        Self { signed: vec![0.0; 2 * lags + LANES], last: lags - 1, depth }
+        let depth = depth.min(lags - 1);
+        let weights = vec![Vec::new(); (depth + 1) * PHASES];
+        Self { values: vec![0.0; depth + lags + LANES], last: lags - 1, depth, weights }
     }
 
     #[inline(always)]
     pub fn load(&mut self, by_lag: &[f32]) {
-        let (negative, positive) = self.signed.split_at_mut(self.last);
-        for (lag, (out, value)) in positive.iter_mut().zip(by_lag).enumerate() {
-            *out = if lag % 2 == 0 { *value } else { -value };
-        }
-        negative.iter_mut().rev().zip(&positive[1..]).for_each(|(out, value)| *out = *value);
+        let (negative, positive) = self.values.split_at_mut(self.depth);
+        positive[..by_lag.len()].copy_from_slice(by_lag);
+        negative.iter_mut().rev().zip(&by_lag[1..]).for_each(|(out, value)| *out = *value);
     }
 
     /// The true maximum near a rough one.
     #[inline(always)]
-    pub fn refine(&self, rough: Peak) -> Peak {
-        let mut peak = rough;
-        for step in [0.2, 0.05] {
-            let (before, at) = (self.at(peak.lag - step), self.at(peak.lag));
-            let after = self.at(peak.lag + step);
-            let (offset, height) = vertex(before, at, after);
-            let is_top = 2.0 * at > before + after && offset.abs() <= 2.0;
-            peak = if is_top {
-                Peak { lag: peak.lag + offset * step, height }
+    pub fn refine(&mut self, rough: Peak) -> Peak {
+        let mut place = (rough.lag * PHASES as f64 + 0.5) as usize;
+        let mut near = [self.at(place - 1), self.at(place), self.at(place + 1)];
+        for _ in 0..PHASES / 2 {
+            if near[2] > near[1] {
+                place += 1;
+                near = [near[1], near[2], self.at(place + 1)];
+            } else if near[0] > near[1] {
+                place -= 1;
+                near = [self.at(place - 1), near[0], near[1]];
             } else {
-                Peak { lag: peak.lag + step.copysign(after - before), height: after.max(before) }
-            };
+                break;
+            }
         }
+        let is_top = near[1] >= near[0].max(near[2]);
+        let (offset, height) =
+            if is_top { vertex(near[0], near[1], near[2]) } else { (0.0, near[1]) };
         // Dividing by the window's correlation can overshoot; such a peak is no better than 1.
-        Peak { height: if peak.height > 1.0 { 1.0 / peak.height } else { peak.height }, ..peak }
+        let height = if height > 1.0 { 1.0 / height } else { height };
+        Peak { lag: (place as f64 + offset) / PHASES as f64, height }
     }
 
     fn sample(&self, lag: usize) -> f64 {
-        let value = f64::from(self.signed[self.last + lag]);
-        if lag.is_multiple_of(2) { value } else { -value }
+        self.values[self.depth + lag].into()
     }
 
-    /// Interpolates with a sinc under a raised cosine that ends where the samples do.
+    /// The value at a lag of `place / PHASES`.
     #[inline(always)]
-    fn at(&self, lag: f64) -> f64 {
-        let below = (lag as usize).min(self.last);
-        let fraction = lag - below as f64;
+    fn at(&mut self, place: usize) -> f64 {
+        let (below, phase) = ((place / PHASES).min(self.last), place % PHASES);
+        let fraction = phase as f64 / PHASES as f64;
         let depth = self.depth.min(self.last - below);
-        if depth == 0 || fraction < 1e-6 {
+        if depth == 0 || phase == 0 {
             return self.sample(below);
         }
-        if depth == 1 || fraction > 1.0 - 1e-6 {
+        if depth == 1 {
             return self.sample(below) * (1.0 - fraction) + self.sample(below + 1) * fraction;
         }
         if depth == 2 {
@@ -82,24 +92,28 @@ impl Curve {
                 [0.5 * (d - a) + 1.5 * (b - c), a - 2.5 * b + 2.0 * c - 0.5 * d, 0.5 * (c - a), b];
             return terms.iter().fold(0.0, |sum, term| sum * fraction + term);
         }
-        let fraction = fraction as f32;
-        let reach = [1.0 / (depth as f32 + fraction), 1.0 / (depth as f32 + 1.0 - fraction)];
-        let first = self.last + below + 1 - depth;
-        let taps = &self.signed[first..first + (2 * depth).next_multiple_of(LANES)];
-        let mut steps: [f32; LANES] = std::array::from_fn(|lane| depth as f32 - 1.0 - lane as f32);
-        let mut sums = [0.0; LANES];
-        for taps in taps.as_chunks::<LANES>().0 {
-            for lane in 0..LANES {
-                let distance = steps[lane] + fraction;
-                let share = distance * if distance > 0.0 { reach[0] } else { reach[1] };
-                let weight = if share > -1.0 { raised_cosine(share) } else { 0.0 };
-                sums[lane] += taps[lane] * weight / distance;
-                steps[lane] -= LANES as f32;
-            }
+        let weights = &mut self.weights[depth * PHASES + phase];
+        if weights.is_empty() {
+            *weights = sinc_weights(depth, fraction);
         }
-        let sign = if below.is_multiple_of(2) { 1.0 } else { -1.0 };
-        sign * (PI * f64::from(fraction)).sin() / PI * f64::from(total(sums))
+        dot(&self.values[self.depth + below + 1 - depth..], weights).into()
     }
+}
+
+/// A sinc under a raised cosine that ends where the samples do, padded to whole vectors.
+#[inline(always)]
+fn sinc_weights(depth: usize, fraction: f64) -> Vec<f32> {
+    let sine = ((PI * fraction).sin() / PI) as f32;
+    let fraction = fraction as f32;
+    let reach = [1.0 / (depth as f32 + fraction), 1.0 / (depth as f32 + 1.0 - fraction)];
+    let mut weights = vec![0.0; (2 * depth).next_multiple_of(LANES)];
+    for (weight, tap) in weights[..2 * depth].iter_mut().zip(0_i32..) {
+        let steps = depth as i32 - 1 - tap;
+        let distance = steps as f32 + fraction;
+        let share = distance * if steps >= 0 { reach[0] } else { reach[1] };
+        *weight = if steps % 2 == 0 { sine } else { -sine } * raised_cosine(share) / distance;
+    }
+    weights
 }
 
 /// cos²(πx/2) for |x| ≤ 1, by its Taylor series, which vectorises where `cos` does not.
@@ -118,10 +132,21 @@ pub(crate) fn rough_peaks(by_lag: &[f32], lags: Range<usize>, threshold: f32, ou
     out.clear();
     let end = lags.end.min(by_lag.len() - 1);
     let start = lags.start.clamp(2, end);
-    for (lag, near) in (start..).zip(by_lag[start - 1..=end].windows(3)) {
-        if (near[1] > threshold) & (near[1] > near[0]) & (near[1] >= near[2]) {
-            let (offset, height) = vertex(near[0].into(), near[1].into(), near[2].into());
-            out.push(Peak { lag: lag as f64 + offset, height });
+    for first in (start..end).step_by(32) {
+        let near = &by_lag[first - 1..=end.min(first + 32)];
+        // A bit for each lag, so that the comparisons vectorise and only peaks cost a branch.
+        let mut found = 0_u32;
+        for (((before, at), after), bit) in
+            near.iter().zip(&near[1..]).zip(&near[2..]).zip(0_u32..32)
+        {
+            found |= u32::from((*at > threshold) & (at > before) & (at >= after)) << bit;
+        }
+        while found != 0 {
+            let bit = found.trailing_zeros() as usize;
+            let (offset, height) =
+                vertex(near[bit].into(), near[bit + 1].into(), near[bit + 2].into());
+            out.push(Peak { lag: (first + bit) as f64 + offset, height });
+            found &= found - 1;
         }
     }
 }

@@ -5,16 +5,21 @@ use std::ops::Range;
 use phonara_audio::Sound;
 
 use crate::correlation::Autocorrelation;
+use crate::fading::local_loud_db;
 use crate::frames::{Frames, runs};
 use crate::kernels::{peak_about, vectorised};
 use crate::peaks::{Curve, Peak, rough_peaks};
 use crate::stats::nth_largest;
 
+/// In a breathy voice only the harmonics below this stand clear of the noise.
+pub(crate) const CLEAR_HARMONICS_HZ: f64 = 900.0;
 const MAX_CANDIDATES: usize = 14;
 const SINC_DEPTH: usize = 70;
 const SILENCE_THRESHOLD: f64 = 0.03;
 /// How much correlation a voice may lose between one period and several.
 const PERSISTENCE_SLACK: f64 = 0.15;
+/// Noise seldom correlates this well.
+const CLEARLY_VOICED: f32 = 0.7;
 /// The two path costs are stated for a step of 10 ms.
 const OCTAVE_JUMP_COST: f64 = 0.35;
 const VOICING_CHANGE_COST: f64 = 0.14;
@@ -35,6 +40,8 @@ pub(crate) struct PitchSearch {
     /// A shorter period must still repeat after this long. A voice does, and the ringing of a
     /// formant or of narrow-band noise does not. With 0, it need not.
     pub persistence_seconds: f64,
+    /// Whether silence is judged against the voice nearby.
+    pub follows_fading: bool,
 }
 
 impl PitchSearch {
@@ -47,7 +54,26 @@ impl PitchSearch {
         octave_cost: 0.01,
         loudest_seconds: 0.0,
         persistence_seconds: 0.0,
+        follows_fading: false,
     };
+
+    /// Wide enough for any voice, and for mains hum to show as itself. A rough voice also repeats
+    /// every two or three cycles, so the octave cost is higher than usual.
+    pub const SURVEY: Self = Self {
+        floor_hz: 45.0,
+        ceiling_hz: 700.0,
+        step: 0.02,
+        octave_cost: 0.06,
+        // Longer than a knock or a click, and shorter than any usable voice.
+        loudest_seconds: 0.2,
+        persistence_seconds: 0.005,
+        ..Self::USUAL
+    };
+}
+
+/// Whether two frames are voiced at nearly one pitch.
+pub(crate) fn glides(a: &Option<f64>, b: &Option<f64>) -> bool {
+    a.zip(*b).is_some_and(|(a, b)| (a / b).ln().abs() < 0.1)
 }
 
 pub(crate) struct PitchTrack {
@@ -122,27 +148,29 @@ pub(crate) fn global_peak(sound: &Sound) -> f32 {
 #[inline(always)]
 fn candidates(sound: &Sound, search: PitchSearch, frames: Frames) -> Vec<Vec<Candidate>> {
     let rate = sound.rate().hz();
-    let mut correlation = Autocorrelation::new(sound, search.floor_hz);
-    let mut curve = Curve::new(correlation.by_lag.len(), SINC_DEPTH);
+    let spare_lags = SINC_DEPTH.max(sound.rate().samples_in(search.persistence_seconds) + 4);
+    let mut correlation = Autocorrelation::new(sound, search.floor_hz, spare_lags);
+    let mut curve = Curve::new(correlation.by_lag[0].len(), SINC_DEPTH);
     let lags = (rate / search.ceiling_hz) as usize..correlation.lag_limit();
     let strength = |peak: &Peak| {
         peak.height - search.octave_cost * (search.ceiling_hz * peak.lag / rate).log2()
     };
     let (mut peaks, mut all) = (Vec::new(), Vec::with_capacity(frames.count));
     let mut amplitudes = Vec::with_capacity(frames.count);
-    for time in frames.times() {
-        amplitudes.push(f64::from(correlation.analyse(time)));
-        rough_peaks(
-            &correlation.by_lag,
-            lags.clone(),
-            0.5 * search.voicing_threshold as f32,
-            &mut peaks,
-        );
+    for number in 0..frames.count {
+        if number % 2 == 0 {
+            let times =
+                [number, (number + 1).min(frames.count - 1)].map(|frame| frames.time(frame));
+            let pair = correlation.analyse(times).map(f64::from);
+            amplitudes.extend(pair.into_iter().take(frames.count - number));
+        }
+        let by_lag = &correlation.by_lag[number % 2];
+        rough_peaks(by_lag, lags.clone(), 0.5 * search.voicing_threshold as f32, &mut peaks);
         if peaks.len() > MAX_CANDIDATES {
             peaks.sort_by(|a, b| strength(b).total_cmp(&strength(a)));
             peaks.truncate(MAX_CANDIDATES);
         }
-        curve.load(&correlation.by_lag);
+        curve.load(by_lag);
         let mut frame = Vec::with_capacity(1 + peaks.len());
         frame.push(Candidate { octave: None, strength: 0.0, origin: 0 });
         for &rough in &peaks {
@@ -150,7 +178,7 @@ fn candidates(sound: &Sound, search: PitchSearch, frames: Frames) -> Vec<Vec<Can
             let repeats = (search.persistence_seconds * rate / peak.lag).ceil();
             if repeats > 1.0 {
                 let later = (repeats * peak.lag) as usize;
-                let near = correlation.by_lag.iter().skip(later - 1).take(4);
+                let near = by_lag.iter().skip(later - 1).take(4);
                 peak.height = peak
                     .height
                     .min(near.fold(0.0, |top, &r| f64::max(top, r.into())) + PERSISTENCE_SLACK);
@@ -166,7 +194,15 @@ fn candidates(sound: &Sound, search: PitchSearch, frames: Frames) -> Vec<Vec<Can
         0 => f64::from(global_peak(sound)),
         frames => nth_largest(&amplitudes, frames).max(f64::MIN_POSITIVE),
     };
-    for (frame, amplitude) in all.iter_mut().zip(amplitudes) {
+    let mut references = vec![loudest; all.len()];
+    if search.follows_fading {
+        let decibels = |amplitude: &f64| 20.0 * amplitude.log10();
+        let is_clear = |frame: usize| all[frame].iter().any(|one| one.strength > CLEARLY_VOICED);
+        let db = Vec::from_iter(amplitudes.iter().map(decibels));
+        references = local_loud_db(&db, search.step, decibels(&loudest), is_clear);
+        references.iter_mut().for_each(|level| *level = 10_f64.powf(*level / 20.0));
+    }
+    for ((frame, amplitude), loudest) in all.iter_mut().zip(amplitudes).zip(references) {
         frame[0].strength =
             unvoiced_strength(amplitude / loudest, SILENCE_THRESHOLD, search.voicing_threshold)
                 as f32;

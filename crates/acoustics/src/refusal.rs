@@ -22,6 +22,15 @@ pub enum Refusal {
     /// A steady tone at the frequency of the power supply.
     #[error("no voice: the only steady sound is {0} Hz mains hum")]
     Hum(u32),
+    /// Notes of a scale.
+    #[error("no voice: the sound is music")]
+    Music,
+    /// One note, steadier than a person can hold it and with no vowel's spectrum.
+    #[error("no voice: the sound is an instrument or a machine")]
+    SteadyNote,
+    /// Short bursts that are neither words nor repeated syllables.
+    #[error("no speech or held vowel: the sound is short bursts, such as coughs or laughter")]
+    Bursts,
     /// Connected speech where a held vowel was expected.
     #[error("this is connected speech, and the task is a held vowel")]
     NotAVowel,

@@ -1,14 +1,20 @@
 //! Real Fourier transforms with their buffers.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
 
+use phonara_audio::Sound;
 use realfft::num_complex::Complex32;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
+use rustfft::{Fft, FftPlanner};
+
+use crate::frames::hann;
 
 thread_local! {
     // A plan costs as much as dozens of transforms, and most files of a study share theirs.
     static PLANNER: RefCell<RealFftPlanner<f32>> = RefCell::new(RealFftPlanner::new());
+    static COMPLEX_PLANNER: RefCell<FftPlanner<f32>> = RefCell::new(FftPlanner::new());
 }
 
 pub(crate) struct Transform {
@@ -75,4 +81,65 @@ impl Transform {
             .expect("buffers are sized by the plan");
         &self.signal
     }
+}
+
+/// The autocorrelations of two frames, as the real and imaginary parts of one transform. That saves
+/// the twiddling that a real transform ends with.
+pub(crate) struct PairedAutocorrelation {
+    transform: Arc<dyn Fft<f32>>,
+    scratch: Vec<Complex32>,
+    spectrum: Vec<Complex32>,
+    /// The frames, padded with zeros; and afterwards their autocorrelations, on an arbitrary scale.
+    pub signals: Vec<Complex32>,
+}
+
+impl PairedAutocorrelation {
+    /// Of the first fast size that holds `length` samples.
+    pub fn holding(length: usize) -> Self {
+        let sizes = [1, 3, 5, 9].map(|odd| odd * length.div_ceil(odd).next_power_of_two().max(16));
+        let size = sizes.into_iter().min().unwrap_or(length);
+        let transform = COMPLEX_PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(size));
+        let scratch = vec![Complex32::ZERO; transform.get_outofplace_scratch_len()];
+        let signals = vec![Complex32::ZERO; size];
+        Self { transform, scratch, spectrum: signals.clone(), signals }
+    }
+
+    #[inline(always)]
+    pub fn run(&mut self) {
+        let Self { transform, scratch, spectrum, signals } = self;
+        transform.process_outofplace_with_scratch(signals, spectrum, scratch);
+        let powers = |a: Complex32, b: Complex32| {
+            Complex32::new((a + b.conj()).norm_sqr(), (a - b.conj()).norm_sqr())
+        };
+        let half = spectrum.len() / 2;
+        for own_mirror in [0, half] {
+            spectrum[own_mirror] = powers(spectrum[own_mirror], spectrum[own_mirror]);
+        }
+        let (low, high) = spectrum[1..].split_at_mut(half);
+        for (low, high) in low[..half - 1].iter_mut().zip(high.iter_mut().rev()) {
+            *low = powers(*low, *high);
+            *high = *low;
+        }
+        // Power spectra are even, so the forward transform inverts them.
+        transform.process_outofplace_with_scratch(spectrum, signals, scratch);
+    }
+}
+
+/// The mean power in each bin over frames of some length in a span, and the width of a bin in hertz.
+pub(crate) fn mean_power(sound: &Sound, span: &Range<f64>, frame_seconds: f64) -> (Vec<f64>, f64) {
+    /// A steady sound is the same throughout, so this much of it tells all.
+    const LONGEST_SECONDS: f64 = 10.0;
+    let window = hann(sound.rate().samples_in(frame_seconds));
+    let mut transform = Transform::holding(window.len());
+    let mut power = vec![0.0; transform.bins.len()];
+    let part = sound.part(span.start..span.end.min(span.start + LONGEST_SECONDS));
+    let frames = part.samples().chunks_exact(window.len());
+    let count = frames.len() as f64;
+    for frame in frames {
+        transform.forward_windowed(frame, 0.0, &window);
+        for (mean, bin) in power.iter_mut().zip(&transform.bins) {
+            *mean += f64::from(bin.norm_sqr()) / count;
+        }
+    }
+    (power, sound.rate().hz() / transform.size() as f64)
 }

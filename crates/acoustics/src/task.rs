@@ -1,18 +1,30 @@
-//! What a participant was asked to do, and telling it from the sound where nobody says.
+//! What a participant was asked to do, and what a task's name says of that.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::mel::{COEFFICIENTS, MelFrame};
-use crate::stats::{mean, quantile};
-
-/// Frames this far under the loud ones are pauses or background.
-const AUDIBLE_RANGE_DB: f64 = 25.0;
-/// Spectra are averaged over this many frames, which smooths roughness but not syllables.
-const SMOOTHING_FRAMES: usize = 6;
-/// The spectral movement that separates a held vowel from speech.
-pub(crate) const SPEECH_MOVEMENT_DB: f64 = 4.0;
+/// Parts of names that say a kind outright, in English and the larger languages of Europe.
+const VOWEL_WORDS: &[&str] = &["vowel", "sustained", "phonation", "voyelle", "vogal", "vokal"];
+const DDK_WORDS: &[&str] = &["ddk", "pataka", "diadoch", "diadoc", "diadok", "puhtuhkuh"];
+const SPEECH_WORDS: &[&str] = &[
+    "speech",
+    "read",
+    "passage",
+    "sentence",
+    "phrase",
+    "picture",
+    "story",
+    "monolog",
+    "fluency",
+    "recall",
+    "interview",
+    "conversation",
+];
+/// Whole words that only suggest one.
+const VOWEL_HINTS: &[&str] = &["vocal", "vocale", "vocali", "vocales", "mpt"];
+const DDK_HINTS: &[&str] =
+    &["pa", "ta", "ka", "papapa", "tatata", "kakaka", "puh", "tuh", "kuh", "amr", "smr"];
 
 /// The kind of task, which decides the measures that apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -27,37 +39,49 @@ pub enum TaskKind {
 }
 
 impl TaskKind {
-    /// The kind that a task's name stands for. Any name that says neither vowel nor syllables,
-    /// such as `Q1` or `picture`, is connected speech.
+    /// The kind that a task's name says outright, such as `sustained_a` or `reading`. Any other name,
+    /// such as `A`, `i_n` or `Q1`, is only a hint, and the recordings decide.
+    pub fn stated_by(name: &str) -> Option<Self> {
+        let letters = words_of(name).concat();
+        let kinds =
+            [(Self::Vowel, VOWEL_WORDS), (Self::Ddk, DDK_WORDS), (Self::Speech, SPEECH_WORDS)];
+        let mut said =
+            kinds.iter().filter(|(_, parts)| parts.iter().any(|part| letters.contains(part)));
+        said.next().filter(|_| said.next().is_none()).map(|said| said.0)
+    }
+
+    /// The likeliest kind for a task's name, where there is no sound to go by. One that suggests
+    /// neither a vowel nor syllables is connected speech.
     pub fn of_name(name: &str) -> Self {
-        let words: Vec<String> =
-            name.split(|c: char| !c.is_alphabetic()).map(str::to_lowercase).collect();
-        let joined = words.concat();
-        let has = |parts: &[&str]| parts.iter().any(|part| joined.contains(part));
-        if has(&["vowel", "sustained", "phonation"]) || Self::vowel_of_name(&joined).is_some() {
-            Self::Vowel
-        } else if has(&["ddk", "pataka", "diadochokine"]) {
-            Self::Ddk
-        } else {
-            Self::Speech
+        let words = words_of(name);
+        let has = |hints: &[&str]| words.iter().any(|word| hints.contains(&word.as_str()));
+        let is_short = words.iter().all(|word| word.len() <= 3 || word.starts_with("vowel"));
+        match Self::stated_by(name) {
+            Some(kind) => kind,
+            None if has(DDK_HINTS) => Self::Ddk,
+            None if has(VOWEL_HINTS) => Self::Vowel,
+            None if is_short
+                && words.first().and_then(|word| Self::vowel_of_name(word)).is_some() =>
+            {
+                Self::Vowel
+            }
+            None => Self::Speech,
         }
     }
 
     /// The vowel that a task's name says, such as `i` for `vowel_i`, in lower case.
     pub fn vowel_of_name(name: &str) -> Option<char> {
-        let mut words = name.split(|c: char| !c.is_alphabetic()).map(str::to_lowercase);
-        words.find_map(|word| match word.trim_start_matches("vowel") {
+        words_of(name).iter().find_map(|word| match word.trim_start_matches("vowel") {
             "a" | "aa" | "aaa" | "ah" | "aah" => Some('a'),
             letter @ ("e" | "i" | "o" | "u") => letter.chars().next(),
             _ => None,
         })
     }
+}
 
-    /// Tells a held vowel from speech by how far the spectrum's shape moves. Voicing is no guide,
-    /// since a very rough vowel is voiced as patchily as speech is.
-    pub(crate) fn heard_in(frames: &[MelFrame]) -> Self {
-        if spectral_movement_db(frames) > SPEECH_MOVEMENT_DB { Self::Speech } else { Self::Vowel }
-    }
+fn words_of(name: &str) -> Vec<String> {
+    let words = name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
 }
 
 impl fmt::Display for TaskKind {
@@ -70,26 +94,6 @@ impl fmt::Display for TaskKind {
     }
 }
 
-/// The frames within [`AUDIBLE_RANGE_DB`] of the loud ones.
-pub(crate) fn audible(frames: &[MelFrame]) -> Vec<&MelFrame> {
-    let levels: Vec<f64> = frames.iter().map(|frame| frame.level_db).collect();
-    let threshold = quantile(&levels, 0.95) - AUDIBLE_RANGE_DB;
-    frames.iter().filter(|frame| frame.level_db >= threshold).collect()
-}
-
-/// The median change per band between smoothed spectra about a syllable apart.
-pub(crate) fn spectral_movement_db(frames: &[MelFrame]) -> f64 {
-    let shape = |group: &[&MelFrame; SMOOTHING_FRAMES]| -> [f64; COEFFICIENTS] {
-        std::array::from_fn(|order| mean(group.iter().map(|frame| frame.cepstrum[order].into())))
-    };
-    let shapes: Vec<_> = audible(frames).as_chunks().0.iter().map(shape).collect();
-    let change = |near: &[[f64; COEFFICIENTS]]| {
-        let squares = (1..COEFFICIENTS).map(|order| (near[0][order] - near[2][order]).powi(2));
-        (squares.sum::<f64>() / crate::mel::BANDS as f64).sqrt()
-    };
-    quantile(&shapes.windows(3).map(change).collect::<Vec<_>>(), 0.5)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -100,5 +104,9 @@ mod tests {
             ["Vowel", "/a/", "sustained_i", "pa-ta-ka", "Q1", "picture"].map(TaskKind::of_name);
         use TaskKind::*;
         assert_eq!(kinds, [Vowel, Vowel, Vowel, Ddk, Speech, Speech]);
+        assert_eq!(["i_n", "vocal", "pa"].map(TaskKind::of_name), [Vowel, Vowel, Ddk]);
+        for hint in ["A", "i_n", "vocal", "Q1", "vowels_and_sentences"] {
+            assert_eq!(TaskKind::stated_by(hint), None, "{hint}");
+        }
     }
 }

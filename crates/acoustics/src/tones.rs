@@ -5,13 +5,9 @@ use std::ops::Range;
 
 use phonara_audio::Sound;
 
-use crate::frames::hann;
 use crate::refusal::Refusal;
-use crate::spectrum::Transform;
-use crate::stats::{mean, quantile};
-
-/// A tone is the same throughout, so this much of it tells all.
-const LONGEST_SECONDS: f64 = 10.0;
+use crate::spectrum::mean_power;
+use crate::stats::quantile;
 
 struct Hum {
     hz: u32,
@@ -35,7 +31,8 @@ pub(crate) fn check(sound: &Sound, span: &Range<f64>, frames_hz: &[f64]) -> Resu
     let median = quantile(frames_hz, 0.5);
     let spread = (quantile(frames_hz, 0.75) - quantile(frames_hz, 0.25)) / median;
     let share_below = |hz: f64| {
-        power_share_below(&sound.part(span.start..span.end.min(span.start + LONGEST_SECONDS)), hz)
+        let (power, bin_hz) = mean_power(sound, span, 0.25);
+        power.iter().take((hz / bin_hz) as usize).sum::<f64>() / power.iter().sum::<f64>()
     };
     for hum in HUMS {
         let is_near = (median / f64::from(hum.hz) - 1.0).abs() < hum.tolerance;
@@ -44,16 +41,4 @@ pub(crate) fn check(sound: &Sound, span: &Range<f64>, frames_hz: &[f64]) -> Resu
         }
     }
     Ok(spread < 0.001 && share_below(1.2 * median) - share_below(0.8 * median) > 0.98)
-}
-
-fn power_share_below(sound: &Sound, hz: f64) -> f64 {
-    let window = hann(sound.rate().samples_in(0.25));
-    let mut transform = Transform::holding(window.len());
-    let edge = (hz / sound.rate().hz() * transform.size() as f64) as usize;
-    mean(sound.samples().chunks_exact(window.len()).map(|frame| {
-        transform.forward_windowed(frame, 0.0, &window);
-        let power =
-            |bins: Range<usize>| transform.bins[bins].iter().map(|b| b.norm_sqr()).sum::<f32>();
-        f64::from(power(0..edge) / power(0..transform.bins.len()))
-    }))
 }

@@ -9,6 +9,8 @@ use crate::measurement::{Request, prepare};
 use crate::mel::COEFFICIENTS;
 use crate::refusal::Refusal;
 use crate::spectrum::Transform;
+use crate::syllables::Syllable;
+use crate::task::TaskKind;
 
 const COLUMNS: usize = 900;
 const SPECTROGRAM_SECONDS: f64 = 0.03;
@@ -21,6 +23,8 @@ pub struct Trace {
     pub span: Range<f64>,
     /// The time and F0 of each frame; `None` where it is unvoiced.
     pub pitch: Vec<(f64, Option<f64>)>,
+    /// The syllables of a repetition task.
+    pub syllables: Vec<Syllable>,
     /// The time of each frame, its MFCCs, and their deltas.
     pub mfcc: Vec<(f64, [[f32; COEFFICIENTS]; 2])>,
 }
@@ -33,6 +37,10 @@ impl Trace {
         let frames = analysis.spectra().frames.iter();
         Ok(Self {
             span: measurement.span,
+            syllables: match analysis.task {
+                TaskKind::Ddk => analysis.syllables().to_vec(),
+                TaskKind::Vowel | TaskKind::Speech => Vec::new(),
+            },
             pitch: pitch
                 .frames
                 .times()

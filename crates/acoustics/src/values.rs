@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::families::Family;
+use crate::families::{Family, NOT_FAULTS};
 
 /// The measures that were tried on one recording, in the order of their columns.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,12 @@ impl Values {
         }
     }
 
+    /// Drops every measure but these families', and puts those in their order.
+    pub fn keep_only(&mut self, families: &[&Family]) {
+        let measures = families.iter().flat_map(|family| family.measures);
+        self.0 = measures.filter_map(|measure| self.0.swap_remove_entry(measure.name)).collect();
+    }
+
     /// The names of the measures that were tried.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(Cow::as_ref)
@@ -50,6 +56,15 @@ impl Values {
 
     /// The reason for each measure that failed.
     pub fn problems(&self) -> impl Iterator<Item = &str> {
+        self.reasons().filter(|reason| !NOT_FAULTS.contains(reason))
+    }
+
+    /// The reason for each measure that a good recording of this band or content cannot give.
+    pub fn notes(&self) -> impl Iterator<Item = &str> {
+        self.reasons().filter(|reason| NOT_FAULTS.contains(reason))
+    }
+
+    fn reasons(&self) -> impl Iterator<Item = &str> {
         self.0.values().filter_map(|value| value.as_ref().err().map(Cow::as_ref))
     }
 }

@@ -3,10 +3,9 @@
 use phonara_audio::{SampleRate, Sound};
 
 use crate::filter::low_passed;
-use crate::pitch::{PitchSearch, PitchTrack};
-use crate::survey::{CLEAR_HARMONICS_HZ, SURVEY, glides};
+use crate::pitch::{CLEAR_HARMONICS_HZ, PitchSearch, PitchTrack, glides};
 
-const STEP_SECONDS: f64 = 0.01;
+pub(crate) const STEP_SECONDS: f64 = 0.01;
 /// Each piece is judged by its own loudness, so that a loud voice does not silence a quiet one.
 const PIECE_SECONDS: f64 = 2.0;
 const MARGIN_SECONDS: f64 = 0.1;
@@ -15,7 +14,7 @@ const SHORTEST_RUN: usize = 3;
 
 /// The fundamental frequency every 10 ms, or 0 where there is none.
 pub fn voicing(sound: &Sound) -> Vec<f32> {
-    let search = PitchSearch { floor_hz: 55.0, ceiling_hz: 500.0, ..SURVEY };
+    let search = PitchSearch { floor_hz: 55.0, ceiling_hz: 500.0, ..PitchSearch::SURVEY };
     let (each, sound) = (
         (PIECE_SECONDS / STEP_SECONDS) as usize,
         low_passed(sound.resampled(SampleRate::MIN), CLEAR_HARMONICS_HZ),

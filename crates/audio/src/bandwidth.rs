@@ -6,7 +6,7 @@ use realfft::RealFftPlanner;
 
 use crate::{SampleRate, Sound};
 
-const USUAL_RATES: [u32; 6] = [8_000, 11_025, 16_000, 22_050, 32_000, 44_100];
+const USUAL_RATES: [u32; 8] = [4_000, 6_000, 8_000, 11_025, 16_000, 22_050, 32_000, 44_100];
 /// Frames spread through the sound; more would tell nothing new.
 const MOST_FRAMES: usize = 100;
 /// The band under an edge, and the gap left over it for a filter's roll-off, as shares of the edge.
@@ -14,6 +14,11 @@ const UNDER: std::ops::Range<f64> = 0.7..0.85;
 const OVER: f64 = 1.08;
 /// A voice's spectrum never falls this far so quickly, and stays down. A filter's does.
 const CLIFF_DB: f32 = 30.0;
+/// Under the telephone's band, a soft vowel can fall as far above its second formant. There the
+/// cliff must be higher, or what lies over it must be this far under the spectrum's peak.
+const TELEPHONE_HZ: u32 = 8_000;
+const LOW_CLIFF_DB: f32 = 40.0;
+const EMPTY_DB: f32 = 62.0;
 
 /// The lowest usual sample rate that holds all of the sound: its own, unless it was band-limited.
 pub fn usable_rate(sound: &Sound) -> SampleRate {
@@ -25,11 +30,21 @@ pub fn usable_rate(sound: &Sound) -> SampleRate {
     let power = mean_spectrum(sound);
     let bin = |frequency: f64| (frequency / hz * 2.0 * (power.len() - 1) as f64) as usize;
     let mean = |bins: &[f32]| bins.iter().sum::<f32>() / bins.len() as f32;
+    let peak = power[bin(90.0)..].iter().copied().fold(0.0, f32::max);
     let has_cliff = |&usual: &u32| {
         let edge = f64::from(usual) / 2.0;
         let under = mean(&power[bin(UNDER.start * edge)..bin(UNDER.end * edge)]);
         let over = power[bin(OVER * edge)..].chunks(8).map(mean).fold(0.0, f32::max);
-        under > over * 10_f32.powf(CLIFF_DB / 10.0)
+        let is_over_by = |level: f32, db: f32| level > over * 10_f32.powf(db / 10.0);
+        match usual {
+            TELEPHONE_HZ.. => is_over_by(under, CLIFF_DB),
+            // A test tone is narrow, but no filter made it so.
+            _ if peak > under * 10_f32.powf(EMPTY_DB / 10.0) => false,
+            _ => {
+                is_over_by(under, LOW_CLIFF_DB)
+                    || is_over_by(under, 20.0) && is_over_by(peak, EMPTY_DB)
+            }
+        }
     };
     lower.find(has_cliff).map_or(sound.rate(), SampleRate::of)
 }
@@ -66,7 +81,7 @@ mod tests {
         };
         let wide = Sound::new((0..48_000).map(scramble).collect(), SampleRate::of(48_000));
         assert_eq!(usable_rate(&wide), wide.rate());
-        for narrow in [8_000, 16_000].map(SampleRate::of) {
+        for narrow in [4_000, 6_000, 8_000, 16_000].map(SampleRate::of) {
             assert_eq!(usable_rate(&wide.resampled(narrow).resampled(wide.rate())), narrow);
         }
     }

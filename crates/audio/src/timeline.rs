@@ -117,7 +117,7 @@ mod tests {
     fn edits_cut_sound_out_and_put_silence_in() {
         let edits = vec![Edit::Silence(1.5), Edit::Play(0.1..0.3), Edit::Play(0.35..0.6)];
         let (mut timeline, rate) = (Timeline::new(edits).unwrap(), SampleRate::MIN);
-        let (mut played, mut block) = (Vec::new(), Vec::new());
+        let (mut played, mut block) = (Vec::<f32>::new(), Vec::new());
         for first in (0..4_000).step_by(1_000) {
             timeline.push(&mut vec![(first..first + 1_000).map(|n| n as f32).collect()]);
             while timeline.pull(&mut block, rate) {

@@ -38,8 +38,12 @@ pub fn draw_recording(
         let zigzag = overview.envelope.iter().zip(0..).flat_map(|(&(low, high), column)| {
             [low, high].map(|y| ((f64::from(column) + 0.5) * step, f64::from(y)))
         });
-        panel(&areas[0], overview, amplitudes, "Amplitude", span)?
-            .draw_series(LineSeries::new(zigzag, colour(0)))?;
+        let mut waveform = panel(&areas[0], overview, amplitudes.clone(), "Amplitude", span)?;
+        waveform.draw_series(LineSeries::new(zigzag, colour(0)))?;
+        waveform.draw_series(trace.iter().flat_map(|trace| &trace.syllables).map(|syllable| {
+            let ends = [amplitudes.start, amplitudes.end].map(|y| (syllable.release, y));
+            PathElement::new(ends, colour(1))
+        }))?;
 
         let picture = panel(&areas[1], overview, 0.0..overview.top_hz, "Frequency, Hz", None)?
             .plotting_area()

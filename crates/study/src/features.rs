@@ -95,8 +95,8 @@ impl Feature {
     }
 
     /// Every measure of a task that a model may be given.
-    pub fn measures_of(task: &str) -> impl Iterator<Item = Self> {
-        let families = all_families().filter(|family| family.applies_to(TaskKind::of_name(task)));
+    pub fn measures_of(task: &str, kind: TaskKind) -> impl Iterator<Item = Self> {
+        let families = all_families().filter(move |family| family.applies_to(kind));
         let inputs = families.flat_map(|family| family.measures).filter(|measure| measure.is_input);
         // Audio and word times both give some measures.
         let names: indexmap::IndexSet<&str> = inputs.map(|measure| measure.name).collect();
@@ -115,6 +115,19 @@ pub(crate) fn tasks_of(features: &[Feature]) -> Vec<&str> {
     let tasks: indexmap::IndexSet<&str> =
         features.iter().filter_map(|f| f.task.as_deref()).collect();
     tasks.into_iter().collect()
+}
+
+/// The kind as which a task was measured, which shows in the measures that only one kind has.
+pub(crate) fn kind_of_task(features: &[Feature], task: &str) -> Option<TaskKind> {
+    let has = |name: &str| {
+        let is_named = |source: &Source| matches!(source, Source::Measure(other) if other == name);
+        features
+            .iter()
+            .any(|feature| feature.task.as_deref() == Some(task) && is_named(&feature.source))
+    };
+    let used =
+        all_families().filter(|family| family.measures.iter().any(|measure| has(measure.name)));
+    used.filter_map(|family| family.only_for).next()
 }
 
 /// The features' names, which carry their task where there are several.

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Seek, Write};
 use std::path::Path;
 
-use phonara_acoustics::METHOD_VERSION;
+use phonara_acoustics::{Family, TaskKind};
 use phonara_evaluate::{Calibration, Metric, Performance, Reading, Split};
 use serde::{Deserialize, Serialize};
 
@@ -234,13 +234,6 @@ impl Model {
                 entry.take(room).read_to_end(&mut bytes).map_err(|error| damaged(&error))? as u64;
             *weights = bytes.into();
         }
-        if model.method.as_ref().is_some_and(|method| method.version != METHOD_VERSION) {
-            return Err(StudyError::at(
-                path.display(),
-                "the model's recordings were measured by another method than this Phonara's",
-                format!("screen with Phonara {}, or run the study again", model.phonara),
-            ));
-        }
         if let Some(unknown) = model.unknown_measure() {
             let problem =
                 format!("the model uses the measure {unknown}, which this Phonara does not have");
@@ -256,6 +249,31 @@ impl Model {
             && self.familiar.has_inputs(inputs)
             && self.calibration.as_ref().is_none_or(|own| own.classes() == classes)
             && self.fitted.is_coherent(inputs, classes, |team| team.fits(classes))
+    }
+
+    /// The families of its inputs that give other values now than they gave its study.
+    pub fn changed_families(&self) -> Vec<&'static str> {
+        let is_used = |family: &Family, feature: &Feature| {
+            let is_named =
+                |name: &String| family.measures.iter().any(|measure| measure.name == name);
+            let kind = || self.kind_of(feature.task.as_deref()?);
+            matches!(&feature.source, Source::Measure(name) if is_named(name))
+                && kind().is_none_or(|kind| family.applies_to(kind))
+        };
+        let of_audio = self
+            .method
+            .as_ref()
+            .filter(|method| method.rate.is_some() && self.fitted.uses_measures());
+        let changed = all_families()
+            .filter(|family| of_audio.is_some_and(|method| method.has_changed(family)));
+        let used =
+            changed.filter(|family| self.features.iter().any(|feature| is_used(family, feature)));
+        indexmap::IndexSet::<_>::from_iter(used.map(|family| family.name)).into_iter().collect()
+    }
+
+    /// The kind as which its study measured a task.
+    pub fn kind_of(&self, task: &str) -> Option<TaskKind> {
+        crate::features::kind_of_task(&self.features, task)
     }
 
     fn unknown_measure(&self) -> Option<&str> {

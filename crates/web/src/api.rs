@@ -79,8 +79,8 @@ async fn check(
 ) -> Result<Json<Judged>, Problem> {
     let step = session.step(&asked?.task)?;
     let (task, rate) =
-        (step.name.clone(), session.model.as_ref().filter(|_| step.screened).and_then(Model::rate));
-    let work = move |content: &Bytes| judge(&Source::held("", content.clone()), &task, rate);
+        (step.kind, session.model.as_ref().filter(|_| step.screened).and_then(Model::rate));
+    let work = move |content: &Bytes| judge(&Source::held("", content.clone()), task, rate);
     intake.work(intake.receive(body).await?, work).await.map(Json)
 }
 
@@ -105,12 +105,13 @@ async fn keep(
     body: Body,
 ) -> Result<(StatusCode, Json<Kept>), Problem> {
     let Query(take) = asked?;
-    let take = Take { task: session.step(&take.task)?.name.clone(), ..take };
+    let step = session.step(&take.task)?;
+    let (kind, take) = (step.kind, Take { task: step.name.clone(), ..take });
     // What is wrong whatever the audio is said before the upload.
     collection_of(&session)?;
     take.check()?;
     let work = move |content: &Bytes| {
-        let judged = judge(&Source::held("", content.clone()), &take.task, None)?;
+        let judged = judge(&Source::held("", content.clone()), kind, None)?;
         Ok(Kept { saved: collection_of(&session)?.add(&take, content, judged.ending)?, judged })
     };
     Ok((StatusCode::CREATED, Json(intake.work(intake.receive(body).await?, work).await?)))

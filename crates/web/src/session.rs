@@ -27,7 +27,7 @@ pub(crate) const ASKED: [&str; 2] = ["age", "sex"];
 #[derive(Serialize)]
 pub(crate) struct Step {
     pub name: String,
-    kind: TaskKind,
+    pub kind: TaskKind,
     prompt: String,
     seconds: f64,
     /// Whether the model reads it.
@@ -73,7 +73,8 @@ impl Session {
             .and_then(|file| Path::new(file).parent())
             .unwrap_or(Path::new(""));
         for task in tasks(options, model.as_ref())? {
-            let kind = TaskKind::of_name(&task.name);
+            let of_model = model.as_ref().and_then(|model| model.kind_of(&task.name));
+            let kind = of_model.unwrap_or_else(|| task.likely_kind());
             let needs_picture =
                 task.picture.is_some() || task.prompt.to_lowercase().contains("picture");
             let path = task

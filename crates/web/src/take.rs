@@ -56,6 +56,10 @@ fn advice(refusal: &Refusal) -> &'static str {
         Refusal::Hum(_) => {
             "Only an electrical hum was heard. Check the microphone's cable, and try again."
         }
+        Refusal::Music | Refusal::SteadyNote => {
+            "Music or a machine was heard, and no voice. Turn it off, and try again."
+        }
+        Refusal::Bursts => "That sounded like coughing or laughing. Take your time, and try again.",
         Refusal::NotAVowel => {
             "That sounded like talking. Please hold one steady sound, without words."
         }
@@ -68,12 +72,12 @@ fn advice(refusal: &Refusal) -> &'static str {
 /// Looks for the voice as measuring does, at the model's `rate` if there is one.
 pub(crate) fn judge(
     source: &Source,
-    task: &str,
+    task: TaskKind,
     rate: Option<SampleRate>,
 ) -> Result<Judged, Problem> {
     let Outline { seconds, ending, .. } = within_limits(source)?;
     let sound = phonara_audio::read(source, Cut::default()).map_err(unreadable)?.sound;
-    let request = Request { rate, families: Vec::new(), ..Request::default() }.for_task(Some(task));
+    let request = Request { task: Some(task), rate, families: Vec::new(), ..Request::default() };
     let found = phonara_acoustics::measure(sound, &request)
         .map_err(|refusal| Problem::bad_take(&refusal, advice(&refusal)))?;
     if found.is_pure_tone {

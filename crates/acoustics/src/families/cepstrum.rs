@@ -22,6 +22,7 @@ const PEAK_HZ: (f64, f64) = (60.0, 330.0);
 
 pub(super) static FAMILY: Family = Family {
     name: "cepstrum",
+    version: 1,
     method: "Power cepstra of the band up to 5 kHz, from 100 ms Gaussian frames every 2 ms, are \
         smoothed over 10 ms and 1 ms of quefrency (Hillenbrand and Houde 1996). The prominence is \
         the height of the peak between 60 and 330 Hz, or around a voice outside that range, over \

@@ -1,6 +1,6 @@
 use phonara_audio::SampleRate;
 
-use super::{Family, Outcome, declare, finite_or};
+use super::{Family, declare, finite_or};
 use crate::analysis::Analysis;
 use crate::filter::pre_emphasised;
 use crate::frames::{Frames, around, gaussian};
@@ -20,6 +20,7 @@ const REFITS: usize = 6;
 
 pub(super) static FAMILY: Family = Family {
     name: "formants",
+    version: 1,
     method: "Linear prediction by Burg's method on 50 ms Gaussian frames, with five formants under \
         5.5 kHz, or as many as the recording's band holds. The predictor is then refitted with \
         little weight on the glottal pulses (Lee 1988), which keeps a high voice's formants off its \
@@ -30,10 +31,13 @@ pub(super) static FAMILY: Family = Family {
         declare("f3_hz", "Hz", "Third formant"),
     ],
     only_for: None,
-    compute: Some(compute),
+    compute: Some(|analysis| {
+        analysis.formants().map(|hz| finite_or(hz, "formants: none was found")).to_vec()
+    }),
 };
 
-fn compute(analysis: &Analysis) -> Vec<Outcome> {
+/// NaN for a formant that is found in no frame.
+pub(crate) fn medians(analysis: &Analysis) -> [f64; 3] {
     let sound = pre_emphasised(analysis.at_rate(RATE));
     let (rate, is_robust) = (sound.rate().hz(), analysis.is_conditioned());
     // Two poles for each formant, and in a robust fit two more for the source, unless the band
@@ -70,5 +74,5 @@ fn compute(analysis: &Analysis) -> Vec<Outcome> {
             .filter(|&(hz, width)| (lowest..=rate / 2.0 - EDGE_HZ).contains(&hz) && width < widest);
         tracks.iter_mut().zip(formants).for_each(|(track, (hz, _))| track.push(hz));
     }
-    tracks.map(|track| finite_or(quantile(&track, 0.5), "formants: none was found")).to_vec()
+    tracks.map(|track| quantile(&track, 0.5))
 }

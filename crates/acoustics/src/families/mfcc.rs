@@ -1,8 +1,10 @@
 use super::{Family, Outcome, declare, finite_or};
 use crate::analysis::Analysis;
-use crate::mel::COEFFICIENTS;
-use crate::stats::{deviation, mean};
-use crate::task::audible;
+use crate::mel::{COEFFICIENTS, MelFrame};
+use crate::stats::{deviation, mean, quantile};
+
+/// Frames this far under the loud ones are pauses or background.
+const AUDIBLE_RANGE_DB: f64 = 25.0;
 
 macro_rules! coefficients {
     ($($order:literal)*) => {
@@ -28,6 +30,7 @@ macro_rules! coefficients {
 
 pub(super) static FAMILY: Family = Family {
     name: "mfcc",
+    version: 1,
     method: "Mel-frequency cepstral coefficients (Davis and Mermelstein 1980) come from 25 ms \
         Hann frames every 10 ms, with 26 bands from 50 Hz to 8 kHz or 45% of the sample rate. \
         Frames over 25 dB under the loud ones are left out. The mean of coefficient 0 is not \
@@ -36,6 +39,12 @@ pub(super) static FAMILY: Family = Family {
     only_for: None,
     compute: Some(compute),
 };
+
+fn audible(frames: &[MelFrame]) -> Vec<&MelFrame> {
+    let levels: Vec<f64> = frames.iter().map(|frame| frame.level_db).collect();
+    let threshold = quantile(&levels, 0.95) - AUDIBLE_RANGE_DB;
+    frames.iter().filter(|frame| frame.level_db >= threshold).collect()
+}
 
 fn compute(analysis: &Analysis) -> Vec<Outcome> {
     let frames = audible(&analysis.spectra().frames);

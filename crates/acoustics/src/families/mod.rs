@@ -1,14 +1,18 @@
 //! The measures, declared once each. To add a family, write its file and list it in [`FAMILIES`].
 
 pub(crate) mod cepstrum;
-mod formants;
+mod dysphonia;
+pub(crate) mod formants;
+mod harmonics;
 mod intensity;
 mod mfcc;
 pub(crate) mod noise;
 mod nonlinear;
 pub(crate) mod perturbation;
 mod pitch;
-pub(crate) mod spectrum;
+mod prosody;
+mod repetition;
+mod spectrum;
 mod timing;
 mod tremor;
 
@@ -25,11 +29,14 @@ pub static FAMILIES: &[&Family] = &[
     &formants::FAMILY,
     &intensity::FAMILY,
     &spectrum::FAMILY,
+    &harmonics::FAMILY,
     &tremor::FAMILY,
     &nonlinear::FAMILY,
     &timing::OF_VOWELS,
     &timing::OF_SPEECH,
-    &timing::OF_SYLLABLES,
+    &repetition::FAMILY,
+    &prosody::FAMILY,
+    &dysphonia::FAMILY,
     &mfcc::FAMILY,
 ];
 
@@ -65,6 +72,8 @@ pub const fn for_readers_only(measure: Measure) -> Measure {
 pub struct Family {
     /// The name that selects it.
     pub name: &'static str,
+    /// Raised whenever a change gives one of its measures another value.
+    pub version: u32,
     /// The method and its source.
     pub method: &'static str,
     /// Its measures, in column order.
@@ -83,7 +92,12 @@ impl Family {
         method: &'static str,
         measures: &'static [Measure],
     ) -> Self {
-        Self { name, method, measures, only_for: Some(task), compute: None }
+        Self { name, version: 1, method, measures, only_for: Some(task), compute: None }
+    }
+
+    /// What tells it from every other family, and stays the same in every version.
+    pub fn key(&self) -> String {
+        format!("{}.{}", self.name, self.measures[0].name)
     }
 
     /// Whether the family is measured on this kind of task.
@@ -101,6 +115,12 @@ pub fn all_families() -> impl Iterator<Item = &'static Family> {
 pub fn finite_or(value: f64, reason: &'static str) -> Outcome {
     if value.is_finite() { Ok(value) } else { Err(reason) }
 }
+
+/// Reasons for a measure to be missing that are no fault of the recording.
+pub(crate) const NOT_FAULTS: &[&str] = &[NEEDS_16_KHZ, NO_PAUSE];
+pub(crate) const NEEDS_16_KHZ: &str =
+    "measures of the spectrum above 4 kHz need a sample rate of 16 kHz";
+pub(crate) const NO_PAUSE: &str = "timing: there is no pause to take a length from";
 
 pub(crate) const CLIPPED: &str =
     "the recording is clipped, which distorts its amplitudes and spectrum";

@@ -21,6 +21,7 @@ const HIGHEST_CORRELATION: f64 = 1.0 - 1e-6;
 
 pub(super) static FAMILY: Family = Family {
     name: "noise",
+    version: 1,
     method: "Every 10 ms, the highest cross-correlation r of the waveform with its own \
         continuation is taken as the periodic share of the power (Boersma 1993). The ratios are \
         averaged over frames that are not silent, and HNR is capped at 60 dB.",
@@ -32,7 +33,7 @@ pub(super) static FAMILY: Family = Family {
     compute: Some(|analysis| ratios(analysis).to_vec()),
 };
 
-pub(crate) fn ratios(analysis: &Analysis) -> [Outcome; 2] {
+fn ratios(analysis: &Analysis) -> [Outcome; 2] {
     // The floor that published norms use, unless the voice is deeper.
     let floor_hz = analysis.search.floor_hz.min(PitchSearch::USUAL.floor_hz);
     let unused_lags = if analysis.is_conditioned() { DOUBTFUL_LAGS } else { 0 };
@@ -40,9 +41,23 @@ pub(crate) fn ratios(analysis: &Analysis) -> [Outcome; 2] {
         #[inline(always)]
         || periodic_shares(&analysis.sound, floor_hz, unused_lags),
     );
-    let hnr = mean(shares.iter().map(|r| 10.0 * (r / (1.0 - r)).log10()));
+    let hnr = mean(shares.iter().map(decibels));
     let nhr = mean(shares.iter().map(|r| (1.0 - r) / r));
     [hnr, nhr].map(|value| finite_or(value, "noise: no periodic frames"))
+}
+
+fn decibels(share: &f64) -> f64 {
+    10.0 * (share / (1.0 - share)).log10()
+}
+
+/// The HNR of a voice report, which leaves out the frames that have no pitch.
+pub(crate) fn hnr_of_voiced_frames(sound: &Sound) -> f64 {
+    let PitchSearch { floor_hz, voicing_threshold, .. } = PitchSearch::USUAL;
+    let shares = vectorised(
+        #[inline(always)]
+        || periodic_shares(sound, floor_hz, 0),
+    );
+    mean(shares.iter().filter(|&&share| share > voicing_threshold).map(decibels))
 }
 
 #[inline(always)]

@@ -17,6 +17,7 @@ const FEWEST_PITCH_FRAMES: usize = 20;
 
 pub(super) static FAMILY: Family = Family {
     name: "nonlinear",
+    version: 1,
     method: "The first four use up to 10 s of the vowel at 25 kHz (Little et al. 2007, 2009). RPDE \
         embeds it in 4 dimensions with a delay of 35 samples, and times first returns to a ball of \
         0.12 of the peak, up to 1,000 samples. DFA detrends windows of 50 to 200 samples. D2 embeds \

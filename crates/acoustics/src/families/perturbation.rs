@@ -5,6 +5,7 @@ use phonara_audio::Sound;
 use super::{CLIPPED, Family, Outcome, declare, finite_or};
 use crate::analysis::Analysis;
 use crate::frames::{clamped, position};
+use crate::kernels::{dot, vectorised};
 use crate::peaks::raised_cosine;
 use crate::stats::mean;
 use crate::task::TaskKind;
@@ -18,6 +19,7 @@ const AMPLITUDE_REACH: f64 = 0.2;
 
 pub(super) static FAMILY: Family = Family {
     name: "perturbation",
+    version: 1,
     method: "Glottal cycles are found by matching each period's waveform with the next. Jitter \
         compares the lengths of neighbouring cycles and shimmer their amplitudes, by the \
         definitions of Praat's manual. Neighbours that differ by a factor over 1.3 in length or \
@@ -49,7 +51,7 @@ fn compute(analysis: &Analysis) -> Vec<Outcome> {
     [jitter.as_slice(), &shimmers(analysis)].concat()
 }
 
-pub(crate) fn shimmers(analysis: &Analysis) -> [Outcome; 6] {
+fn shimmers(analysis: &Analysis) -> [Outcome; 6] {
     if analysis.clipped {
         return [Err(CLIPPED); 6];
     }
@@ -84,20 +86,32 @@ impl Stretches {
     }
 }
 
-fn jitter(pulses: &[f64]) -> [f64; 5] {
+/// The periods between pulses, in stretches of neighbours that may be compared.
+pub(crate) fn regular_periods(pulses: &[f64]) -> Vec<Vec<f64>> {
     let periods: Vec<f64> = pulses.array_windows().map(|[a, b]| b - a).collect();
     let regular = periods.chunk_by(|&a, &b| are_neighbouring_periods(a, b));
-    let stretches = Stretches(regular.filter(|run| run.len() > 1).map(<[f64]>::to_vec).collect());
+    regular.filter(|run| run.len() > 1).map(<[f64]>::to_vec).collect()
+}
+
+pub(crate) fn jitter(pulses: &[f64]) -> [f64; 5] {
+    let stretches = Stretches(regular_periods(pulses));
     let percent = 100.0 / mean(stretches.0.iter().flatten().copied());
     let (change, rap) = (stretches.change(), stretches.distance_from_average(3) * percent);
     [change * percent, change * 1e6, rap, stretches.distance_from_average(5) * percent, 3.0 * rap]
 }
 
-fn shimmer(sound: &Sound, pulses: &[f64]) -> [f64; 6] {
+pub(crate) fn shimmer(sound: &Sound, pulses: &[f64]) -> [f64; 6] {
+    let mut weights = Vec::new();
+    let mut amplitude = |near: &[f64]| {
+        vectorised(
+            #[inline(always)]
+            || amplitude(sound, near, &mut weights),
+        )
+    };
     let cycles: Vec<(f64, f64)> = pulses
         .windows(3)
         .filter(|near| are_neighbouring_periods(near[1] - near[0], near[2] - near[1]))
-        .map(|near| (near[1], amplitude(sound, near)))
+        .map(|near| (near[1], amplitude(near)))
         .filter(|&(_, amplitude)| amplitude > 0.0)
         .collect();
     let regular = cycles.chunk_by(|a, b| {
@@ -111,7 +125,8 @@ fn shimmer(sound: &Sound, pulses: &[f64]) -> [f64; 6] {
 }
 
 /// The Hann-weighted root mean square around the middle one of three pulses.
-fn amplitude(sound: &Sound, pulses: &[f64]) -> f64 {
+#[inline(always)]
+fn amplitude(sound: &Sound, pulses: &[f64], weights: &mut Vec<f32>) -> f64 {
     let [before, centre, after] = [0, 1, 2].map(|index| position(sound, pulses[index]));
     let (left, right) = (AMPLITUDE_REACH * (centre - before), AMPLITUDE_REACH * (after - centre));
     let start = (centre - left).ceil().max(0.0);
@@ -119,15 +134,18 @@ fn amplitude(sound: &Sound, pulses: &[f64]) -> f64 {
     if samples.len() < 3 {
         return f64::NAN;
     }
-    let (mut power, mut weights) = (0.0, 0.0);
-    for (index, &sample) in samples.iter().enumerate() {
-        let offset = start + index as f64 - centre;
-        let weight =
-            f64::from(raised_cosine((offset / if offset < 0.0 { left } else { right }) as f32));
-        power += (f64::from(sample) * weight).powi(2);
-        weights += weight * weight;
+    let (first, scales) =
+        ((start - centre) as f32, [left, right].map(|reach| (1.0 / reach) as f32));
+    weights.resize(samples.len(), 0.0);
+    for (weight, index) in weights.iter_mut().zip(0_i32..) {
+        let offset = first + index as f32;
+        *weight = raised_cosine(offset * if offset < 0.0 { scales[0] } else { scales[1] });
     }
-    (power / weights).sqrt()
+    let total = dot(weights, weights);
+    for (weight, sample) in weights.iter_mut().zip(samples) {
+        *weight *= sample;
+    }
+    f64::from(dot(weights, weights) / total).sqrt()
 }
 
 #[cfg(test)]

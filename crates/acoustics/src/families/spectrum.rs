@@ -3,7 +3,7 @@ use std::ops::Range;
 
 use realfft::num_complex::Complex64;
 
-use super::{CLIPPED, Family, Outcome, declare, finite_or};
+use super::{CLIPPED, Family, NEEDS_16_KHZ, Outcome, declare, finite_or};
 use crate::analysis::Analysis;
 use crate::frames::around;
 use crate::stats::{line, mean, quantile};
@@ -18,8 +18,9 @@ const HARMONIC_STEP_FRAMES: usize = 5;
 
 pub(super) static FAMILY: Family = Family {
     name: "spectrum",
+    version: 1,
     method: "The first three come from the long-term spectrum of the MFCC frames. Slope and tilt \
-        are those of the AVQI; they need a sample rate of 16 kHz, and under 22 kHz their upper band \
+        compare the AVQI's bands; they need a sample rate of 16 kHz, and under 22 kHz their upper band \
         ends at 45% of the rate. H1-H2 is the median over voiced frames of four periods, and is not \
         corrected for formants.",
     measures: &[
@@ -55,10 +56,10 @@ fn compute(analysis: &Analysis) -> Vec<Outcome> {
     ]
 }
 
-pub(crate) fn slope_and_tilt(analysis: &Analysis) -> [Outcome; 2] {
+fn slope_and_tilt(analysis: &Analysis) -> [Outcome; 2] {
     let rate = analysis.sound.rate().hz();
     if rate < LOWEST_RATE_HZ {
-        return [Err("spectral slope and tilt need a sample rate of 16 kHz"); 2];
+        return [Err(NEEDS_16_KHZ); 2];
     }
     let (spectra, top) = (analysis.spectra(), TOP_HZ.min(0.455 * rate));
     let (intercept, slope) = line(spectra.long_term(0.0..top).map(|(hz, power)| (hz, power.ln())));

@@ -1,9 +1,10 @@
 use std::f64::consts::PI;
 
 use super::{CLIPPED, Family, Outcome, declare};
-use crate::analysis::{Analysis, LEVEL_WINDOW_SECONDS};
+use crate::analysis::Analysis;
 use crate::correlation::Autocorrelation;
 use crate::frames::hann;
+use crate::levels::LEVEL_WINDOW_SECONDS;
 use crate::spectrum::Transform;
 use crate::stats::{line, mean, vertex};
 use crate::task::TaskKind;
@@ -18,6 +19,7 @@ const SEGMENT_VALUES: usize = 300;
 
 pub(super) static FAMILY: Family = Family {
     name: "tremor",
+    version: 1,
     method: "The contours of F0 and of amplitude are detrended, and the highest peak of each one's \
         spectrum between 2 and 15 Hz is found. Depth is the swing each way of a sine with the power \
         within 1.5 Hz of that peak, corrected for the smoothing by the analysis window. A steady \

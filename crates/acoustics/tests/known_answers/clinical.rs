@@ -99,7 +99,8 @@ fn a_telephone_band_is_measured_as_one_at_any_rate_and_has_no_slope() {
         (converted.usable_rate, converted.value("spectral_slope_db")),
         (narrow.rate(), None)
     );
-    assert!(converted.values.problems().next().unwrap().contains("16 kHz"));
+    assert!(converted.values.notes().next().unwrap().contains("16 kHz"));
+    assert_eq!(converted.values.problems().count(), 0);
     for name in ["f1_hz", "f2_hz", "cpps_db", "hnr_db"] {
         assert_near(converted.value(name).unwrap() / native.value(name).unwrap(), 1.0, 0.01, name);
     }
@@ -140,7 +141,7 @@ fn the_quality_index_rises_with_roughness_and_needs_a_wide_band() {
         avqi(changed(&sound, |sample| 0.8 * sample), sound, &Request::default())
     };
     assert!(index(ROUGH(120.0), 44_100).unwrap() > index(CLEAR(120.0), 44_100).unwrap() + 3.0);
-    assert!(index(CLEAR(120.0), 16_000).unwrap_err().contains("22 kHz"));
+    assert!(index(CLEAR(120.0), 8_000).unwrap_err().contains("16 kHz"));
 }
 
 #[test]

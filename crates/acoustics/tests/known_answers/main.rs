@@ -2,6 +2,10 @@
 
 mod clinical;
 mod core;
+mod hearing;
+mod prosody;
+mod repetition;
+mod source;
 mod timing;
 
 use phonara_acoustics::{Measurement, Request, Voice, measure};

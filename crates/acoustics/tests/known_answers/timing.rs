@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use crate::{PITCHES, assert_near, measured};
 
 /// A voice under an envelope, over a faint hiss. Each part is its length, and its gain from 0 to 1 of it.
-fn shaped(f0_hz: f64, parts: &[(f64, &dyn Fn(f64) -> f64)]) -> Sound {
+pub fn shaped(f0_hz: f64, parts: &[(f64, &dyn Fn(f64) -> f64)]) -> Sound {
     let seconds = parts.iter().map(|(seconds, _)| seconds).sum();
     let voice =
         Voice { f0_hz, seconds, jitter_pct: 0.3, hnr_db: 30.0, ..Voice::default() }.synthesise(1);
@@ -30,11 +30,11 @@ fn shaped(f0_hz: f64, parts: &[(f64, &dyn Fn(f64) -> f64)]) -> Sound {
     )
 }
 
-fn as_task(sound: Sound, task: TaskKind, min_pause: f64) -> Measurement {
+pub fn as_task(sound: Sound, task: TaskKind, min_pause: f64) -> Measurement {
     measure(sound, &Request { task: Some(task), min_pause, ..Request::default() }).unwrap()
 }
 
-fn quiet(_: f64) -> f64 {
+pub fn quiet(_: f64) -> f64 {
     0.0
 }
 

@@ -1,12 +1,10 @@
 //! A study's recordings once its table has been checked, and their measuring: whole, or a shard at a time.
 
-use phonara_acoustics::METHOD_VERSION;
-
 use super::{inputs, membership};
 use crate::error::Result;
 use crate::input::{Manifest, RowLabels, exclude};
 use crate::loaded::Loaded;
-use crate::measuring::{Band, Method, Noticeboard, measure_alike, measure_study, narrowest};
+use crate::measuring::{Band, Method, Noticeboard, measure_alike, measure_study};
 use crate::networks::{Reading, Shelf, Team};
 use crate::output::Keep;
 use crate::progress::{Notes, Progress};
@@ -32,7 +30,7 @@ impl Enrolled {
     pub fn read(settings: &Settings, checked: &Checked, notes: &mut Notes) -> Result<Self> {
         let Checked { case, plan, min_pause, .. } = *checked;
         let method = Method {
-            version: METHOD_VERSION,
+            versions: Method::current_versions(),
             rate: None,
             min_pause,
             word_sources: Default::default(),
@@ -71,6 +69,7 @@ impl Enrolled {
         notes: &mut Notes,
     ) -> Result<()> {
         let (method, recordings) = (&mut self.method, &mut self.manifest.recordings);
+        method.reader().state_kinds(recordings);
         let transcriber = Transcriber {
             recognition: &settings.transcribe.clone().unwrap_or_default(),
             language: method.language.as_deref(),
@@ -96,9 +95,10 @@ impl Enrolled {
             return Ok(None);
         }
         let (cache, all) = (settings.cache_in(keep), &self.manifest.recordings);
+        let board = Noticeboard::new(cache, all);
         let band = settings
             .measure_at
-            .map_or_else(|| Band::Guess(Noticeboard::new(cache, all).guess(all)), Band::Fixed);
+            .map_or_else(|| Band::Guess(board.guess(all), board.rule), Band::Fixed);
         self.give_words(settings, keep, notes)?;
         if let Some(keep) = keep.filter(|_| self.method.was_cut) {
             write_cuts(&self.manifest, &keep.cuts, notes)?;
@@ -144,16 +144,16 @@ pub fn measure_shard(
     let board = Noticeboard::new(cache, &manifest.recordings);
     let band = settings
         .measure_at
-        .map_or_else(|| Band::AtMost(board.guess(&manifest.recordings)), Band::Fixed);
+        .map_or_else(|| Band::AtMost(board.guess(&manifest.recordings), board.rule), Band::Fixed);
     manifest.recordings.retain(|recording| shard.has(recording.subject.0));
     enrolled.give_words(settings, Some(keep), notes)?;
     let Enrolled { manifest: Manifest { mut recordings, .. }, mut method, .. } = enrolled;
-    let mut refusals =
-        measure_alike(&mut recordings, &mut method, band, cache, progress).into_iter();
+    let alike = measure_alike(&mut recordings, &mut method, band, cache, progress);
+    let mut refusals = alike.refusals.into_iter();
     let (count, mut refused) = (recordings.len(), Vec::new());
     exclude(&mut recordings, &mut refused, Cause::Unusable, |_| Some(refusals.next()??.reason));
-    let needs_second_round = settings.measure_at.is_none()
-        && board.report(shard, method.rate, narrowest(&recordings).map(|own| own.0))?;
+    let needs_second_round =
+        settings.measure_at.is_none() && board.report(shard, method.rate, alike.bands)?;
     let device = settings.device.as_deref();
     if let Some(shelf) = Shelf::for_recipes(&checked.recipes, device, notes)? {
         let (recordings, method) = (&recordings, Some(&method));

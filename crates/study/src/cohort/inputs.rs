@@ -1,5 +1,6 @@
 //! Which of a table's columns a model may see.
 
+use phonara_acoustics::TaskKind;
 use phonara_evaluate::Design;
 use rayon::prelude::*;
 
@@ -173,7 +174,13 @@ impl Choice {
         let mut features = Vec::new();
         for &task in &tasks {
             if let Some(task) = task.filter(|_| manifest.roles.files().is_some()) {
-                features.extend(Feature::measures_of(task));
+                let of_task = manifest.recordings.iter().filter(|r| r.task.as_ref() == Some(task));
+                let measured =
+                    of_task.filter_map(|recording| Some(recording.measured.as_ref()?.task)).next();
+                features.extend(Feature::measures_of(
+                    task,
+                    measured.unwrap_or(TaskKind::of_name(task)),
+                ));
             }
             let task = task.filter(|_| tasks.len() > 1);
             features.extend(

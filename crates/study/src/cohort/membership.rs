@@ -1,5 +1,6 @@
 //! Which recordings are in a study, and how they make up its cases.
 
+use phonara_acoustics::TaskKind;
 use phonara_evaluate::{Design, Plan, Split, SplitError};
 
 use crate::error::{Result, StudyError};
@@ -117,8 +118,10 @@ fn too_few(
 
 /// What tells one recording from another: Phonara's measures, or else the table's `columns`.
 pub(super) fn voice_of(manifest: &Manifest, columns: Vec<Source>) -> Vec<Feature> {
-    let measures =
-        ["vowel", "speech"].into_iter().flat_map(Feature::measures_of).map(|own| own.source);
+    let measures = [TaskKind::Vowel, TaskKind::Speech]
+        .into_iter()
+        .flat_map(|kind| Feature::measures_of("", kind))
+        .map(|own| own.source);
     let sources: indexmap::IndexSet<Source> = if manifest.roles.files().is_some() {
         measures.collect()
     } else {

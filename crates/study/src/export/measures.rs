@@ -5,7 +5,6 @@ use phonara_acoustics::{COMBINED, Family, TaskKind, Trace};
 
 use super::Sheet;
 use crate::measuring::{Measured, MeasuredInput, all_families};
-use crate::wording::listed;
 
 /// A row for each input: its name, its task, the families' measures, and why any is missing.
 pub fn measures_sheet(families: &[&Family], inputs: &[MeasuredInput]) -> Sheet {
@@ -27,7 +26,7 @@ pub fn measures_sheet(families: &[&Family], inputs: &[MeasuredInput]) -> Sheet {
 /// Whether a file holds a [`measures_sheet`], in any format, with no column added to it.
 pub fn is_measures_sheet(content: &[u8]) -> bool {
     const OTHERS: &str = "input subject task start end span_start_s span_end_s sample_rate_hz bandwidth_hz \
-                          codec measured_speaker words_from problem";
+                          codec measured_speaker words_from note problem";
     let is_own = |name: &str| {
         let measures = all_families().flat_map(|family| family.measures).map(|own| own.name);
         measures.chain(OTHERS.split(' ')).any(|own| own == name)
@@ -52,7 +51,7 @@ pub(super) fn add_measures(
 ) {
     let all = || outcomes.iter().flatten();
     let has_audio = all().any(|measured| measured.audio.is_some()) || all().next().is_none();
-    let mut shown = indexmap::IndexMap::new();
+    let mut shown = IndexSet::new();
     for family in all_families() {
         let is_requested = requested.iter().any(|&other| std::ptr::eq(other, family));
         let is_usual = has_audio
@@ -60,11 +59,9 @@ pub(super) fn add_measures(
             && !std::ptr::eq(family, &COMBINED)
             && family.applies_to(TaskKind::Vowel);
         let is_shown = |name: &&str| is_usual || all().any(|measured| measured.values.has(name));
-        shown.extend(
-            family.measures.iter().map(|m| m.name).filter(is_shown).map(|name| (name, family.name)),
-        );
+        shown.extend(family.measures.iter().map(|m| m.name).filter(is_shown));
     }
-    shown.keys().for_each(|name| sheet.numbers(name, |row| outcomes[row].ok()?.values.get(name)));
+    shown.iter().for_each(|name| sheet.numbers(name, |row| outcomes[row].ok()?.values.get(name)));
     if has_audio {
         let audio = |row: usize| outcomes[row].ok()?.audio.as_ref();
         let rounded = |seconds: f64| (seconds * 1000.0).round() / 1000.0;
@@ -79,22 +76,16 @@ pub(super) fn add_measures(
         Some(&words(row)?.speaker).filter(|name| !name.is_empty())
     });
     sheet.text_if_any("words_from", |row| Some(&words(row)?.source));
-    sheet.text("problem", |row| {
-        let Measured { task, values, audio, words } = match outcomes[row] {
-            Ok(measured) => measured,
-            Err(reason) => return reason.to_owned(),
-        };
-        let absent: IndexSet<&str> =
-            shown.iter().filter(|(name, _)| !values.has(name)).map(|(_, family)| *family).collect();
-        let source = if audio.is_some() { "recording" } else { "transcript" };
-        let unsuited =
-            format!("not all measures of {} apply to this {task} {source}", listed(&absent, 9));
-        let unread = words.iter().flat_map(|words| &words.problems).map(String::as_str);
-        let problems: IndexSet<&str> = unread
-            .chain(values.problems())
-            .chain((!absent.is_empty()).then_some(&*unsuited))
-            .collect();
-        Vec::from_iter(problems).join("; ")
+    let joined = |reasons: IndexSet<&str>| Vec::from_iter(reasons).join("; ");
+    sheet.text_if_any("note", |row| {
+        Some(joined(outcomes[row].ok()?.values.notes().collect())).filter(|note| !note.is_empty())
+    });
+    sheet.text("problem", |row| match outcomes[row] {
+        Ok(Measured { values, words, .. }) => {
+            let unread = words.iter().flat_map(|words| &words.problems).map(String::as_str);
+            joined(unread.chain(values.problems()).collect())
+        }
+        Err(reason) => reason.to_owned(),
     });
 }
 

@@ -42,6 +42,10 @@ pub(crate) struct Recording {
     pub subject: SubjectId,
     pub visit: Option<String>,
     pub task: Option<String>,
+    /// The kind of its task, where a protocol, a model or the task's other recordings have given that.
+    pub kind: Option<TaskKind>,
+    /// Whether it is a vowel or the speech that was heard in a file with no task.
+    pub is_cut_by_sound: bool,
     pub audio: Option<Source>,
     pub transcript: Option<Written>,
     pub part: Part,
@@ -60,6 +64,8 @@ impl Recording {
             subject,
             visit: None,
             task: None,
+            kind: None,
+            is_cut_by_sound: false,
             audio: None,
             transcript: None,
             part: Part::Whole,
@@ -75,7 +81,16 @@ impl Recording {
 
     /// Whether its task is connected speech, or is not known to be anything else.
     pub fn may_be_speech(&self) -> bool {
-        self.task.as_deref().is_none_or(|task| TaskKind::of_name(task) == TaskKind::Speech)
+        self.likely_kind().is_none_or(|kind| kind == TaskKind::Speech)
+    }
+
+    pub fn stated_kind(&self) -> Option<TaskKind> {
+        self.kind.or_else(|| TaskKind::stated_by(self.task.as_deref()?))
+    }
+
+    /// The same, or else what its task's name suggests.
+    pub fn likely_kind(&self) -> Option<TaskKind> {
+        self.kind.or(self.task.as_deref().map(TaskKind::of_name))
     }
 
     /// The participant's audio, unless there is none or it cannot be told from others'.

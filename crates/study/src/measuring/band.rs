@@ -1,12 +1,14 @@
 //! The band that a study measures in, and what its shards tell each other of it.
 //!
-//! It is the narrowest among the usable recordings, which only decoding them all can show. So measuring starts
-//! from a guess, and is done again where that was wrong.
+//! It is the narrowest among the usable recordings, once those of a few people have been set aside. Only decoding
+//! them all can show it, so measuring starts from a guess, and is done again where that was wrong.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use phonara_acoustics::Request;
 use phonara_audio::SampleRate;
+use phonara_evaluate::SubjectId;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -15,13 +17,61 @@ use crate::input::Recording;
 use crate::output::write_atomically;
 use crate::shard::Shard;
 
+/// One person in this many, and at least one, can be set aside for a narrow band.
+const SUBJECTS_FOR_EACH_SET_ASIDE: usize = 20;
+const FEWEST_TO_SET_ONE_ASIDE: usize = 4;
+/// No measure reads a wider band than this rate's, so nobody is set aside for more.
+const FULL_RATE: SampleRate = SampleRate::of(22_050);
+
 #[derive(Clone, Copy)]
 pub(crate) enum Band {
     /// The user's choice. Narrower recordings are refused.
     Fixed(SampleRate),
-    Guess(SampleRate),
+    Guess(SampleRate, BandRule),
     /// Other shards have recordings this narrow.
-    AtMost(SampleRate),
+    AtMost(SampleRate, BandRule),
+}
+
+/// How a study's band follows from its subjects'.
+#[derive(Clone, Copy)]
+pub(crate) struct BandRule {
+    most_set_aside: usize,
+}
+
+impl BandRule {
+    /// `recordings` are the whole study's.
+    pub fn for_study(recordings: &[Recording]) -> Self {
+        let heard = recordings.iter().filter(|recording| recording.audio.is_some());
+        let subjects = heard.map(|recording| recording.subject.0).collect::<HashSet<_>>().len();
+        let least = usize::from(subjects >= FEWEST_TO_SET_ONE_ASIDE);
+        Self { most_set_aside: least.max(subjects / SUBJECTS_FOR_EACH_SET_ASIDE) }
+    }
+
+    /// The band for some subjects' bands, where they are all that there are.
+    pub fn band(self, mut bands: Vec<SampleRate>) -> Option<SampleRate> {
+        bands.sort();
+        let narrow = bands.partition_point(|&band| band < FULL_RATE);
+        let band = bands.get(narrow.min(self.most_set_aside)).or(bands.first())?;
+        Some(Request::TOP_RATE.min(*band))
+    }
+
+    /// The same, where every other subject may have `others`.
+    pub fn band_among(self, mut bands: Vec<SampleRate>, others: SampleRate) -> SampleRate {
+        bands.extend(std::iter::repeat_n(others, self.most_set_aside + 1));
+        self.band(bands).map_or(others, |band| band.min(others))
+    }
+}
+
+/// Each subject's narrowest band, from the bands of their recordings.
+pub(crate) fn of_subjects(
+    bands: impl IntoIterator<Item = (SubjectId, SampleRate)>,
+) -> Vec<SampleRate> {
+    let mut narrowest = BTreeMap::new();
+    for (subject, band) in bands {
+        let kept = narrowest.entry(subject.0).or_insert(band);
+        *kept = band.min(*kept);
+    }
+    narrowest.into_values().collect()
 }
 
 #[derive(Serialize, Deserialize)]
@@ -29,31 +79,36 @@ struct Note {
     shard: Shard,
     /// `None` where it had no usable audio.
     measured_at: Option<SampleRate>,
-    narrowest: Option<SampleRate>,
+    /// Each of its subjects' band.
+    bands: Vec<SampleRate>,
 }
 
-fn band_of(notes: &[Note]) -> SampleRate {
-    notes.iter().filter_map(|note| note.narrowest).fold(Request::TOP_RATE, Ord::min)
+fn bands_in(notes: &[Note]) -> Vec<SampleRate> {
+    notes.iter().flat_map(|note| note.bands.clone()).collect()
 }
 
 /// Where the shards of one study leave their notes.
-pub(crate) struct Noticeboard(Option<PathBuf>);
+pub(crate) struct Noticeboard {
+    folder: Option<PathBuf>,
+    pub rule: BandRule,
+}
 
 impl Noticeboard {
     /// `recordings` are the whole study's.
     pub fn new(cache: Option<&Path>, recordings: &[Recording]) -> Self {
-        Self(cache.map(|cache| {
+        let folder = cache.map(|cache| {
             let names = Vec::from_iter(recordings.iter().map(|recording| &recording.name));
             cache.join(format!(
                 "shards-{}",
                 &blake3::hash(format!("{names:?}").as_bytes()).to_hex()[..16]
             ))
-        }))
+        });
+        Self { folder, rule: BandRule::for_study(recordings) }
     }
 
     /// The notes of the latest division into shards, and whether every shard has left one.
     fn read(&self) -> (Vec<Note>, bool) {
-        let entries = self.0.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
+        let entries = self.folder.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
         let read = |entry: std::fs::DirEntry| {
             let path = Some(entry.path())
                 .filter(|path| path.extension().is_some_and(|own| own == "json"))?;
@@ -68,13 +123,20 @@ impl Noticeboard {
         (notes, is_complete)
     }
 
-    /// The narrowest band that the shards found. Until all have reported, the files' headers count too.
+    /// The band that the shards found. Until all have reported, the files' headers count too.
     pub fn guess(&self, recordings: &[Recording]) -> SampleRate {
         let (notes, is_complete) = self.read();
-        let stated = |own: &Recording| phonara_audio::sample_rate_of(own.audio.as_ref()?).ok();
-        let stated =
-            (!is_complete).then(|| recordings.par_iter().filter_map(stated).min()).flatten();
-        stated.into_iter().fold(band_of(&notes), Ord::min)
+        let stated = |recording: &Recording| {
+            Some((
+                recording.subject,
+                phonara_audio::sample_rate_of(recording.audio.as_ref()?).ok()?,
+            ))
+        };
+        if is_complete {
+            return self.rule.band(bands_in(&notes)).unwrap_or(Request::TOP_RATE);
+        }
+        let stated = of_subjects(recordings.par_iter().filter_map(stated).collect::<Vec<_>>());
+        self.rule.band_among(bands_in(&notes), self.rule.band(stated).unwrap_or(Request::TOP_RATE))
     }
 
     /// Leaves a shard's note. Says whether it was the last, and some shard measured in the wrong band.
@@ -82,15 +144,16 @@ impl Noticeboard {
         &self,
         shard: Shard,
         measured_at: Option<SampleRate>,
-        narrowest: Option<SampleRate>,
+        bands: Vec<SampleRate>,
     ) -> Result<bool> {
-        let Some(folder) = &self.0 else { return Ok(false) };
+        let Some(folder) = &self.folder else { return Ok(false) };
         std::fs::create_dir_all(folder).map_err(StudyError::writing(folder))?;
-        let note = serde_json::to_vec(&Note { shard, measured_at, narrowest })
-            .expect("a note is plain data");
+        let note =
+            serde_json::to_vec(&Note { shard, measured_at, bands }).expect("a note is plain data");
         write_atomically(&folder.join(format!("{}-of-{}.json", shard.number, shard.count)), &note)?;
         let (notes, is_complete) = self.read();
-        let band = band_of(&notes);
-        Ok(is_complete && notes.iter().filter_map(|note| note.measured_at).any(|own| own != band))
+        let band = self.rule.band(bands_in(&notes));
+        Ok(is_complete
+            && notes.iter().filter_map(|note| note.measured_at).any(|rate| Some(rate) != band))
     }
 }

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use phonara_acoustics::{FAMILIES, METHOD_VERSION, Request};
+use phonara_acoustics::{CONDITIONING_VERSION, Request};
 use phonara_audio::Source;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -19,17 +19,23 @@ pub(crate) fn content_hash(source: &Source) -> std::io::Result<blake3::Hash> {
     }
 }
 
-fn settings_of(Request { task, rate, families, preset, min_pause }: &Request) -> String {
-    let of_audio =
-        families.iter().filter(|family| FAMILIES.iter().any(|&own| std::ptr::eq(own, **family)));
-    let names = Vec::from_iter(of_audio.flat_map(|family| family.measures).map(|own| own.name));
-    format!("{task:?} {rate:?} {preset:?} {min_pause} {names:?}")
-}
+/// The place of one result. An entry that cannot be read or written only costs the time that it
+/// would have saved.
+pub(super) struct Slot(Option<PathBuf>);
 
-/// A half-written entry is no valid JSON, so it needs no atomic write.
-fn write(path: &Path, result: &impl Serialize) -> std::io::Result<()> {
-    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
-    std::fs::write(path, serde_json::to_vec(result)?)
+impl Slot {
+    pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_slice(&std::fs::read(self.0.as_ref()?).ok()?).ok()
+    }
+
+    /// A half-written entry is no valid JSON, so it needs no atomic write.
+    pub fn write(&self, result: &impl Serialize) {
+        let write = |path: &Path| {
+            std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+            std::fs::write(path, serde_json::to_vec(result)?)
+        };
+        self.0.as_deref().and_then(|path| write(path).ok());
+    }
 }
 
 pub(crate) struct Cache<'a> {
@@ -46,47 +52,39 @@ impl<'a> Cache<'a> {
         self.hits.load(Ordering::Relaxed)
     }
 
-    /// [`get_under`](Self::get_under), for what is measured on request.
-    pub fn get_or<T: Serialize + DeserializeOwned, E>(
-        &self,
-        files: &[&AudioFile],
-        request: &Request,
-        compute: impl FnOnce() -> Result<T, E>,
-    ) -> Result<T, E> {
-        self.get_under(files, &settings_of(request), compute)
+    pub(super) fn count_hit(&self) {
+        self.hits.fetch_add(1, Ordering::Relaxed);
     }
 
-    pub fn keep(&self, files: &[&AudioFile], request: &Request, result: &impl Serialize) {
-        self.entry(files, &settings_of(request)).and_then(|path| write(&path, result).ok());
-    }
-
-    /// The kept result, or else a new one, which is kept unless it is an error. An entry that
-    /// cannot be read or written only costs the time that it would have saved.
+    /// The kept result, or else a new one, which is kept unless it is an error. Each release has its own.
     pub fn get_under<T: Serialize + DeserializeOwned, E>(
         &self,
         files: &[&AudioFile],
         settings: &str,
         compute: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        let Some(path) = self.entry(files, settings) else {
-            return compute();
-        };
-        if let Some(kept) =
-            std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok())
-        {
-            self.hits.fetch_add(1, Ordering::Relaxed);
+        let slot = Slot(self.entry(files, &format!("{} {settings}", env!("CARGO_PKG_VERSION"))));
+        if let Some(kept) = slot.read() {
+            self.count_hit();
             return Ok(kept);
         }
-        let result = compute()?;
-        write(&path, &result).ok();
-        Ok(result)
+        compute().inspect(|result| slot.write(result))
+    }
+
+    /// Where a sound's measures are kept, whichever families are asked for.
+    pub(super) fn slot_for_measures(
+        &self,
+        files: &[&AudioFile],
+        request: &Request,
+        may_cut: bool,
+    ) -> Slot {
+        let Request { task, rate, preset, min_pause, families: _ } = request;
+        Slot(self.entry(files, &format!("{task:?} {rate:?} {preset:?} {min_pause} {may_cut}")))
     }
 
     fn entry(&self, files: &[&AudioFile], settings: &str) -> Option<PathBuf> {
         let (folder, mut hasher) = (self.folder?, blake3::Hasher::new());
-        hasher.update(
-            format!("{} {METHOD_VERSION} {settings}", env!("CARGO_PKG_VERSION")).as_bytes(),
-        );
+        hasher.update(format!("{CONDITIONING_VERSION} {settings}").as_bytes());
         for file in files {
             let content = content_hash(&file.source).ok()?;
             hasher.update(format!("{content} {:?} {:?}", file.cut, file.left_out).as_bytes());

@@ -1,55 +1,59 @@
 //! Recordings to measures, in parallel. One that fails gets its reason, and the rest go on.
 
+mod audio;
 mod band;
 mod batch;
 mod cache;
+mod kinds;
 mod measured;
 mod study;
 mod visits;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use audio::{Heard, measure_audio};
 pub(crate) use band::{Band, Noticeboard};
 pub use batch::{MeasureOptions, MeasuredInput, measure_inputs};
 pub(crate) use cache::Cache;
 #[cfg(feature = "neural")]
 pub(crate) use cache::content_hash;
 pub use measured::{AudioFile, Measured, MeasuredAudio, MeasuredWords, all_families};
-use phonara_acoustics::{Family, Preset, Refusal, Request, TaskKind, Values};
-use phonara_audio::{AudioError, SampleRate};
+use phonara_acoustics::{Family, HeardPart, Request, TaskKind, Values};
+use phonara_audio::{AudioError, Cut, SampleRate};
 use phonara_transcript::{Protocol, Span, Transcript};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-pub(crate) use study::{measure_alike, measure_study, narrowest};
+pub(crate) use study::{measure_alike, measure_study};
 
 use crate::input::{Part, Recording};
 use crate::progress::Progress;
 use crate::recognition::Recognition;
 use crate::words::{Reader, Words};
 
-/// With this many words in its transcript, a recording is speech whatever it sounds like.
-const FEWEST_WORDS_OF_SPEECH: usize = 10;
-
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Refused {
     pub reason: String,
     /// The rate at which it would not have been.
     pub needs_rate: Option<SampleRate>,
+    /// The kind of task as which it would not have been.
+    pub heard_as: Option<TaskKind>,
 }
 
 impl<T: ToString> From<T> for Refused {
     fn from(reason: T) -> Self {
-        Self { reason: reason.to_string(), needs_rate: None }
+        Self { reason: reason.to_string(), needs_rate: None, heard_as: None }
     }
 }
 
 /// How a study measured. Its model keeps this, so that the next person is measured alike.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Method {
-    pub version: u32,
+    /// Each family's version, by its key. One that is not listed was at its first.
+    #[serde(default)]
+    pub versions: BTreeMap<String, u32>,
     /// `None` where it measured no audio.
     pub rate: Option<SampleRate>,
     pub min_pause: f64,
@@ -66,6 +70,15 @@ pub(crate) struct Method {
 }
 
 impl Method {
+    pub fn current_versions() -> BTreeMap<String, u32> {
+        all_families().map(|family| (family.key(), family.version)).collect()
+    }
+
+    /// Whether a family gives other values now than it gave the study.
+    pub fn has_changed(&self, family: &Family) -> bool {
+        self.versions.get(&family.key()).copied().unwrap_or(1) != family.version
+    }
+
     pub fn has_words(&self) -> bool {
         !self.word_sources.is_empty()
     }
@@ -111,20 +124,28 @@ fn is_of_words(family: &Family) -> bool {
     phonara_transcript::FAMILIES.iter().any(|&other| std::ptr::eq(other, family))
 }
 
+/// A recording's measures, or the tasks that it is to be cut into.
+type Outcome = Result<Measured, Vec<HeardPart>>;
+
 impl Measurer<'_> {
-    fn measure_one(&self, cache: &Cache, recording: &Recording) -> Result<Measured, Refused> {
+    fn measure_one(&self, cache: &Cache, recording: &Recording) -> Result<Outcome, Refused> {
         if recording.part == Part::NotFound {
             return Err("the task's prompt was not found, so the cut before it may hold it; correct the table of cuts, or give --task if the recording is this task alone".into());
         }
         let words = recording.words.as_ref().map(Result::as_ref).transpose()?;
         let said = words.map_or(0, |words| words.transcript.words_of(words.speaker).count());
-        let mut request = self.request.for_task(recording.task.as_deref());
-        request.task =
-            request.task.or((said >= FEWEST_WORDS_OF_SPEECH).then_some(TaskKind::Speech));
+        let request = Request { task: kinds::requested(recording, said), ..self.request.clone() };
 
         let wants_audio = !request.families.iter().all(|family| is_of_words(family));
         let file = recording.own_audio().filter(|_| wants_audio);
-        let mut audio = file.map(|file| measure_audio(cache, &file, &request)).transpose()?;
+        let may_cut = recording.task.is_none() && words.is_none();
+        let mut audio =
+            match file.map(|file| measure_audio(cache, &file, &request, may_cut)).transpose()? {
+                None => None,
+                Some(Heard::Measured(audio)) => Some(*audio),
+                Some(Heard::Parts(parts)) => return Ok(Err(parts)),
+                Some(Heard::Refused(refused)) => return Err(refused),
+            };
         let heard = audio.as_ref().map(|audio| audio.measurement.task);
         let task = heard.or(request.task).unwrap_or(TaskKind::Speech);
         let mut values = audio
@@ -154,12 +175,8 @@ impl Measurer<'_> {
             None => return Err("the row names no audio file or transcript".into()),
         }
         let is_inseparable = wants_audio && recording.audio.is_some() && audio.is_none();
-        Ok(Measured {
-            task,
-            values,
-            audio,
-            words: words.map(|words| describe(words, is_inseparable)),
-        })
+        let words = words.map(|words| describe(words, is_inseparable));
+        Ok(Ok(Measured { task, values, audio, words }))
     }
 
     fn measure_words(
@@ -187,34 +204,59 @@ impl Measurer<'_> {
         Ok(phonara_transcript::measure(&transcript, words.speaker, &request))
     }
 
-    /// Gives each recording its measures, and for each the reason that it has none, if any.
-    pub fn measure(&self, recordings: &mut [Recording]) -> Vec<Option<Refused>> {
+    /// Gives each recording its measures, and for each the reason that it has none, if any. One that
+    /// holds both vowels and speech becomes a recording for each.
+    pub fn measure(&self, recordings: &mut Vec<Recording>) -> Vec<Option<Refused>> {
         self.measure_until(recordings, |_, _| false)
     }
 
     /// The same, but gives up at a refusal that `is_last`, which may also amend it.
     fn measure_until(
         &self,
-        recordings: &mut [Recording],
+        recordings: &mut Vec<Recording>,
         is_last: impl Fn(&Recording, &mut Refused) -> bool + Sync,
     ) -> Vec<Option<Refused>> {
         self.progress.begin("Measuring", recordings.len());
         let (cache, is_in_vain) = (Cache::new(self.cache), AtomicBool::new(false));
-        let measure = |recording: &mut Recording| {
+        // Gives the parts to cut it into, if any.
+        let measure = |recording: &mut Recording, refusal: &mut Option<Refused>| {
             phonara_workers::stop_if_asked();
-            recording.measured = None;
+            (recording.measured, *refusal) = (None, None);
             if is_in_vain.load(Ordering::Relaxed) {
-                return None;
+                return Vec::new();
             }
-            let mut refusal =
-                self.measure_one(&cache, recording).map(|own| recording.measured = Some(own)).err();
-            if refusal.as_mut().is_some_and(|refusal| is_last(recording, refusal)) {
-                is_in_vain.store(true, Ordering::Relaxed);
+            match self.measure_one(&cache, recording) {
+                Ok(Ok(measured)) => recording.measured = Some(measured),
+                Ok(Err(parts)) => return parts,
+                Err(refused) => {
+                    is_in_vain
+                        .fetch_or(is_last(recording, refusal.insert(refused)), Ordering::Relaxed);
+                }
             }
-            self.progress.advance();
-            refusal
+            Vec::new()
         };
-        let refusals = recordings.par_iter_mut().with_max_len(1).map(measure).collect();
+        let with_parts = |mut whole: Recording| {
+            let mut refusal = None;
+            let parts = measure(&mut whole, &mut refusal);
+            let measured_part = |part: &HeardPart| {
+                let (mut recording, mut refusal) = (part_of(&whole, part), None);
+                measure(&mut recording, &mut refusal);
+                (recording, refusal)
+            };
+            let parts: Vec<_> = parts.par_iter().map(measured_part).collect();
+            self.progress.advance();
+            if parts.is_empty() { vec![(whole, refusal)] } else { parts }
+        };
+        let all = std::mem::take(recordings).into_par_iter().with_max_len(1);
+        let mut refusals: Vec<_>;
+        (*recordings, refusals) = all.flat_map_iter(with_parts).unzip();
+        if !is_in_vain.load(Ordering::Relaxed) {
+            let mistaken = kinds::settle(recordings, &refusals);
+            let again = recordings.par_iter_mut().zip(&mut refusals).enumerate().with_max_len(1);
+            again
+                .filter(|(place, _)| mistaken.binary_search(place).is_ok())
+                .for_each(|(_, (recording, refusal))| drop(measure(recording, refusal)));
+        }
         if is_in_vain.into_inner() {
             return refusals;
         }
@@ -229,7 +271,7 @@ impl Measurer<'_> {
     }
 
     /// The same as [`measure`](Self::measure), where a test tone must not pass for a person.
-    pub fn measure_people(&self, recordings: &mut [Recording]) -> Vec<Option<Refused>> {
+    pub fn measure_people(&self, recordings: &mut Vec<Recording>) -> Vec<Option<Refused>> {
         let refusals = self.measure(recordings);
         without_tones(recordings, refusals)
     }
@@ -271,32 +313,15 @@ pub(crate) fn with_true_times<'a>(
     Ok(Cow::Owned(transcript))
 }
 
-fn measure_audio(
-    cache: &Cache,
-    file: &AudioFile,
-    request: &Request,
-) -> Result<MeasuredAudio, Refused> {
-    let measure = || -> Result<_, AudioError> {
-        let decoded = file.read()?;
-        let (recorded_at, codec) = (decoded.sound.rate(), decoded.codec.to_owned());
-        Ok(match phonara_acoustics::measure(decoded.sound, request) {
-            Ok(measurement) => Ok(MeasuredAudio { measurement, recorded_at, codec }),
-            Err(refusal @ Refusal::RateTooLow { found, .. }) => {
-                Err(Refused { needs_rate: Some(found), ..refusal.into() })
-            }
-            Err(refusal) => Err(refusal.into()),
-        })
-    };
-    let measure_and_share = || {
-        let outcome = measure()?;
-        // A study in this recording's own band would get the same, and asks by that rate.
-        if let (None, Preset::Safe, Ok(audio)) = (request.rate, request.preset, &outcome) {
-            let rate = Some(audio.measurement.usable_rate.min(Request::TOP_RATE));
-            cache.keep(&[file], &Request { rate, ..request.clone() }, &outcome);
-        }
-        Ok::<_, AudioError>(outcome)
-    };
-    cache.get_or(&[file], request, measure_and_share)?
+fn part_of(whole: &Recording, HeardPart { kind, name, span }: &HeardPart) -> Recording {
+    let first = if let Part::Seconds(cut) = whole.part { cut.start } else { 0.0 };
+    Recording {
+        task: Some(name.clone()),
+        kind: Some(*kind),
+        is_cut_by_sound: true,
+        part: Part::Seconds(Cut { start: first + span.start, end: Some(first + span.end) }),
+        ..whole.clone()
+    }
 }
 
 fn describe(words: &Words, is_inseparable: bool) -> MeasuredWords {

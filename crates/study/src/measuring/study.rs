@@ -1,21 +1,25 @@
 //! A study's recordings, measured alike.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Mutex;
 
-use phonara_acoustics::{Request, TaskKind};
+use phonara_acoustics::TaskKind;
 use phonara_audio::SampleRate;
 
+use super::band::of_subjects;
 use super::{Band, Method, Refused, without_tones};
 use crate::input::{Part, Recording, exclude};
 use crate::progress::{Notes, Progress, Silent};
 use crate::results::{Cause, Exclusion};
+use crate::wording::listed;
 use crate::words::Words;
 
 /// A task heard in under this share of the recordings is taken for a mistake, not a second task.
 const RAREST_HEARD_TASK: f64 = 0.1;
 
 /// The narrowest band among the recordings that were measured, and one that has it.
-pub(crate) fn narrowest(recordings: &[Recording]) -> Option<(SampleRate, &str)> {
+fn narrowest(recordings: &[Recording]) -> Option<(SampleRate, &str)> {
     recordings.iter().filter_map(|own| Some((band_of(own)?, own.name.as_str()))).min()
 }
 
@@ -23,45 +27,59 @@ fn band_of(recording: &Recording) -> Option<SampleRate> {
     Some(recording.measured.as_ref()?.audio.as_ref()?.measurement.usable_rate)
 }
 
-/// Measures every recording in the narrowest band among them, so that no measure can tell how a file was
-/// recorded, and leaves that rate in `method`. Gives the reason for each that is refused.
+/// What [`measure_alike`] found.
+pub(crate) struct Alike {
+    /// The reason for each recording that is refused.
+    pub refusals: Vec<Option<Refused>>,
+    /// Each subject's band.
+    pub bands: Vec<SampleRate>,
+}
+
+/// Measures every recording in one band, so that no measure can tell how a file was recorded, and leaves that
+/// rate in `method`.
 pub(crate) fn measure_alike(
-    recordings: &mut [Recording],
+    recordings: &mut Vec<Recording>,
     method: &mut Method,
     band: Band,
     cache: Option<&Path>,
     progress: &dyn Progress,
-) -> Vec<Option<Refused>> {
-    let (Band::Fixed(mut rate) | Band::Guess(mut rate) | Band::AtMost(mut rate)) = band;
+) -> Alike {
+    let (mut rate, rule, mut may_widen) = match band {
+        Band::Fixed(rate) => (rate, None, false),
+        Band::Guess(rate, rule) => (rate, Some(rule), true),
+        Band::AtMost(rate, rule) => (rate, Some(rule), false),
+    };
     loop {
         method.rate = Some(rate);
+        // The headers overstate the band of a file that was converted from a narrower one.
+        let narrow = Mutex::new(Vec::new());
         let narrows = |recording: &Recording, refusal: &mut Refused| {
-            let (Some(own), Band::Guess(_) | Band::AtMost(_)) = (refusal.needs_rate, band) else {
-                return false;
-            };
+            let (Some(needed), Some(rule)) = (refusal.needs_rate, rule) else { return false };
             // A file that is refused in its own band too must not narrow that of all the others.
-            let alone = Method { rate: Some(own), ..method.clone() };
-            let other = alone.measurer(cache, &Silent).measure_people(&mut [recording.clone()]);
-            other.into_iter().flatten().next().map(|other| *refusal = other).is_none()
+            let alone = Method { rate: Some(needed), ..method.clone() };
+            let other = alone.measurer(cache, &Silent).measure_people(&mut vec![recording.clone()]);
+            if let Some(other) = other.into_iter().flatten().next() {
+                *refusal = other;
+                return false;
+            }
+            let mut narrow = narrow.lock().expect("nothing panics while it is held");
+            narrow.push((recording.subject, needed));
+            rule.band_among(of_subjects(narrow.clone()), rate) < rate
         };
         let refusals = method.measurer(cache, progress).measure_until(recordings, narrows);
         let refusals = without_tones(recordings, refusals);
-        // The headers overstate the band of a file that was converted from a narrower one.
-        let narrower = refusals.iter().flatten().filter_map(|own| own.needs_rate).min();
+        let narrow = narrow.into_inner().expect("nothing panics while it is held");
+        let measured = recordings.iter().filter_map(|one| Some((one.subject, band_of(one)?)));
+        let bands = of_subjects(measured.chain(narrow.clone()));
+        let narrower =
+            rule.map(|rule| rule.band_among(of_subjects(narrow), rate)).filter(|&band| band < rate);
         // The guess may have come from a file that is refused.
-        let wider = narrowest(recordings)
-            .map(|(own, _)| own.min(Request::TOP_RATE))
-            .filter(|&own| own > rate);
-        let other = match band {
-            Band::Fixed(_) => None,
-            Band::AtMost(_) => narrower,
-            Band::Guess(_) => narrower.or(wider),
-        };
-        match other {
+        let other = rule.and_then(|rule| rule.band(bands.clone())).filter(|&band| band != rate);
+        match narrower.or_else(|| other.filter(|_| std::mem::take(&mut may_widen))) {
             Some(other) => rate = other,
             None => {
                 method.rate = narrowest(recordings).and(method.rate);
-                return refusals;
+                return Alike { refusals, bands };
             }
         }
     }
@@ -77,7 +95,19 @@ pub(crate) fn measure_study(
     notes: &mut Notes,
 ) {
     method.pauses_from_audio = pauses_must_come_from_audio(recordings, notes);
-    let mut refusals = measure_alike(recordings, method, band, cache, notes.progress).into_iter();
+    let refusals = measure_alike(recordings, method, band, cache, notes.progress).refusals;
+    let needed = refusals.iter().map(|refusal| refusal.as_ref()?.needs_rate);
+    let set_aside = Vec::from_iter(
+        recordings.iter().zip(needed).filter_map(|(one, rate)| Some((rate?, &one.name))),
+    );
+    if let (Some((lowest, _)), Band::Guess(..)) = (set_aside.iter().min(), band) {
+        notes.add(format!(
+            "Set aside for a narrower band than the others have: {}. --measure-at {} would keep them, and measure everyone in that band.",
+            listed(indexmap::IndexSet::<_>::from_iter(set_aside.iter().map(|one| one.1)), 4),
+            lowest.hz()
+        ));
+    }
+    let mut refusals = refusals.into_iter();
     exclude(recordings, excluded, Cause::Unusable, |_| Some(refusals.next()??.reason));
     let wider = recordings.iter().filter(|own| band_of(own) > method.rate).count();
     if let Some((rate, name)) =
@@ -113,22 +143,40 @@ fn name_heard_tasks(
     excluded: &mut Vec<Exclusion>,
     notes: &mut Notes,
 ) {
-    let heard = |r: &Recording| r.measured.as_ref().filter(|_| r.task.is_none()).map(|m| m.task);
-    let count = |kind| recordings.iter().filter(|recording| heard(recording) == Some(kind)).count();
-    let (vowels, speeches) = (count(TaskKind::Vowel), count(TaskKind::Speech));
-    if vowels + speeches == 0 {
-        return;
+    let is_heard = |recording: &Recording| recording.task.is_none() || recording.is_cut_by_sound;
+    let name = |recording: &Recording| {
+        let kind = recording.measured.as_ref().filter(|_| is_heard(recording))?.task;
+        Some(recording.task.clone().unwrap_or_else(|| kind.to_string()))
+    };
+    let mut counts = BTreeMap::<String, usize>::new();
+    recordings.iter().filter_map(name).for_each(|name| *counts.entry(name).or_default() += 1);
+    let Some((usual, &most)) = counts.iter().max_by_key(|(_, count)| **count) else { return };
+    let count = |kind| -> usize {
+        counts
+            .iter()
+            .filter(|(name, _)| TaskKind::of_name(name) == kind)
+            .map(|(_, count)| count)
+            .sum()
+    };
+    let syllables = match count(TaskKind::Ddk) {
+        0 => String::new(),
+        count => format!(" {count} as repeated syllables,"),
+    };
+    notes.share(format!(
+        "No task is given: {} recordings are taken as a held vowel,{syllables} and {} as connected speech.",
+        count(TaskKind::Vowel),
+        count(TaskKind::Speech)
+    ));
+    let cut = recordings.iter().filter(|one| one.is_cut_by_sound).map(|one| one.row);
+    if let cut @ 1.. = std::collections::HashSet::<usize>::from_iter(cut).len() {
+        notes.share(format!(
+            "{cut} files hold both held vowels and speech, and are cut into those."
+        ));
     }
-    notes.share(format!("No task is given: {vowels} recordings are taken as a held vowel, and {speeches} as connected speech."));
     exclude(recordings, excluded, Cause::OtherTask, |recording| {
-        let kind = heard(recording)?;
-        recording.task = Some(kind.to_string());
-        let (alike, other) = if kind == TaskKind::Vowel {
-            (vowels, TaskKind::Speech)
-        } else {
-            (speeches, TaskKind::Vowel)
-        };
-        let is_rare = (alike as f64) < RAREST_HEARD_TASK * (vowels + speeches) as f64;
-        is_rare.then(|| format!("its task sounds like {kind}, and nearly all the others' like {other}; --task settles it"))
+        let name = recording.task.insert(name(recording)?);
+        let is_rare = (counts[name] as f64) < RAREST_HEARD_TASK * (most + counts[name]) as f64;
+        let what = if recording.is_cut_by_sound { "a part of it" } else { "its task" };
+        is_rare.then(|| format!("{what} sounds like {name}, and nearly all the others' like {usual}; --task settles it"))
     });
 }

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use phonara_acoustics::{COMBINED, FAMILIES, Preset, Request, TaskKind, avqi, vowel_space};
+use phonara_acoustics::{
+    COMBINED, FAMILIES, Preset, Request, TaskKind, voice_indices, vowel_space,
+};
 use phonara_audio::AudioError;
 use rayon::prelude::*;
 
@@ -24,10 +26,9 @@ pub(super) fn combine(recordings: &mut [Recording], request: &Request, cache: &C
         let visit: Vec<&Recording> = members.iter().map(|&index| &recordings[index]).collect();
         let place = visit.iter().position(|recording| vowel_of(recording) == Some('a'))?;
         let [area, centralisation] = space(&visit).map_or([None, None], |values| values.map(Some));
-        Some((
-            members[place],
-            [quality_index(&visit, visit[place], request, cache), area, centralisation],
-        ))
+        let [avqi, abi] = indices(&visit, visit[place], request, cache)
+            .map_or([None, None], |values| values.map(Some));
+        Some((members[place], [avqi, abi, area, centralisation]))
     };
     let found: Vec<_> =
         cases_of(recordings, CaseUnit::Subject).into_par_iter().filter_map(of_visit).collect();
@@ -63,21 +64,20 @@ fn space(visit: &[&Recording]) -> Option<[Value; 2]> {
     }))
 }
 
-fn quality_index(
+fn indices(
     visit: &[&Recording],
     vowel: &Recording,
     request: &Request,
     cache: &Cache,
-) -> Option<Value> {
+) -> Option<[Value; 2]> {
     let speech = visit.iter().find(|recording| task_of(recording) == Some(TaskKind::Speech))?;
     let files = [&speech.own_audio()?, &vowel.own_audio()?];
-    let compute = || -> Result<Value, AudioError> {
+    let compute = || -> Result<[Value; 2], AudioError> {
         let [speech, vowel] = files.map(|file| file.read());
-        Ok(avqi(speech?.sound, vowel?.sound, request).map_err(Cow::Owned))
+        Ok(voice_indices(speech?.sound, vowel?.sound, request)
+            .map(|index| index.map_err(Cow::Owned)))
     };
-    Some(
-        cache
-            .get_or(&files, request, compute)
-            .unwrap_or_else(|error| Err(error.to_string().into())),
-    )
+    let settings = format!("{} {} {:?}", COMBINED.key(), COMBINED.version, request.rate);
+    let failed = |error: AudioError| std::array::from_fn(|_| Err(error.to_string().into()));
+    Some(cache.get_under(&files, &settings, compute).unwrap_or_else(failed))
 }

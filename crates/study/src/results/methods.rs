@@ -110,10 +110,8 @@ impl Results {
 }
 
 fn measuring(method: &Method) -> String {
-    let mut text = format!(
-        "The predictors were made by Phonara (method version {}), without knowledge of the outcome",
-        method.version
-    );
+    let mut text =
+        "The predictors were made by Phonara, without knowledge of the outcome".to_owned();
     text.extend(method.rate.map(|rate| format!(", from audio at {rate}")));
     if method.has_words() {
         text +=

@@ -1,6 +1,5 @@
 //! A manifest's recordings through a model, as its study's went. A screening and a test cohort both come through here.
 
-use phonara_acoustics::TaskKind;
 use phonara_learn::Matrix;
 
 use super::ScreenOptions;
@@ -118,6 +117,7 @@ impl Model {
             let own = |given: &String| tasks.iter().find(|task| folded(task) == folded(given));
             let known =
                 recording.task.as_ref().map_or(tasks.first().filter(|_| tasks.len() == 1), own);
+            recording.kind = known.and_then(|task| self.kind_of(task)).or(recording.kind);
             recording.task = known.map(|task| task.to_string()).or(recording.task.take());
         }
     }
@@ -154,7 +154,7 @@ impl Model {
     /// Gives each recording one of the model's tasks, and its measures; or says why not.
     fn prepare(
         &self,
-        recordings: &mut [Recording],
+        recordings: &mut Vec<Recording>,
         method: Option<&Method>,
         progress: &dyn Progress,
     ) -> Vec<Option<String>> {
@@ -167,10 +167,16 @@ impl Model {
             if let Some(refusal) = refusals.next().flatten() {
                 return Some(refusal.reason);
             }
-            if let Some(measured) = recording.measured.as_ref().filter(|_| recording.task.is_none())
-            {
-                let alike: Vec<_> =
-                    tasks.iter().filter(|task| TaskKind::of_name(task) == measured.task).collect();
+            let is_spelt = |task: &String| tasks.iter().any(|known| known == task);
+            let is_heard = match &recording.task {
+                None => true,
+                // Of the vowels that are cut out, only an /a/ can stand for any vowel.
+                Some(task) => recording.is_cut_by_sound && !is_spelt(task) && task != "vowel_i",
+            };
+            if let Some(measured) = recording.measured.as_ref().filter(|_| is_heard) {
+                let alike = Vec::from_iter(
+                    tasks.iter().filter(|task| self.kind_of(task) == Some(measured.task)),
+                );
                 recording.task =
                     alike.first().filter(|_| alike.len() == 1).map(|task| task.to_string());
             }

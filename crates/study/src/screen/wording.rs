@@ -94,6 +94,12 @@ impl Model {
         caveats.extend(self.holds_members_values().then(|| {
             "This model's file holds its members' measures. Run its study again for one that can be shared.".into()
         }));
+        if let changed @ [_, ..] = &self.changed_families()[..] {
+            caveats.push(format!(
+                "Some measures have been corrected since this model was made ({}), so its scores can shift. Running its study again puts that right.",
+                changed.join(", ")
+            ));
+        }
         caveats.push(NOT_A_DIAGNOSIS.into());
         caveats
     }

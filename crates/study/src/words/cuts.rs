@@ -26,6 +26,7 @@ pub(super) fn into_tasks(
     let recording = |(task, found): (&Task, Option<Found>)| Recording {
         name: format!("{} ({})", whole.name, task.name),
         task: Some(task.name.clone()),
+        kind: task.kind,
         part: found.map_or(Part::NotFound, |found| part(task, found, &whole.part)),
         ..whole.clone()
     };
@@ -33,7 +34,7 @@ pub(super) fn into_tasks(
 }
 
 fn part(task: &Task, found: Found, within: &Part) -> Part {
-    let is_speech = TaskKind::of_name(&task.name) == TaskKind::Speech;
+    let is_speech = task.likely_kind() == TaskKind::Speech;
     let span = found.answer.filter(|_| is_speech).or(found.allotted);
     let rounded = |seconds: f64| (seconds * 1000.0).round() / 1000.0;
     match (span, within) {

@@ -53,6 +53,7 @@ impl Reader<'_> {
     /// Gives each recording its words. One with no task, under a protocol, becomes a recording for
     /// each task. Says whether any was cut so.
     pub fn read(&self, recordings: &mut Vec<Recording>, notes: &mut Notes) -> bool {
+        self.state_kinds(recordings);
         let sources: IndexSet<Written> =
             recordings.iter().filter_map(|r| r.transcript.clone()).collect();
         let readings: Vec<_> = sources
@@ -90,6 +91,14 @@ impl Reader<'_> {
         }
         recordings.extend(outcomes.into_iter().flat_map(|(tasks, _)| tasks));
         is_cut
+    }
+
+    /// Gives each recording the kind that the protocol states for its task.
+    pub fn state_kinds(&self, recordings: &mut [Recording]) {
+        for recording in recordings {
+            let stated = || self.protocol?.task(recording.task.as_deref()?)?.kind;
+            recording.kind = recording.kind.or_else(stated);
+        }
     }
 
     /// One whole transcript, with its problems announced.

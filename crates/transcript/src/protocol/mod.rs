@@ -7,6 +7,7 @@ mod wording;
 use std::path::PathBuf;
 
 pub use cutting::{Found, Visit};
+use phonara_acoustics::TaskKind;
 use serde::{Deserialize, Serialize};
 pub(crate) use wording::stems;
 
@@ -31,8 +32,11 @@ pub struct Protocol {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Task {
-    /// Its name in tables, which also says whether it is a vowel, syllables or speech.
+    /// Its name in tables.
     pub name: String,
+    /// Whether it is a vowel, syllables or speech. Default: told from its name and its recordings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<TaskKind>,
     /// What the interviewer says.
     pub prompt: String,
     /// Other ways in which they say it.
@@ -55,6 +59,11 @@ pub struct Task {
 impl Task {
     /// The longest that a task can be recorded for.
     pub const MOST_SECONDS: f64 = 600.0;
+
+    /// Its kind as stated, or else as its name suggests.
+    pub fn likely_kind(&self) -> TaskKind {
+        self.kind.unwrap_or_else(|| TaskKind::of_name(&self.name))
+    }
 }
 
 impl Protocol {
