@@ -6,11 +6,11 @@ mod batch;
 mod cache;
 mod kinds;
 mod measured;
+mod method;
 mod study;
 mod visits;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -21,6 +21,7 @@ pub(crate) use cache::Cache;
 #[cfg(feature = "neural")]
 pub(crate) use cache::content_hash;
 pub use measured::{AudioFile, Measured, MeasuredAudio, MeasuredWords, all_families};
+pub(crate) use method::Method;
 use phonara_acoustics::{Family, HeardPart, Request, TaskKind, Values};
 use phonara_audio::{AudioError, Cut, SampleRate};
 use phonara_transcript::{Protocol, Span, Transcript};
@@ -30,8 +31,7 @@ pub(crate) use study::{measure_alike, measure_study};
 
 use crate::input::{Part, Recording};
 use crate::progress::Progress;
-use crate::recognition::Recognition;
-use crate::words::{Reader, Words};
+use crate::words::Words;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Refused {
@@ -45,67 +45,6 @@ pub(crate) struct Refused {
 impl<T: ToString> From<T> for Refused {
     fn from(reason: T) -> Self {
         Self { reason: reason.to_string(), needs_rate: None, heard_as: None }
-    }
-}
-
-/// How a study measured. Its model keeps this, so that the next person is measured alike.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Method {
-    /// Each family's version, by its key. One that is not listed was at its first.
-    #[serde(default)]
-    pub versions: BTreeMap<String, u32>,
-    /// `None` where it measured no audio.
-    pub rate: Option<SampleRate>,
-    pub min_pause: f64,
-    /// Where its transcripts came from, as in [`MeasuredWords::source`].
-    pub word_sources: BTreeSet<String>,
-    /// Whether the measures that both audio and word times give were taken from the audio.
-    pub pauses_from_audio: bool,
-    pub protocol: Option<Protocol>,
-    /// Whether its recordings were whole visits, which the protocol cut.
-    pub was_cut: bool,
-    pub language: Option<String>,
-    /// How it recognised words; `None` where it was given them all, or used none.
-    pub recognition: Option<Recognition>,
-}
-
-impl Method {
-    pub fn current_versions() -> BTreeMap<String, u32> {
-        all_families().map(|family| (family.key(), family.version)).collect()
-    }
-
-    /// Whether a family gives other values now than it gave the study.
-    pub fn has_changed(&self, family: &Family) -> bool {
-        self.versions.get(&family.key()).copied().unwrap_or(1) != family.version
-    }
-
-    pub fn has_words(&self) -> bool {
-        !self.word_sources.is_empty()
-    }
-
-    pub fn reader(&self) -> Reader<'_> {
-        Reader { protocol: self.protocol.as_ref(), language: self.language.as_deref() }
-    }
-
-    pub fn measurer<'a>(
-        &'a self,
-        cache: Option<&'a Path>,
-        progress: &'a dyn Progress,
-    ) -> Measurer<'a> {
-        let of_audio = phonara_acoustics::FAMILIES.iter().filter(|_| self.rate.is_some());
-        let families = of_audio.chain(phonara_transcript::FAMILIES).copied().collect();
-        Measurer {
-            request: Request {
-                rate: self.rate,
-                min_pause: self.min_pause,
-                families,
-                ..Request::default()
-            },
-            protocol: self.protocol.as_ref(),
-            pauses_from_audio: self.pauses_from_audio,
-            cache,
-            progress,
-        }
     }
 }
 

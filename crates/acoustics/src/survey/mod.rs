@@ -1,0 +1,154 @@
+//! Whether a sound holds a voice, and where. Roughness and breathiness never count against it.
+
+mod kind;
+mod vowel;
+
+use std::ops::Range;
+
+use phonara_audio::{SampleRate, Sound};
+
+use crate::articulation::{Articulation, Movement};
+use crate::filter::{high_passed, low_passed};
+use crate::hum;
+use crate::parts::{HeardPart, heard_parts};
+use crate::pitch::{CLEAR_HARMONICS_HZ, PitchSearch, PitchTrack, glides};
+use crate::refusal::{MIN_VOICED_SECONDS, Refusal};
+use crate::stats::quantile;
+use crate::syllables::{self, Syllable};
+use crate::task::TaskKind;
+
+const SURVEY: PitchSearch = PitchSearch::SURVEY;
+const SURVEY_RATE: SampleRate = SampleRate::of(8_000);
+/// Where cycles differ greatly in length, the waveform does not repeat, but its envelope does.
+const ENVELOPE_HZ: Range<f64> = 40.0..350.0;
+/// So narrow a band is periodic by chance now and then, so this share of it must be voiced.
+const LEAST_SHARE_IN_ENVELOPE: f64 = 0.4;
+const LOUDEST_SECONDS: f64 = SURVEY.loudest_seconds;
+/// Within a held vowel and a narrow range, weak periodicity can be trusted to be the voice.
+const VOWEL_VOICING_THRESHOLD: f64 = 0.3;
+/// A coarse first look at a sound that holds a voice.
+pub(crate) struct Survey {
+    sound: Sound,
+    pitch: PitchTrack,
+    articulation: Articulation,
+    /// The frames of `articulation` that are voiced and audible. The noise in pauses is as steady as a vowel.
+    voiced: Vec<usize>,
+    movement: Movement,
+}
+
+impl Survey {
+    pub fn of(sound: &Sound, task: Option<TaskKind>) -> Result<Self, Refusal> {
+        let sound = sound.resampled(SURVEY_RATE);
+        let pitch = find_voicing(&sound, task)?;
+        let articulation = Articulation::of(&sound);
+        let is_voiced = |&frame: &usize| pitch.at(articulation.frames.time(frame)).is_some();
+        let voiced = articulation.audible((0..articulation.frames.count).filter(is_voiced));
+        Ok(Self { movement: articulation.movement(&voiced), sound, pitch, articulation, voiced })
+    }
+
+    /// The background's tones, except a held vowel's own harmonics, which its quiet end also has.
+    pub fn hum_hz(&self) -> Vec<f64> {
+        let (mut tones, db) = (hum::background_tones(&self.sound), &self.articulation.db);
+        let loud = quantile(db, 0.95) - 6.0;
+        let loud = self.voiced.iter().filter(|&&frame| db[frame] > loud);
+        let hz =
+            Vec::from_iter(loud.filter_map(|&at| self.pitch.at(self.articulation.frames.time(at))));
+        if self.movement.speech_likeness() < 1.0 {
+            let [low, high] = [0.1, 0.9].map(|share| quantile(&hz, share));
+            // No multiple of any pitch that the vowel has.
+            tones.retain(|tone| (tone / (1.04 * high)).floor() >= (tone / (0.96 * low)).floor());
+        }
+        tones
+    }
+
+    pub fn syllables(&self, sound: &Sound) -> Vec<Syllable> {
+        syllables::find(sound, &self.pitch)
+    }
+
+    pub fn parts(&self) -> Vec<HeardPart> {
+        heard_parts(&self.articulation, &self.pitch)
+    }
+
+    /// From the first voicing to the last.
+    pub fn voiced_extent(&self) -> Range<f64> {
+        let spans = self.pitch.voiced_spans();
+        spans.first().map_or(0.0, |span| span.start)..spans.last().map_or(0.0, |span| span.end)
+    }
+
+    pub fn voiced_hz_in(&self, span: &Range<f64>) -> Vec<f64> {
+        let timed = self.pitch.frames.times().zip(&self.pitch.hz);
+        timed.filter(|(time, _)| span.contains(time)).filter_map(|(_, hz)| *hz).collect()
+    }
+
+    /// A range around this speaker's own pitch. For a vowel it leaves out the octaves above and
+    /// below, which is where a tracker's errors fall.
+    pub fn pitch_search(&self, span: &Range<f64>, task: TaskKind) -> PitchSearch {
+        let hz = self.voiced_hz_in(span);
+        let (floor_hz, ceiling_hz) = match task {
+            TaskKind::Vowel => {
+                let centre = fundamental_hz(&hz);
+                (centre / 1.5, centre * 1.5)
+            }
+            TaskKind::Speech | TaskKind::Ddk => {
+                (quantile(&hz, 0.25) * 0.7, quantile(&hz, 0.75) * 2.0)
+            }
+        };
+        PitchSearch {
+            floor_hz: floor_hz.max(SURVEY.floor_hz),
+            ceiling_hz: ceiling_hz.min(1.5 * SURVEY.ceiling_hz),
+            voicing_threshold: if task == TaskKind::Vowel {
+                VOWEL_VOICING_THRESHOLD
+            } else {
+                SURVEY.voicing_threshold
+            },
+            loudest_seconds: LOUDEST_SECONDS,
+            follows_fading: task == TaskKind::Speech,
+            ..PitchSearch::USUAL
+        }
+    }
+}
+
+fn find_voicing(sound: &Sound, task: Option<TaskKind>) -> Result<PitchTrack, Refusal> {
+    let below = |sound: &Sound, hz| {
+        PitchTrack::of(&low_passed(sound.resampled(SampleRate::MIN), hz), SURVEY)
+    };
+    // Rapid syllables are voiced only for moments.
+    let shortest_run = if task == Some(TaskKind::Ddk) { 2 } else { 4 };
+    let pitch = below(sound, CLEAR_HARMONICS_HZ);
+    let seconds = steadily_voiced_seconds(&pitch, shortest_run);
+    if seconds >= MIN_VOICED_SECONDS {
+        return Ok(pitch);
+    }
+    let rectified =
+        Sound::new(sound.samples().iter().map(|sample| sample.abs()).collect(), sound.rate());
+    let pitch = below(&high_passed(rectified.centred(), ENVELOPE_HZ.start), ENVELOPE_HZ.end);
+    let needed = MIN_VOICED_SECONDS.max(LEAST_SHARE_IN_ENVELOPE * sound.seconds());
+    match steadily_voiced_seconds(&pitch, 4) < needed {
+        true => Err(Refusal::NoVoice(seconds)),
+        false => Ok(pitch),
+    }
+}
+
+/// The median, unless that is a subharmonic. A rough voice can repeat exactly only every two or
+/// three cycles for most of its length, and shows its true pitch in the frames where it steadies.
+fn fundamental_hz(frames_hz: &[f64]) -> f64 {
+    let median = quantile(frames_hz, 0.5);
+    // So low a pitch is rare in a held vowel, and it takes less to overrule it.
+    let least_share = if median < 90.0 { 0.05 } else { 0.3 };
+    let near = |multiple: f64| -> Vec<f64> {
+        frames_hz.iter().copied().filter(|hz| (hz / median / multiple - 1.0).abs() < 0.12).collect()
+    };
+    let rival = [near(2.0), near(3.0)].into_iter().max_by_key(Vec::len).unwrap_or_default();
+    if rival.len() as f64 >= least_share * frames_hz.len() as f64 {
+        quantile(&rival, 0.5)
+    } else {
+        median
+    }
+}
+
+fn steadily_voiced_seconds(pitch: &PitchTrack, shortest_run: usize) -> f64 {
+    // Coloured noise correlates with itself by chance, but not at one period for long.
+    let frames: usize =
+        pitch.hz.chunk_by(glides).map(<[_]>::len).filter(|&run| run >= shortest_run).sum();
+    frames as f64 * pitch.frames.step
+}
