@@ -339,7 +339,9 @@ fn a_converted_copy_under_another_subject_is_left_out() {
     let results = scratch.study("t.csv --positive male --task speech --repeats 1 --permutations 0");
     let excluded =
         Vec::from_iter(results["excluded"].as_array().unwrap().iter().map(|own| &own["input"]));
-    assert_eq!(excluded, ["quiet.wav", "lossy.m4a"]);
+    // One passage was recorded in a narrower band than all the others.
+    assert!(excluded[0].as_str().unwrap().ends_with("5142-33396-0006.flac"));
+    assert_eq!(excluded[1..], ["quiet.wav", "lossy.m4a"]);
     assert!(finding_codes(&results).contains(&"duplicates"));
 }
 

@@ -104,7 +104,9 @@ fn containers_play_as_in_ffmpeg() {
     for path in given.map(|name| folder.join(name)).into_iter().chain(made) {
         let ours = phonara::audio::read(&(&path).into(), Default::default()).unwrap().sound;
         // The filter keeps the silence before a track that starts late, as a player does.
-        let bytes = ffmpeg(&path, "-af aresample=async=1:first_pts=0 -ac 1 -f f32le -");
+        let filter =
+            if path.ends_with("late.mp4") { "aresample=async=1:first_pts=0" } else { "anull" };
+        let bytes = ffmpeg(&path, &format!("-af {filter} -ac 1 -f f32le -"));
         let theirs =
             Vec::from_iter(bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)));
         assert!(

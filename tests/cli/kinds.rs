@@ -11,7 +11,8 @@ fn speech(subject: usize) -> Vec<f32> {
     let syllable = |number: usize| {
         let (f1, f2) = [(730.0, 1100.0), (280.0, 2250.0), (450.0, 850.0)][number % 3];
         let formants = vec![(f1, 100.0), (f2, 120.0), (2800.0, 200.0)];
-        Voice { formants, seconds: 0.15, ..voice(subject) }.synthesise(number as u64).into_samples()
+        let sound = Voice { formants, seconds: 0.15, ..voice(subject) }.synthesise(number as u64);
+        [sound.into_samples(), vec![0.0; 1_000]].concat()
     };
     (0..24).flat_map(syllable).collect()
 }
@@ -24,8 +25,8 @@ fn wav(samples: Vec<f32>) -> Vec<u8> {
 fn a_name_is_a_hint_and_a_protocol_states_the_kind() {
     let line = |s: usize| format!("S{s},{0},T1,v{s}.wav\nS{s},{0},A,s{s}.wav\n", s % 2);
     let scratch =
-        with_table(format!("subject,label,task,audio\n{}", String::from_iter((0..8).map(line))));
-    for subject in 0..8 {
+        with_table(format!("subject,label,task,audio\n{}", String::from_iter((0..10).map(line))));
+    for subject in 0..10 {
         scratch.write(&format!("v{subject}.wav"), vowel(subject, 0));
         scratch.write(&format!("s{subject}.wav"), wav(speech(subject)));
     }
@@ -90,7 +91,7 @@ fn one_narrow_file_is_set_aside_and_named() {
 #[test]
 fn a_folder_skips_no_media_whatever_it_is_named() {
     let scratch = Scratch::new();
-    scratch.write("in/take.001", vowel(0, 0));
+    scratch.write("in/take.001", Voice { seconds: 2.0, ..voice(0) }.synthesise(0).to_wav());
     scratch.write("in/film.avi", b"RIFF\0\0\0\0AVI LIST");
     scratch.write("in/photo.png", b"\x89PNG\r\n\x1a\n");
     let table = rows(&scratch.run("measure in").stdout);

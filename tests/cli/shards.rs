@@ -64,7 +64,9 @@ fn a_study_takes_up_its_shards_or_a_batchs_without_measuring() {
 #[test]
 fn shards_come_to_agree_on_the_band() {
     let scratch = with_recordings();
+    // Each shard has one, which alone it would set aside.
     scratch.write("audio/s5.wav", narrow(5));
+    scratch.write("audio/s8.wav", narrow(8));
     scratch.study(&format!("t.csv {QUICK}"));
     let shard = |number: usize| scratch.run(&format!("study t.csv --out a --shard {number}/2"));
     shard(1).expect(0, &["without --shard"]);
@@ -79,6 +81,6 @@ fn shards_come_to_agree_on_the_band() {
     let fixed = scratch.study(&format!("t.csv --measure-at 16000 {QUICK}"));
     assert_eq!(
         (&fixed["excluded"][0]["input"], &fixed["subjects"]),
-        (&"audio/s5.wav".into(), &11.into())
+        (&"audio/s5.wav".into(), &10.into())
     );
 }

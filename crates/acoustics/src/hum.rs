@@ -19,10 +19,13 @@ const FAINTEST_DB: f64 = 40.0;
 /// A tone stands this far over the median of the spectrum within `SURROUND_HZ`.
 const PROMINENCE_DB: f64 = 13.0;
 const SURROUND_HZ: f64 = 60.0;
+/// A vowel drifts by about this many bins.
+const HARMONIC_BINS: usize = 6;
 const TONES_HZ: std::ops::Range<f64> = 40.0..1_000.0;
 
-/// The frequencies of the tones that go on while the voice pauses.
-pub(crate) fn background_tones(sound: &Sound) -> Vec<f64> {
+/// The frequencies of the tones that go on while the voice pauses. The quiet end of a held vowel
+/// has its harmonics too, so in one of those a tone must be no stronger where the vowel is loud.
+pub(crate) fn background_tones(sound: &Sound, is_held_vowel: bool) -> Vec<f64> {
     let window = hann(sound.rate().samples_in(BLOCK_SECONDS));
     let level = |block: &[f32]| 10.0 * f64::from(crate::kernels::dot(block, block)).log10();
     let blocks = sound.samples().windows(window.len()).step_by(window.len() / 2);
@@ -40,23 +43,33 @@ pub(crate) fn background_tones(sound: &Sound) -> Vec<f64> {
 
     let mut transform = Transform::holding(2 * window.len());
     let bin_hz = sound.rate().hz() / transform.size() as f64;
-    let mut power = vec![0.0; transform.bins.len()];
-    for (block, _) in background.iter().step_by(background.len().div_ceil(MOST_BLOCKS)) {
-        transform.forward_windowed(block, 0.0, &window);
-        for (sum, bin) in power.iter_mut().zip(&transform.bins) {
-            *sum += f64::from(bin.norm_sqr());
+    let mut spectrum_db = |blocks: &[&(&[f32], f64)]| {
+        let mut power = vec![0.0; transform.bins.len()];
+        let blocks = blocks.iter().step_by(blocks.len().div_ceil(MOST_BLOCKS));
+        let count = blocks.len() as f64;
+        for (block, _) in blocks {
+            transform.forward_windowed(block, 0.0, &window);
+            for (mean, bin) in power.iter_mut().zip(&transform.bins) {
+                *mean += f64::from(bin.norm_sqr()) / count;
+            }
         }
-    }
-    let total_db = 10.0 * power.iter().sum::<f64>().log10();
-    let db = Vec::from_iter(power.iter().map(|power| 10.0 * power.log10()));
+        Vec::from_iter(power.iter().map(|power| 10.0 * power.log10()))
+    };
+    let voice = Vec::from_iter(blocks.iter().filter(|block| block.1 >= loud - UNDER_VOICE_DB));
+    let (db, in_voice) = (spectrum_db(&background), spectrum_db(&voice));
+    let total_db = 10.0 * db.iter().map(|db| 10_f64.powf(db / 10.0)).sum::<f64>().log10();
     let bin = |hz: f64| (hz / bin_hz) as usize;
     let tone = |at: usize| {
         if db[at] <= db[at - 1] || db[at] < db[at + 1] {
             return None;
         }
         let around = &db[at.saturating_sub(bin(SURROUND_HZ))..at + bin(SURROUND_HZ)];
+        let is_harmonic = is_held_vowel
+            && in_voice[at - HARMONIC_BINS..at + HARMONIC_BINS]
+                .iter()
+                .any(|&voice| voice > db[at] + UNDER_VOICE_DB);
         let is_audible = quiet + db[at] - total_db > loud - FAINTEST_DB - PROMINENCE_DB;
-        (is_audible && db[at] - quantile(around, 0.5) > PROMINENCE_DB)
+        (is_audible && !is_harmonic && db[at] - quantile(around, 0.5) > PROMINENCE_DB)
             .then(|| (at as f64 + vertex(db[at - 1], db[at], db[at + 1]).0) * bin_hz)
     };
     (bin(TONES_HZ.start)..bin(TONES_HZ.end)).filter_map(tone).collect()

@@ -8,7 +8,7 @@ use phonara_audio::Sound;
 use realfft::num_complex::Complex64;
 
 use crate::articulation::{Movement, length_at_share_of_time};
-use crate::frames::{around, hann};
+use crate::frames::{around, hann, runs};
 use crate::pitch::{PitchTrack, glides};
 use crate::refusal::Refusal;
 use crate::spectrum::{Transform, mean_power};
@@ -35,7 +35,7 @@ const LONGEST_CALL_SECONDS: f64 = 0.35;
 /// A laugh repeats one short vowel, and unlike repeated syllables its pitch keeps changing.
 const LONGEST_LAUGH_SECONDS: f64 = 0.19;
 const MOST_LAUGH_SHIFT: f64 = 1.25;
-pub(crate) const LEAST_LAUGH_SEMITONES: f64 = 2.5;
+pub(crate) const LEAST_LAUGH_SEMITONES: f64 = 2.2;
 
 /// From one fifth of a second to the next, the steadiest voice wanders by more than this.
 const LEAST_WANDER_CENTS: f64 = 2.0;
@@ -136,8 +136,19 @@ pub(crate) fn is_coughs_or_laughter(
     let voiced = Vec::from_iter(hz.iter().flatten().copied());
     let lengths = hz.chunk_by(glides).filter(|run| run[0].is_some()).map(<[_]>::len);
     let glide_seconds = length_at_share_of_time(lengths, 0.75) * step;
-    let (is_high, is_unsteady) =
-        (quantile(&voiced, 0.5) > HIGH_HZ, spread_semitones(&voiced) > LEAST_LAUGH_SEMITONES);
+    // Tremor moves the pitch within a sound, and laughter from one sound to the next.
+    let calls = runs(hz.iter().map(Option::is_some));
+    let pitch_of = |call: &Range<usize>| {
+        quantile(&Vec::from_iter(hz[call.clone()].iter().flatten().copied()), 0.5)
+    };
+    let by_frame = calls.iter().flat_map(|call| std::iter::repeat_n(pitch_of(call), call.len()));
+    let is_unsteady = spread_semitones(&Vec::from_iter(by_frame)) > LEAST_LAUGH_SEMITONES;
+    let is_high = quantile(&voiced, 0.5) > HIGH_HZ;
+    if length_at_share_of_time(calls.iter().map(Range::len), 0.5) * step
+        > 2.0 * LONGEST_CALL_SECONDS
+    {
+        return false;
+    }
     let is_laughter = movement.unbroken_seconds < LONGEST_LAUGH_SECONDS
         && movement.formant_shift < MOST_LAUGH_SHIFT
         && is_unsteady;

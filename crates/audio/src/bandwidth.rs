@@ -18,6 +18,7 @@ const CLIFF_DB: f32 = 30.0;
 /// cliff must be higher, or what lies over it must be this far under the spectrum's peak.
 const TELEPHONE_HZ: u32 = 8_000;
 const LOW_CLIFF_DB: f32 = 40.0;
+const FILLED_DB: f32 = 20.0;
 const EMPTY_DB: f32 = 62.0;
 
 /// The lowest usual sample rate that holds all of the sound: its own, unless it was band-limited.
@@ -35,14 +36,15 @@ pub fn usable_rate(sound: &Sound) -> SampleRate {
         let edge = f64::from(usual) / 2.0;
         let under = mean(&power[bin(UNDER.start * edge)..bin(UNDER.end * edge)]);
         let over = power[bin(OVER * edge)..].chunks(8).map(mean).fold(0.0, f32::max);
+        let inside = &power[bin(0.3 * edge)..bin(0.6 * edge)];
         let is_over_by = |level: f32, db: f32| level > over * 10_f32.powf(db / 10.0);
         match usual {
             TELEPHONE_HZ.. => is_over_by(under, CLIFF_DB),
-            // A test tone is narrow, but no filter made it so.
-            _ if peak > under * 10_f32.powf(EMPTY_DB / 10.0) => false,
+            // A few test tones are narrow, but no filter made them so.
+            _ if !inside.iter().all(|&power| is_over_by(power, FILLED_DB)) => false,
             _ => {
                 is_over_by(under, LOW_CLIFF_DB)
-                    || is_over_by(under, 20.0) && is_over_by(peak, EMPTY_DB)
+                    || is_over_by(under, FILLED_DB) && is_over_by(peak, EMPTY_DB)
             }
         }
     };

@@ -1,3 +1,4 @@
+use std::f64::consts::{PI, TAU};
 use std::ops::Range;
 
 use super::{CLIPPED, Family, Outcome, declare, finite_or};
@@ -91,8 +92,10 @@ fn compute(analysis: &Analysis) -> Vec<Outcome> {
 
 /// How much a formant raises the level at a frequency, over its gain at 0 Hz.
 fn gain_db(hz: f64, formant_hz: f64) -> f64 {
-    let damping = (0.5 * (80.0 + 0.024 * formant_hz)).powi(2);
-    let [below, above] =
-        [hz - formant_hz, hz + formant_hz].map(|distance| distance * distance + damping);
-    10.0 * ((formant_hz * formant_hz + damping).powi(2) / (below * above)).log10()
+    /// The published correction is a digital resonator's, usually at this rate.
+    const RATE_HZ: f64 = 16_000.0;
+    let radius = (-PI * (80.0 + 0.024 * formant_hz) / RATE_HZ).exp();
+    let distance = |hz: f64| 1.0 - 2.0 * radius * (TAU * hz / RATE_HZ).cos() + radius * radius;
+    10.0 * (distance(formant_hz).powi(2) / (distance(hz - formant_hz) * distance(hz + formant_hz)))
+        .log10()
 }

@@ -7,7 +7,7 @@ const JUMP_OCTAVES: f64 = 0.75;
 
 pub(super) static FAMILY: Family = Family {
     name: "pitch",
-    version: 1,
+    version: 2,
     method: "The fundamental frequency (F0) is tracked every 10 ms by autocorrelation (Boersma \
         1993). A first pass from 45 to 700 Hz finds the speaker's range, and the second keeps to \
         it, which prevents octave jumps. The two spreads are Phonara's own, and are not the UCI \

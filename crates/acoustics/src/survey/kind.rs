@@ -18,6 +18,8 @@ const LONGEST_SYLLABLE_SECONDS: f64 = 0.5;
 const FEWEST_REPEATED: usize = 4;
 const LEAST_CLOSURE_DB: f64 = 20.0;
 const MOST_UNEVEN_SHARE: f64 = 0.2;
+/// Between coughs or laughs the level falls further than this.
+const HELD_RANGE_DB: f64 = 20.0;
 
 impl Survey {
     /// The pitch of each frame that is voiced and audible.
@@ -75,9 +77,12 @@ impl Survey {
             return Err(Refusal::Music);
         }
         let may_be_syllables = task == Some(TaskKind::Ddk);
-        // A breathy vowel is voiced only in bursts, but it goes on sounding between them.
-        let is_held =
-            self.articulation.movement(&audible).unbroken_seconds > LONGEST_SYLLABLE_SECONDS;
+        // A breathy or tremulous vowel is voiced only in bursts, but it goes on sounding between them.
+        let (first, last) = (self.voiced.first(), self.voiced.last());
+        let db =
+            first.zip(last).map_or(&[][..], |(&first, &last)| &self.articulation.db[first..=last]);
+        let is_held = quantile(db, 0.95) - quantile(db, 0.05) < HELD_RANGE_DB
+            || self.articulation.movement(&audible).unbroken_seconds > LONGEST_SYLLABLE_SECONDS;
         match !is_held
             && not_voice::is_coughs_or_laughter(&hz, frames.step, self.movement, may_be_syllables)
         {

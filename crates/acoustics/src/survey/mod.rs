@@ -46,19 +46,8 @@ impl Survey {
         Ok(Self { movement: articulation.movement(&voiced), sound, pitch, articulation, voiced })
     }
 
-    /// The background's tones, except a held vowel's own harmonics, which its quiet end also has.
     pub fn hum_hz(&self) -> Vec<f64> {
-        let (mut tones, db) = (hum::background_tones(&self.sound), &self.articulation.db);
-        let loud = quantile(db, 0.95) - 6.0;
-        let loud = self.voiced.iter().filter(|&&frame| db[frame] > loud);
-        let hz =
-            Vec::from_iter(loud.filter_map(|&at| self.pitch.at(self.articulation.frames.time(at))));
-        if self.movement.speech_likeness() < 1.0 {
-            let [low, high] = [0.1, 0.9].map(|share| quantile(&hz, share));
-            // No multiple of any pitch that the vowel has.
-            tones.retain(|tone| (tone / (1.04 * high)).floor() >= (tone / (0.96 * low)).floor());
-        }
-        tones
+        hum::background_tones(&self.sound, self.movement.speech_likeness() < 1.0)
     }
 
     pub fn syllables(&self, sound: &Sound) -> Vec<Syllable> {
@@ -86,7 +75,7 @@ impl Survey {
         let hz = self.voiced_hz_in(span);
         let (floor_hz, ceiling_hz) = match task {
             TaskKind::Vowel => {
-                let centre = fundamental_hz(&hz);
+                let centre = self.vowel_hz(span);
                 (centre / 1.5, centre * 1.5)
             }
             TaskKind::Speech | TaskKind::Ddk => {
@@ -126,23 +115,6 @@ fn find_voicing(sound: &Sound, task: Option<TaskKind>) -> Result<PitchTrack, Ref
     match steadily_voiced_seconds(&pitch, 4) < needed {
         true => Err(Refusal::NoVoice(seconds)),
         false => Ok(pitch),
-    }
-}
-
-/// The median, unless that is a subharmonic. A rough voice can repeat exactly only every two or
-/// three cycles for most of its length, and shows its true pitch in the frames where it steadies.
-fn fundamental_hz(frames_hz: &[f64]) -> f64 {
-    let median = quantile(frames_hz, 0.5);
-    // So low a pitch is rare in a held vowel, and it takes less to overrule it.
-    let least_share = if median < 90.0 { 0.05 } else { 0.3 };
-    let near = |multiple: f64| -> Vec<f64> {
-        frames_hz.iter().copied().filter(|hz| (hz / median / multiple - 1.0).abs() < 0.12).collect()
-    };
-    let rival = [near(2.0), near(3.0)].into_iter().max_by_key(Vec::len).unwrap_or_default();
-    if rival.len() as f64 >= least_share * frames_hz.len() as f64 {
-        quantile(&rival, 0.5)
-    } else {
-        median
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::{LOUDEST_SECONDS, Survey, fundamental_hz};
+use super::{LOUDEST_SECONDS, Survey};
 use crate::frames::{joined, runs};
 use crate::levels::{LEVEL_WINDOW_SECONDS, Levels};
 use crate::refusal::MIN_VOICED_SECONDS;
-use crate::stats::nth_largest;
+use crate::spectrum::mean_power;
+use crate::stats::{mean, nth_largest, quantile};
 
 /// A vowel is the loudest stretch that stays within this range of the recording's loud level.
 const VOWEL_RANGE_DB: f64 = 18.0;
@@ -19,7 +20,28 @@ const ONSET_SECONDS: f64 = 0.1;
 const SHORTEST_CREAK_SECONDS: f64 = 0.15;
 const MOST_MODAL_SHARE: f64 = 0.25;
 
+/// Odd harmonics this far under the even ones are subharmonics, of a voice an octave up.
+const SUBHARMONIC_DB: f64 = 8.0;
+const HIGHEST_SUBHARMONIC_HZ: f64 = 160.0;
+
 impl Survey {
+    /// A held vowel's pitch. Where its cycles alternate throughout, every frame repeats best after two.
+    pub(super) fn vowel_hz(&self, span: &Range<f64>) -> f64 {
+        let hz = fundamental_hz(&self.voiced_hz_in(span));
+        if hz.is_nan() || hz > HIGHEST_SUBHARMONIC_HZ {
+            return hz;
+        }
+        let (power, bin_hz) = mean_power(&self.sound, span, 0.25);
+        let db = |number: f64| {
+            let [low, high] = [-0.25, 0.25].map(|side| ((number + side) * hz / bin_hz) as usize);
+            10.0 * power[low..=high].iter().sum::<f64>().log10()
+        };
+        let depths =
+            [3.0, 5.0, 7.0, 9.0].map(|odd| 0.5 * (db(odd - 1.0) + db(odd + 1.0)) - db(odd));
+        let are_all_weak = depths.iter().all(|&depth| depth > 0.0) && mean(depths) > SUBHARMONIC_DB;
+        if are_all_weak { 2.0 * hz } else { hz }
+    }
+
     /// The longest stretch of voicing, across short breaks.
     pub fn longest_voicing_seconds(&self) -> f64 {
         let (voiced, step) =
@@ -49,7 +71,7 @@ impl Survey {
     /// so a tracker that is kept to the vowel's range finds false ones in it. A voice that doubles its
     /// period, or creaks for most of its length, keeps all of it.
     fn before_creak(&self, span: &Range<f64>) -> Range<f64> {
-        let centre = fundamental_hz(&self.voiced_hz_in(span));
+        let centre = self.vowel_hz(span);
         let is_modal = |hz: f64| {
             let near = |multiple: f64, share: f64| (hz * multiple / centre - 1.0).abs() < share;
             near(1.0, 0.25) || near(2.0, 0.06)
@@ -76,5 +98,22 @@ impl Survey {
         let spare = 0.5 * (span.end - span.start - 2.0 * MIN_VOICED_SECONDS);
         let trim = spare.clamp(0.0, ONSET_SECONDS);
         span.start + trim..span.end - trim
+    }
+}
+
+/// The median, unless that is a subharmonic. A rough voice can repeat exactly only every two or
+/// three cycles for most of its length, and shows its true pitch in the frames where it steadies.
+fn fundamental_hz(frames_hz: &[f64]) -> f64 {
+    let median = quantile(frames_hz, 0.5);
+    // So low a pitch is rare in a held vowel, and it takes less to overrule it.
+    let least_share = if median < 90.0 { 0.05 } else { 0.3 };
+    let near = |multiple: f64| -> Vec<f64> {
+        frames_hz.iter().copied().filter(|hz| (hz / median / multiple - 1.0).abs() < 0.12).collect()
+    };
+    let rival = [near(2.0), near(3.0)].into_iter().max_by_key(Vec::len).unwrap_or_default();
+    if rival.len() as f64 >= least_share * frames_hz.len() as f64 {
+        quantile(&rival, 0.5)
+    } else {
+        median
     }
 }

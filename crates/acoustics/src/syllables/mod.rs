@@ -96,10 +96,11 @@ pub(crate) fn find(sound: &Sound, pitch: &PitchTrack) -> Vec<Syllable> {
 
     let bursts = Levels::of(&pre_emphasised(sound.clone()), 0.004, 0.001);
     let cycles = high_passed(low_passed(sound, 1_200.0), 100.0);
+    let mut last_end = 0.0;
     let syllable = |(release, pulse): (usize, Pulse)| {
         let is_loud = |&frame: &usize| db[frame] > db[pulse.peak] - OFFSET_DB.min(rise(&pulse));
         let end = frames.time((pulse.peak..pulse.end).rfind(is_loud).unwrap_or(pulse.peak));
-        let (closure, release) = (frames.time(pulse.trough), frames.time(release));
+        let (closure, release) = (std::mem::replace(&mut last_end, end), frames.time(release));
         let voicing = voicing_onset(&cycles, pitch, closure, release..end);
         let burst = voicing.and_then(|_| burst_time(&bursts, closure, release..end));
         let vowel = voicing.unwrap_or(release).max(burst.unwrap_or(0.0))..end;

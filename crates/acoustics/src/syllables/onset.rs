@@ -64,7 +64,7 @@ pub(super) fn burst_time(levels: &Levels, closure: f64, vowel: Range<f64>) -> Op
     let frame = |time: f64| (((time - frames.first) / frames.step) as usize).min(db.len());
     let highest = |near: Range<usize>| db[near].iter().copied().fold(f64::MIN, f64::max);
     let faintest = highest(frame(vowel.start)..frame(vowel.end)) - FAINTEST_BURST_DB;
-    let first = frame((closure - WINDOW_SECONDS).max(vowel.start - LONGEST_VOT_SECONDS));
+    let first = frame(closure.max(vowel.start - LONGEST_VOT_SECONDS));
     let is_burst = |&at: &usize| {
         db[at] > faintest
             && db[at] - highest(at - 4 * BURST_FRAMES..at - BURST_FRAMES + 1) > BURST_DB
