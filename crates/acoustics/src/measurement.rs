@@ -182,7 +182,7 @@ impl Surveyed {
         let mut survey = Survey::of(&sound, request.task)?;
         // The audit must hear the hum.
         measurement.environment = Some(Environment::of(&sound));
-        if let tones @ [_, ..] = &survey.hum_hz()[..] {
+        if let tones @ [_, ..] = &survey.hum_hz(request.task)[..] {
             sound = tones.iter().fold(sound, |sound, &hz| notched(sound, hz));
             survey = Survey::of(&sound, request.task)?;
         }

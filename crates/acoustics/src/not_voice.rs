@@ -34,6 +34,7 @@ const HIGH_HZ: f64 = 260.0;
 const LONGEST_CALL_SECONDS: f64 = 0.35;
 /// A laugh repeats one short vowel, and unlike repeated syllables its pitch keeps changing.
 const LONGEST_LAUGH_SECONDS: f64 = 0.19;
+const SLOWEST_LAUGH_SECONDS: f64 = 0.35;
 const MOST_LAUGH_SHIFT: f64 = 1.25;
 pub(crate) const LEAST_LAUGH_SEMITONES: f64 = 2.2;
 
@@ -149,7 +150,10 @@ pub(crate) fn is_coughs_or_laughter(
     {
         return false;
     }
-    let is_laughter = movement.unbroken_seconds < LONGEST_LAUGH_SECONDS
+    let paces =
+        Vec::from_iter(calls.array_windows().map(|[a, b]| (b.start - a.start) as f64 * step));
+    let is_laughter = quantile(&paces, 0.5) < SLOWEST_LAUGH_SECONDS
+        && movement.unbroken_seconds < LONGEST_LAUGH_SECONDS
         && movement.formant_shift < MOST_LAUGH_SHIFT
         && is_unsteady;
     let is_short = match (may_be_syllables, is_high) {

@@ -26,6 +26,11 @@ const LEAST_SHARE_IN_ENVELOPE: f64 = 0.4;
 const LOUDEST_SECONDS: f64 = SURVEY.loudest_seconds;
 /// Within a held vowel and a narrow range, weak periodicity can be trusted to be the voice.
 const VOWEL_VOICING_THRESHOLD: f64 = 0.3;
+/// Hum lies further than this under a vowel.
+const HUM_RANGE_DB: f64 = 6.0;
+/// A held pitch drifts within this factor.
+const DRIFT: f64 = 1.1;
+
 /// A coarse first look at a sound that holds a voice.
 pub(crate) struct Survey {
     sound: Sound,
@@ -46,8 +51,14 @@ impl Survey {
         Ok(Self { movement: articulation.movement(&voiced), sound, pitch, articulation, voiced })
     }
 
-    pub fn hum_hz(&self) -> Vec<f64> {
-        hum::background_tones(&self.sound, self.movement.speech_likeness() < 1.0)
+    /// The background's tones, except a held vowel's own harmonics, which its quiet stretches also have.
+    pub fn hum_hz(&self, task: Option<TaskKind>) -> Vec<f64> {
+        let mut tones = hum::background_tones(&self.sound);
+        if !tones.is_empty() && task.unwrap_or_else(|| self.heard_task()) == TaskKind::Vowel {
+            let hz = self.vowel_hz(&self.loudest_span(HUM_RANGE_DB));
+            tones.retain(|tone| (tone / (hz * DRIFT)).floor() == (tone / (hz / DRIFT)).floor());
+        }
+        tones
     }
 
     pub fn syllables(&self, sound: &Sound) -> Vec<Syllable> {

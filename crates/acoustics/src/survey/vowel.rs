@@ -52,11 +52,16 @@ impl Survey {
 
     /// The held vowel, without the quiet around it.
     pub fn held_span(&self) -> Range<f64> {
+        self.loudest_span(VOWEL_RANGE_DB)
+    }
+
+    /// The most voiced stretch that stays within some range of the loud level.
+    pub(super) fn loudest_span(&self, range_db: f64) -> Range<f64> {
         let Levels { frames, db, .. } = Levels::of(&self.sound, LEVEL_WINDOW_SECONDS, 0.01);
         let voiced = |&frame: &usize| self.pitch.at(frames.time(frame)).is_some();
         let voiced_db: Vec<f64> = (0..frames.count).filter(voiced).map(|frame| db[frame]).collect();
         let threshold =
-            nth_largest(&voiced_db, (LOUDEST_SECONDS / frames.step) as usize) - VOWEL_RANGE_DB;
+            nth_largest(&voiced_db, (LOUDEST_SECONDS / frames.step) as usize) - range_db;
 
         let loud = runs(db.iter().map(|&level| level >= threshold));
         // A knock or a breath beside the vowel is loud too, but has no voicing.

@@ -6,7 +6,7 @@ use phonara_acoustics::{Measurement, TaskKind, Voice};
 use phonara_audio::Sound;
 
 use crate::timing::{as_task, quiet, shaped};
-use crate::{assert_near, signal};
+use crate::{assert_near, measured, signal};
 
 fn as_speech(sound: Sound) -> Measurement {
     as_task(sound, TaskKind::Speech, 0.25)
@@ -53,6 +53,17 @@ fn hum_of_any_frequency_is_not_the_pitch() {
             &format!("with hum at {hz} Hz"),
         );
     }
+}
+
+#[test]
+fn a_vowel_keeps_its_harmonics_and_loses_the_hum_around_it() {
+    let vowel = |after: f64| shaped(120.0, &[(2.0, &|_| 1.0), (1.5, &|_| after)]);
+    let softening = measured(vowel(0.2));
+    assert_near(softening.value("hnr_db").unwrap(), 30.0, 3.0, "a soft end");
+    let hummed =
+        measured(mapped(&vowel(0.0), |time, sample| sample + 0.04 * (TAU * 60.0 * time).sin()));
+    assert_near(hummed.value("f0_mean_hz").unwrap(), 120.0, 0.5, "pitch");
+    assert_near(hummed.span.end, 1.9, 0.1, "end");
 }
 
 #[test]

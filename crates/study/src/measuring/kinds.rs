@@ -19,26 +19,29 @@ pub(super) fn requested(recording: &Recording, words_said: usize) -> Option<Task
     recording.stated_kind().or(hint.filter(|&kind| kind == TaskKind::Ddk)).or(by_words).or(hint)
 }
 
-/// Gives each such task its kind, and says which recordings were taken for another.
+/// Gives each such task its kind, and says which recordings were refused or taken for another.
 pub(super) fn settle(recordings: &mut [Recording], refusals: &[Option<Refused>]) -> Vec<usize> {
-    let heard = |(recording, refusal): (&Recording, &Option<Refused>)| {
-        let measured = recording.measured.as_ref().map(|measured| measured.task);
-        let kind = measured.or_else(|| refusal.as_ref()?.heard_as);
-        recording.task.clone().filter(|_| recording.stated_kind().is_none()).zip(kind)
+    let open_task = |recording: &Recording| {
+        recording.task.clone().filter(|_| recording.stated_kind().is_none())
     };
-    let heard = Vec::from_iter(recordings.iter().zip(refusals).map(heard));
-    let mut votes: HashMap<(&str, TaskKind), usize> = HashMap::new();
-    for (task, kind) in heard.iter().flatten() {
-        *votes.entry((task, *kind)).or_default() += 1;
+    let measured_as = |recording: &Recording| Some(recording.measured.as_ref()?.task);
+    let mut votes: HashMap<String, HashMap<TaskKind, usize>> = HashMap::new();
+    for (recording, refusal) in recordings.iter().zip(refusals) {
+        let heard = measured_as(recording).or_else(|| refusal.as_ref()?.heard_as);
+        if let Some((task, kind)) = open_task(recording).zip(heard) {
+            *votes.entry(task).or_default().entry(kind).or_default() += 1;
+        }
     }
     let mut mistaken = Vec::new();
-    for (place, (recording, heard)) in recordings.iter_mut().zip(&heard).enumerate() {
-        let Some((task, _)) = heard else { continue };
-        let support =
-            |&kind: &TaskKind| (votes.get(&(task, kind)), kind == TaskKind::of_name(task));
+    for (place, recording) in recordings.iter_mut().enumerate() {
+        let Some((task, votes)) = open_task(recording).and_then(|task| votes.get_key_value(&task))
+        else {
+            continue;
+        };
+        let support = |kind: &TaskKind| (votes.get(kind), *kind == TaskKind::of_name(task));
         recording.kind =
             [TaskKind::Ddk, TaskKind::Vowel, TaskKind::Speech].into_iter().max_by_key(support);
-        if recording.kind != recording.measured.as_ref().map(|measured| measured.task) {
+        if recording.kind != measured_as(recording) {
             mistaken.push(place);
         }
     }
