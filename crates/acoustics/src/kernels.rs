@@ -21,13 +21,21 @@ pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
     let length = a.len().min(b.len());
     let (a_lanes, a_rest) = a[..length].as_chunks::<LANES>();
     let (b_lanes, b_rest) = b[..length].as_chunks::<LANES>();
-    let mut sums = [0.0; LANES];
-    for (a, b) in a_lanes.iter().zip(b_lanes) {
-        for lane in 0..LANES {
-            sums[lane] += a[lane] * b[lane];
-        }
+    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>();
+    if a_lanes.is_empty() {
+        return rest;
     }
-    total(sums) + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
+    // Left to itself, the compiler keeps each lane in a scalar register.
+    fearless_simd::dispatch!(Level::new(), simd => dot_of_lanes(simd, a_lanes, b_lanes)) + rest
+}
+
+#[inline(always)]
+fn dot_of_lanes<S: Simd>(simd: S, a: &[[f32; LANES]], b: &[[f32; LANES]]) -> f32 {
+    let mut sums = f32x16::splat(simd, 0.0);
+    for (a, b) in a.iter().zip(b) {
+        sums += f32x16::from_slice(simd, a) * f32x16::from_slice(simd, b);
+    }
+    total(sums)
 }
 
 /// The shifts that [`cross_correlate`] takes at a time.
@@ -62,25 +70,27 @@ fn cross_correlate_with<S: Simd>(simd: S, pattern: &[f32], signal: &[f32], out: 
 }
 
 #[inline(always)]
-pub(crate) fn total(mut lanes: [f32; LANES]) -> f32 {
-    for half in [8, 4, 2, 1] {
-        for lane in 0..half {
-            lanes[lane] += lanes[lane + half];
-        }
-    }
-    lanes[0]
+fn total<S: Simd>(lanes: f32x16<S>) -> f32 {
+    let (low, high) = lanes.split();
+    let (low, high) = (low + high).split();
+    let four = low + high;
+    (four[0] + four[2]) + (four[1] + four[3])
 }
 
 #[inline(always)]
 pub(crate) fn sum(values: &[f32]) -> f32 {
     let (chunks, rest) = values.as_chunks::<LANES>();
-    let mut sums = [0.0; LANES];
+    fearless_simd::dispatch!(Level::new(), simd => sum_of_lanes(simd, chunks))
+        + rest.iter().sum::<f32>()
+}
+
+#[inline(always)]
+fn sum_of_lanes<S: Simd>(simd: S, chunks: &[[f32; LANES]]) -> f32 {
+    let mut sums = f32x16::splat(simd, 0.0);
     for chunk in chunks {
-        for lane in 0..LANES {
-            sums[lane] += chunk[lane];
-        }
+        sums += f32x16::from_slice(simd, chunk);
     }
-    total(sums) + rest.iter().sum::<f32>()
+    total(sums)
 }
 
 /// The largest distance of any value from `centre`.

@@ -7,7 +7,9 @@ use super::{CLIPPED, Family, Outcome, declare, finite_or};
 use crate::analysis::Analysis;
 use crate::filter::pre_emphasised;
 use crate::frames::{Frames, around, gaussian};
-use crate::kernels::{DB_PER_NEPER, ln, median, sum, vectorised};
+use crate::kernels::{
+    DB_PER_NEPER, SHIFTS, cross_correlate, ln, median, peak_about, sum, vectorised,
+};
 use crate::spectrum::Transform;
 use crate::stats::{mean, vertex};
 
@@ -120,9 +122,13 @@ impl<'a> Cepstra<'a> {
 
 /// One frame's smoothed cepstrum, and the room to fit a line to it.
 struct Profile {
-    /// The power cepstrum, with `width / 2` zeros on each side.
+    /// The power cepstrum, with zeros on each side.
     padded: Vec<f32>,
-    width: usize,
+    /// The average is over a continuous stretch, so its end bins count half.
+    weights: Vec<f32>,
+    smoothed: Vec<f32>,
+    /// Each bin's number.
+    bins: Vec<f32>,
     decibels: Vec<f32>,
     scratch: Vec<f32>,
 }
@@ -130,29 +136,24 @@ struct Profile {
 impl Profile {
     fn new(bins: usize, width: usize) -> Self {
         Self {
-            padded: vec![0.0; bins + width],
-            width,
+            padded: vec![0.0; bins + width + SHIFTS + 2],
+            weights: (0..=width).map(|shift| if shift % width == 0 { 0.5 } else { 1.0 }).collect(),
+            smoothed: vec![0.0; bins.next_multiple_of(SHIFTS)],
+            bins: (0..bins).map(|bin| bin as f32).collect(),
             decibels: vec![0.0; bins],
             scratch: vec![0.0; bins],
         }
     }
 
     fn input(&mut self) -> &mut [f32] {
-        &mut self.padded[self.width / 2..][..self.decibels.len()]
+        &mut self.padded[(self.weights.len() - 1) / 2..][..self.decibels.len()]
     }
 
     #[inline(always)]
     fn prominence(&mut self, peak_bins: std::ops::Range<usize>) -> f64 {
-        self.decibels.fill(0.0);
-        for shift in 0..=self.width {
-            // The average is over a continuous stretch, so its end bins count half.
-            let weight = if shift == 0 || shift == self.width { 0.5 } else { 1.0 };
-            for (sum, power) in self.decibels.iter_mut().zip(&self.padded[shift..]) {
-                *sum += weight * power;
-            }
-        }
-        for value in &mut self.decibels {
-            *value = DB_PER_NEPER * ln(*value + 1e-30);
+        cross_correlate(&self.weights, &self.padded, &mut self.smoothed);
+        for (value, power) in self.decibels.iter_mut().zip(&self.smoothed) {
+            *value = DB_PER_NEPER * ln(power + 1e-30);
         }
         // Theil's incomplete method: the median slope between points half the length apart.
         let (early, late) = self.decibels.split_at(self.decibels.len().div_ceil(2));
@@ -160,15 +161,15 @@ impl Profile {
             *rise = late - early;
         }
         let slope = median(&self.scratch[..late.len()]) / early.len() as f32;
-        for ((level, value), bin) in self.scratch.iter_mut().zip(&self.decibels).zip(0_i32..) {
-            *level = value - slope * bin as f32;
+        for ((level, value), bin) in self.scratch.iter_mut().zip(&self.decibels).zip(&self.bins) {
+            *level = value - slope * bin;
         }
         let intercept = median(&self.scratch);
 
-        let mut top = peak_bins.start;
-        for bin in peak_bins {
-            top = if self.decibels[bin] > self.decibels[top] { bin } else { top };
-        }
+        let searched = &self.smoothed[peak_bins.clone()];
+        let highest = peak_about(searched, 0.0);
+        let top =
+            peak_bins.start + searched.iter().position(|&power| power == highest).unwrap_or(0);
         let [before, at, after] = [top - 1, top, top + 1].map(|bin| f64::from(self.decibels[bin]));
         let (offset, height) =
             if at >= before.max(after) { vertex(before, at, after) } else { (0.0, at) };
