@@ -109,7 +109,9 @@ def ratings(checks: Checks) -> None:
     for name, task, rating in RATED:
         values = rows[rows["task"] == task].groupby("subject")[name].mean().dropna()
         correlation = spearmanr(values, rated.loc[values.index, rating]).statistic
-        checks.show([f"`{name}`", rating.removeprefix("cape_v_"), len(values), f"{correlation:.2f}"])
+        checks.show(
+            [f"`{name}`", rating.removeprefix("cape_v_"), len(values), f"{correlation:.2f}"]
+        )
 
 
 def parkinsons(checks: Checks) -> None:
@@ -119,7 +121,9 @@ def parkinsons(checks: Checks) -> None:
     checks.table("Measure", "Controls' median", "Patients' median", "AUC")
     for task, names in OF_PARKINSONS.items():
         for name in names.split():
-            values = rows[rows["task"].str.startswith(task)].groupby("subject")[name].mean().dropna()
+            values = (
+                rows[rows["task"].str.startswith(task)].groupby("subject")[name].mean().dropna()
+            )
             is_patient = labels[values.index] == "PD"
             medians = (f"{values[group].median():.3g}" for group in (~is_patient, is_patient))
             checks.show([f"`{name}`", *medians, f"{roc_auc_score(is_patient, values):.2f}"])

@@ -5,6 +5,7 @@ use std::f64::consts::{PI, SQRT_2};
 use phonara_audio::{SampleRate, Sound};
 
 use crate::kernels::{dot, vectorised};
+use crate::spectrum::Transform;
 
 /// Keeps the state out of the subnormal range, where arithmetic is slow, in digital silence.
 const BIAS: f64 = 1e-25;
@@ -67,7 +68,20 @@ pub(crate) fn pre_emphasised(sound: Sound) -> Sound {
     Sound::new(samples, rate)
 }
 
-/// A higher rate by a short windowed sinc. Unlike a good resampler it lets a faint mirror image
+/// A lower rate whose band is flat to its very edge, as Praat's is. A resampler's roll-off there lowers
+/// the cepstral peak by about 0.2 dB.
+pub(crate) fn sharply_resampled(sound: &Sound, rate: SampleRate) -> Sound {
+    let (length, padding) = (sound.samples().len(), sound.rate().samples_in(0.1));
+    let mut transform = Transform::holding(length + padding);
+    transform.forward(sound.samples());
+    let size = transform.size();
+    let edge = (0.5 * rate.hz() / sound.rate().hz() * size as f64) as usize;
+    transform.bins[edge..].fill(Default::default());
+    let samples = transform.inverse()[..length].iter().map(|sample| sample / size as f32).collect();
+    interpolated(&Sound::new(samples, sound.rate()), rate)
+}
+
+/// Another rate by a short windowed sinc. Unlike a good resampler it lets a faint mirror image
 /// into the new band, and Praat's cepstra of telephone audio depend on that image.
 pub(crate) fn interpolated(sound: &Sound, rate: SampleRate) -> Sound {
     let padded = [&[0.0; SINC_DEPTH + 1], sound.samples(), &[0.0; SINC_DEPTH + 1]].concat();

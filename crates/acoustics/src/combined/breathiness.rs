@@ -19,7 +19,7 @@ const PITCH_HZ: Range<f64> = 60.0..400.0;
 const HARMONIC_REACH_HZ: f64 = 20.0;
 
 pub(super) fn index(shared: &Shared) -> Outcome {
-    let (sound, pulses) = (&shared.analysis.sound, shared.pulses(70.0, 600.0));
+    let (sound, pulses) = (&shared.sound, shared.pulses(70.0, 600.0));
     let [jitter_pct, ..] = perturbation::jitter(&pulses);
     let [shimmer_pct, shimmer_db, ..] = perturbation::shimmer(sound, &pulses);
     let period_sd = deviation(&perturbation::regular_periods(&pulses).concat());

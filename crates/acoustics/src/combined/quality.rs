@@ -7,6 +7,7 @@ use phonara_audio::Sound;
 use crate::analysis::Analysis;
 use crate::cycles::pulse_times;
 use crate::families::{Outcome, cepstrum, finite_or, noise, perturbation};
+use crate::filter::sharply_resampled;
 use crate::pitch::{PitchSearch, PitchTrack};
 use crate::spectrum::Transform;
 use crate::stats::{line, mean};
@@ -17,25 +18,25 @@ pub(super) const TOO_LITTLE_VOICE: &str = "combined: too little voice";
 
 /// The joined sound, and what both indices take from it.
 pub(super) struct Shared {
-    pub analysis: Analysis,
+    pub sound: Sound,
     pub cpps: Outcome,
 }
 
 impl Shared {
     pub fn of(sound: Sound) -> Self {
-        let analysis = Analysis::plain(sound);
-        Self { cpps: cepstrum::cpps(&analysis), analysis }
+        let cpps = cepstrum::cpps(&Analysis::plain(sharply_resampled(&sound, cepstrum::RATE)));
+        Self { sound, cpps }
     }
 
     pub fn pulses(&self, floor_hz: f64, ceiling_hz: f64) -> Vec<f64> {
         let search =
             PitchSearch { floor_hz, ceiling_hz, step: 0.75 / floor_hz, ..PitchSearch::USUAL };
-        pulse_times(&self.analysis.sound, &PitchTrack::of(&self.analysis.sound, search))
+        pulse_times(&self.sound, &PitchTrack::of(&self.sound, search))
     }
 }
 
 pub(super) fn index(shared: &Shared) -> Outcome {
-    let sound = &shared.analysis.sound;
+    let sound = &shared.sound;
     let [shimmer_pct, shimmer_db, ..] = perturbation::shimmer(sound, &shared.pulses(50.0, 400.0));
     let (hnr, [slope, tilt]) = (noise::hnr_of_voiced_frames(sound), slope_and_tilt(sound));
     let sum = 4.152 - 0.177 * shared.cpps? - 0.006 * hnr - 0.037 * shimmer_pct

@@ -13,7 +13,7 @@ use crate::kernels::{
 use crate::spectrum::Transform;
 use crate::stats::{mean, vertex};
 
-const RATE: SampleRate = SampleRate::of(10_000);
+pub(crate) const RATE: SampleRate = SampleRate::of(10_000);
 const WINDOW_SECONDS: f64 = 0.1;
 const STEP_SECONDS: f64 = 0.002;
 /// Cepstra are averaged over 10 ms of time and 1 ms of quefrency.
