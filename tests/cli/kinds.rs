@@ -38,7 +38,7 @@ fn a_name_is_a_hint_and_a_protocol_states_the_kind() {
     // The model remembers what its tasks were.
     scratch.run("screen o/model.phonara s0.wav --task T1").expect(1, &["connected speech"]);
 
-    scratch.write("p.toml", "[[task]]\nname = 'T1'\nkind = 'speech'\nprompt = 'Say something.'\n");
+    scratch.write("p.toml", "[[task]]\nname = 'T1'\nkind = 'Speech'\nprompt = 'Say something.'\n");
     let table =
         rows(&scratch.run("measure v0.wav --task T1 --protocol p.toml").expect(0, &[]).stdout);
     assert!(table[0]["jitter_local_pct"].is_empty() && !table[0]["pause_count"].is_empty());

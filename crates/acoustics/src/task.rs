@@ -31,10 +31,13 @@ const DDK_HINTS: &[&str] =
 #[serde(rename_all = "lowercase")]
 pub enum TaskKind {
     /// A held vowel.
+    #[serde(alias = "Vowel", alias = "VOWEL")]
     Vowel,
     /// Connected speech: reading, describing or conversing.
+    #[serde(alias = "Speech", alias = "SPEECH")]
     Speech,
     /// Rapid syllables, such as pa-ta-ka.
+    #[serde(alias = "Ddk", alias = "DDK")]
     Ddk,
 }
 
