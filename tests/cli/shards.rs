@@ -64,9 +64,9 @@ fn a_study_takes_up_its_shards_or_a_batchs_without_measuring() {
 #[test]
 fn shards_come_to_agree_on_the_band() {
     let scratch = with_recordings();
-    // Each shard has one, which alone it would set aside.
+    // One alone would be set aside.
     scratch.write("audio/s5.wav", narrow(5));
-    scratch.write("audio/s8.wav", narrow(8));
+    scratch.write("audio/s7.wav", narrow(7));
     scratch.study(&format!("t.csv {QUICK}"));
     let shard = |number: usize| scratch.run(&format!("study t.csv --out a --shard {number}/2"));
     shard(1).expect(0, &["without --shard"]);
@@ -83,4 +83,15 @@ fn shards_come_to_agree_on_the_band() {
         (&fixed["excluded"][0]["input"], &fixed["subjects"]),
         (&"audio/s5.wav".into(), &10.into())
     );
+}
+
+#[test]
+fn narrow_files_in_different_shards_count_together() {
+    let scratch = with_recordings();
+    scratch.write("audio/s5.wav", narrow(5));
+    scratch.write("audio/s8.wav", narrow(8));
+    let shard = |number: usize| scratch.run(&format!("study t.csv --out a --shard {number}/2"));
+    shard(1).expect(0, &["without --shard"]);
+    shard(2).expect(0, &["once more"]);
+    scratch.run(&format!("study t.csv --out a {QUICK}")).expect(0, &["measured at 8000 Hz"]);
 }

@@ -181,7 +181,10 @@ pub(crate) fn check_steady_note(
     };
     let means = cents.as_chunks::<WANDER_FRAMES>().0.iter().map(|block| mean(*block));
     let means = Vec::from_iter(means);
-    if means.len() < 5 || median_step(&means) > LEAST_WANDER_CENTS {
+    if movement.speech_likeness() > 1.0
+        || means.len() < 5
+        || median_step(&means) > LEAST_WANDER_CENTS
+    {
         return Ok(false);
     }
 
@@ -193,8 +196,9 @@ pub(crate) fn check_steady_note(
     let db = Vec::from_iter((1..(0.45 * sound.rate().hz() / centre) as usize).map(harmonic_db));
     let notches = |depth: f64| db.array_windows().filter(|[a, b, c]| a.min(*c) - b > depth).count();
     let off_scale = (semitones(centre) - semitones(centre).round()).abs();
-    let is_instrument = off_scale < IN_TUNE_SEMITONES
-        && (notches(3.0) >= 2 || movement.formant_shift > LEAST_BEATING_SHIFT);
+    let is_beating =
+        movement.formant_shift > LEAST_BEATING_SHIFT && movement.unbroken_seconds > 1.0;
+    let is_instrument = off_scale < IN_TUNE_SEMITONES && (notches(3.0) >= 2 || is_beating);
     if is_instrument || notches(3.0) >= 4 && notches(6.0) >= 2 {
         return Err(Refusal::SteadyNote);
     }
