@@ -78,7 +78,7 @@ fn shards_come_to_agree_on_the_band() {
     assert_eq!(run.stderr.matches("had been measured").count(), 1);
     assert!(outputs(&scratch, "a") == outputs(&scratch, "o"));
 
-    let fixed = scratch.study(&format!("t.csv --measure-at 16000 {QUICK}"));
+    let fixed = scratch.study("t.csv --measure-at 16000 --split loso --permutations 0");
     assert_eq!(
         (&fixed["excluded"][0]["input"], &fixed["subjects"]),
         (&"audio/s5.wav".into(), &10.into())
