@@ -233,14 +233,15 @@ fn a_killed_study_keeps_its_networks() {
     }
     child.kill().unwrap();
     child.wait().unwrap();
+    // One passage is set aside for its narrow band, which gives the status 3.
     scratch
         .run(&format!("study {study} --out o"))
-        .expect(0, &["Training should take", "of 3 folds were taken up"]);
+        .expect(3, &["Training should take", "of 3 folds were taken up"]);
     let resumed = [
         scratch.text("o/predictions.csv").into_bytes(),
         std::fs::read(scratch.path("o/model.phonara")).unwrap(),
     ];
-    scratch.run("study o/study.toml --out again").expect(0, &[]);
+    scratch.run("study o/study.toml --out again").expect(3, &[]);
     assert!(
         resumed
             == ["predictions.csv", "model.phonara"]
