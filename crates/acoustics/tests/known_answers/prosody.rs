@@ -58,7 +58,12 @@ fn hum_of_any_frequency_is_not_the_pitch() {
 #[test]
 fn a_vowel_keeps_its_harmonics_and_loses_the_hum_around_it() {
     let vowel = |after: f64| shaped(120.0, &[(2.0, &|_| 1.0), (1.5, &|_| after)]);
-    let softening = measured(vowel(0.2));
+    let [soft, even] = [0.2, 1.0].map(|after| measured(vowel(after)).value("hnr_db").unwrap());
+    assert_near(soft, even, 1.0, "a soft end against an even one");
+    // Jitter is noise too, so only a voice without it has the ratio that was put in.
+    let steady = Voice { hnr_db: 30.0, seconds: 3.5, ..Voice::default() }.synthesise(1);
+    let softening =
+        measured(mapped(&steady, |time, sample| sample * if time < 2.0 { 1.0 } else { 0.2 }));
     assert_near(softening.value("hnr_db").unwrap(), 30.0, 3.0, "a soft end");
     let hummed =
         measured(mapped(&vowel(0.0), |time, sample| sample + 0.04 * (TAU * 60.0 * time).sin()));
