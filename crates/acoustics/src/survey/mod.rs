@@ -23,6 +23,9 @@ const SURVEY_RATE: SampleRate = SampleRate::of(8_000);
 const ENVELOPE_HZ: Range<f64> = 40.0..350.0;
 /// So narrow a band is periodic by chance now and then, so this share of it must be voiced.
 const LEAST_SHARE_IN_ENVELOPE: f64 = 0.4;
+/// Creaky speech is single pulses at these rates, between consonants and pauses. Noise seldom does that.
+const CREAK_HZ: Range<f64> = 55.0..80.0;
+const LEAST_SHARE_OF_CREAK: f64 = 0.1;
 const LOUDEST_SECONDS: f64 = SURVEY.loudest_seconds;
 /// Within a held vowel and a narrow range, weak periodicity can be trusted to be the voice.
 const VOWEL_VOICING_THRESHOLD: f64 = 0.3;
@@ -122,11 +125,15 @@ fn find_voicing(sound: &Sound, task: Option<TaskKind>) -> Result<PitchTrack, Ref
     let rectified =
         Sound::new(sound.samples().iter().map(|sample| sample.abs()).collect(), sound.rate());
     let pitch = below(&high_passed(rectified.centred(), ENVELOPE_HZ.start), ENVELOPE_HZ.end);
-    let needed = MIN_VOICED_SECONDS.max(LEAST_SHARE_IN_ENVELOPE * sound.seconds());
-    match steadily_voiced_seconds(&pitch, 4) < needed {
-        true => Err(Refusal::NoVoice(seconds)),
-        false => Ok(pitch),
+    let fills = |pitch: &PitchTrack, share: f64| {
+        steadily_voiced_seconds(pitch, 4) >= MIN_VOICED_SECONDS.max(share * sound.seconds())
+    };
+    if fills(&pitch, LEAST_SHARE_IN_ENVELOPE) {
+        return Ok(pitch);
     }
+    let hz = pitch.hz.iter().map(|hz| hz.filter(|hz| CREAK_HZ.contains(hz))).collect();
+    let creak = PitchTrack { hz, ..pitch };
+    if fills(&creak, LEAST_SHARE_OF_CREAK) { Ok(creak) } else { Err(Refusal::NoVoice(seconds)) }
 }
 
 fn steadily_voiced_seconds(pitch: &PitchTrack, shortest_run: usize) -> f64 {
