@@ -8,17 +8,15 @@ use phonara_audio::Sound;
 
 use crate::frames::{Frames, around, hann, runs};
 use crate::kernels::{dot, vectorised};
-use crate::mel::{BANDS, bands};
+use crate::mel::{BANDS, audible, bands};
 use crate::spectrum::Transform;
-use crate::stats::quantile;
+use crate::stats::{length_at_share_of_time, quantile};
 
 const WINDOW_SECONDS: f64 = 0.025;
 const STEP_SECONDS: f64 = 0.02;
 const TOP_HZ: f64 = 3_600.0;
 /// The lowest bands go on sounding through a consonant.
 const FIRST_FORMANT_BAND: usize = 4;
-/// Frames this far under the loud ones are pauses or background.
-const AUDIBLE_RANGE_DB: f64 = 25.0;
 const LOUD_RANGE_DB: f64 = 22.0;
 const OVER_NOISE_DB: f64 = 3.0;
 /// Spectra are averaged over this many frames, which smooths roughness but not syllables.
@@ -95,13 +93,9 @@ impl Articulation {
         Self { frames, spectra, centres_hz, db, formant_db }
     }
 
-    /// Those of some frames that are within [`AUDIBLE_RANGE_DB`] of their loud ones.
+    /// Those of some frames that are [`audible`].
     pub fn audible(&self, frames: impl Iterator<Item = usize>) -> Vec<usize> {
-        let mut frames = Vec::from_iter(frames);
-        let levels = Vec::from_iter(frames.iter().map(|&frame| self.db[frame]));
-        let threshold = quantile(&levels, 0.95) - AUDIBLE_RANGE_DB;
-        frames.retain(|&frame| self.db[frame] >= threshold);
-        frames
+        audible(frames, |&frame| self.db[frame])
     }
 
     /// The movement in some audible frames, which are in order.
@@ -155,10 +149,4 @@ impl Articulation {
         };
         power(750.0..1_500.0) < 0.7 * power(1_800.0..3_400.0)
     }
-}
-
-/// The length such that runs up to it take this share of all the runs' time.
-pub(crate) fn length_at_share_of_time(lengths: impl Iterator<Item = usize>, share: f64) -> f64 {
-    let each_frame = lengths.flat_map(|length| std::iter::repeat_n(length as f64, length));
-    quantile(&Vec::from_iter(each_frame), share).max(0.0)
 }

@@ -84,14 +84,8 @@ pub(crate) fn kaiser(length: usize, beta: f64) -> Vec<f32> {
 
 /// The stretches of consecutive `true` values.
 pub fn runs(flags: impl IntoIterator<Item = bool>) -> Vec<Range<usize>> {
-    let mut found: Vec<Range<usize>> = Vec::new();
-    for (index, _) in flags.into_iter().enumerate().filter(|&(_, flag)| flag) {
-        match found.last_mut() {
-            Some(run) if run.end == index => run.end += 1,
-            _ => found.push(index..index + 1),
-        }
-    }
-    found
+    let set = flags.into_iter().enumerate().filter(|&(_, flag)| flag);
+    joined(set.map(|(index, _)| index..index + 1), 1)
 }
 
 /// Runs in order, joined across every gap that is shorter than `gap`.

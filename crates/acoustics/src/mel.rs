@@ -8,6 +8,7 @@ use phonara_audio::Sound;
 use crate::frames::{Frames, around, hann};
 use crate::kernels::{DB_PER_NEPER, dot, ln, sum, vectorised};
 use crate::spectrum::Transform;
+use crate::stats::quantile;
 
 /// The cepstral coefficients of a frame.
 pub const COEFFICIENTS: usize = 13;
@@ -20,6 +21,8 @@ const HIGHEST_HZ: f64 = 8_000.0;
 const USABLE_SHARE_OF_RATE: f64 = 0.45;
 /// Bands are floored 80 dB under a frame's power, so that an empty band does not set the shape.
 const BAND_FLOOR: f32 = 1e-8;
+/// Frames this far under the loud ones are pauses or background.
+const AUDIBLE_RANGE_DB: f64 = 25.0;
 
 pub(crate) struct MelFrame {
     /// The frame's centre, in seconds.
@@ -69,6 +72,14 @@ impl Spectra {
 /// The 13 coefficients of every frame, with its centre in seconds. Frames are 25 ms long and 10 ms apart.
 pub fn mfcc_frames(sound: &Sound) -> Vec<(f64, [f32; COEFFICIENTS])> {
     analyse(sound).frames.into_iter().map(|frame| (frame.time, frame.cepstrum)).collect()
+}
+
+/// Those of some frames that are within [`AUDIBLE_RANGE_DB`] of their loud ones.
+pub(crate) fn audible<T>(frames: impl IntoIterator<Item = T>, db: impl Fn(&T) -> f64) -> Vec<T> {
+    let mut frames = Vec::from_iter(frames);
+    let threshold = quantile(&Vec::from_iter(frames.iter().map(&db)), 0.95) - AUDIBLE_RANGE_DB;
+    frames.retain(|frame| db(frame) >= threshold);
+    frames
 }
 
 /// A triangular filter: its first bin and its weights.

@@ -7,12 +7,12 @@ use std::ops::Range;
 use phonara_audio::Sound;
 use realfft::num_complex::Complex64;
 
-use crate::articulation::{Movement, length_at_share_of_time};
+use crate::articulation::Movement;
 use crate::frames::{around, hann, runs};
-use crate::pitch::{PitchTrack, glides};
+use crate::pitch::glides;
 use crate::refusal::Refusal;
-use crate::spectrum::{Transform, mean_power};
-use crate::stats::{mean, quantile, vertex};
+use crate::spectrum::{MeanSpectrum, Transform};
+use crate::stats::{length_at_share_of_time, mean, quantile, vertex};
 
 /// Long enough to part the partials of a low note, and shorter than a quick one.
 const PARTIAL_WINDOW_SECONDS: f64 = 0.128;
@@ -166,15 +166,14 @@ pub(crate) fn is_coughs_or_laughter(
 
 /// Refuses one note that is steadier than a person can hold, where its harmonics rise and fall as a
 /// vocal tract's resonances cannot make them. Says whether it has no resonances at all, as a test tone.
+/// `hz` is the pitch of the span's voiced frames.
 pub(crate) fn check_steady_note(
     sound: &Sound,
-    pitch: &PitchTrack,
     span: &Range<f64>,
+    hz: &[f64],
     movement: Movement,
 ) -> Result<bool, Refusal> {
-    let timed = pitch.frames.times().zip(&pitch.hz);
-    let hz = Vec::from_iter(timed.filter(|(time, _)| span.contains(time)).filter_map(|at| *at.1));
-    let centre = quantile(&hz, 0.5);
+    let centre = quantile(hz, 0.5);
     let cents = Vec::from_iter(hz.iter().map(|&hz| 100.0 * semitones(folded(hz, centre))));
     let median_step = |cents: &[f64]| {
         quantile(&Vec::from_iter(cents.array_windows().map(|[a, b]| (a - b).abs())), 0.5)
@@ -188,11 +187,8 @@ pub(crate) fn check_steady_note(
         return Ok(false);
     }
 
-    let (power, bin_hz) = mean_power(sound, span, 0.25);
-    let harmonic_db = |number: usize| {
-        let [low, high] = [-0.3, 0.3].map(|side| (number as f64 + side) * centre / bin_hz);
-        10.0 * power[low as usize..=high as usize].iter().sum::<f64>().log10()
-    };
+    let spectrum = MeanSpectrum::of(sound, span);
+    let harmonic_db = |number: usize| spectrum.harmonic_db(centre, number as f64, 0.3);
     let db = Vec::from_iter((1..(0.45 * sound.rate().hz() / centre) as usize).map(harmonic_db));
     let notches = |depth: f64| db.array_windows().filter(|[a, b, c]| a.min(*c) - b > depth).count();
     let off_scale = (semitones(centre) - semitones(centre).round()).abs();

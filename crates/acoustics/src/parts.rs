@@ -53,10 +53,12 @@ pub(crate) fn heard_parts(sound: &Articulation, pitch: &PitchTrack) -> Vec<Heard
         Vec::from_iter(audible.iter().filter_map(|&frame| pitch.at(frames.time(frame))))
     };
     let is_vowel = |run: &Range<usize>| {
+        if seconds(run) < SHORTEST_VOWEL_SECONDS {
+            return false;
+        }
         let audible = sound.audible(run.clone());
         let movement = sound.movement(&audible);
-        seconds(run) >= SHORTEST_VOWEL_SECONDS
-            && 10 * hz_in(&audible).len() >= audible.len()
+        10 * hz_in(&audible).len() >= audible.len()
             && movement.unbroken_seconds >= 0.5 * SHORTEST_VOWEL_SECONDS
             && movement.speech_likeness() < MOST_VOWEL_LIKENESS
     };

@@ -125,21 +125,43 @@ impl PairedAutocorrelation {
     }
 }
 
-/// The mean power in each bin over frames of some length in a span, and the width of a bin in hertz.
-pub(crate) fn mean_power(sound: &Sound, span: &Range<f64>, frame_seconds: f64) -> (Vec<f64>, f64) {
+/// The mean power in each bin over the frames of a steady sound.
+pub(crate) struct MeanSpectrum {
+    power: Vec<f64>,
+    bin_hz: f64,
+}
+
+impl MeanSpectrum {
+    const FRAME_SECONDS: f64 = 0.25;
     /// A steady sound is the same throughout, so this much of it tells all.
     const LONGEST_SECONDS: f64 = 10.0;
-    let window = hann(sound.rate().samples_in(frame_seconds));
-    let mut transform = Transform::holding(window.len());
-    let mut power = vec![0.0; transform.bins.len()];
-    let part = sound.part(span.start..span.end.min(span.start + LONGEST_SECONDS));
-    let frames = part.samples().chunks_exact(window.len());
-    let count = frames.len() as f64;
-    for frame in frames {
-        transform.forward_windowed(frame, 0.0, &window);
-        for (mean, bin) in power.iter_mut().zip(&transform.bins) {
-            *mean += f64::from(bin.norm_sqr()) / count;
+
+    pub fn of(sound: &Sound, span: &Range<f64>) -> Self {
+        let window = hann(sound.rate().samples_in(Self::FRAME_SECONDS));
+        let mut transform = Transform::holding(window.len());
+        let mut power = vec![0.0; transform.bins.len()];
+        let part = sound.part(span.start..span.end.min(span.start + Self::LONGEST_SECONDS));
+        let frames = part.samples().chunks_exact(window.len());
+        let count = frames.len() as f64;
+        for frame in frames {
+            transform.forward_windowed(frame, 0.0, &window);
+            for (mean, bin) in power.iter_mut().zip(&transform.bins) {
+                *mean += f64::from(bin.norm_sqr()) / count;
+            }
         }
+        Self { power, bin_hz: sound.rate().hz() / transform.size() as f64 }
     }
-    (power, sound.rate().hz() / transform.size() as f64)
+
+    /// The share of the power that lies under a frequency.
+    pub fn share_below(&self, hz: f64) -> f64 {
+        let below = self.power.iter().take((hz / self.bin_hz) as usize);
+        below.sum::<f64>() / self.power.iter().sum::<f64>()
+    }
+
+    /// The level of a harmonic, with what lies within `reach` times the fundamental of it.
+    pub fn harmonic_db(&self, f0_hz: f64, number: f64, reach: f64) -> f64 {
+        let [low, high] =
+            [-reach, reach].map(|side| ((number + side) * f0_hz / self.bin_hz) as usize);
+        10.0 * self.power[low..=high].iter().sum::<f64>().log10()
+    }
 }

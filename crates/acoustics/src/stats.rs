@@ -46,3 +46,9 @@ pub(crate) fn entropy(counts: &[f64]) -> f64 {
         counts.iter().filter(|&&count| count > 0.0).map(|count| count * (total / count).ln());
     terms.sum::<f64>() / total / (counts.len() as f64).ln()
 }
+
+/// The length such that runs up to it take this share of all the runs' time.
+pub(crate) fn length_at_share_of_time(lengths: impl Iterator<Item = usize>, share: f64) -> f64 {
+    let each_frame = lengths.flat_map(|length| std::iter::repeat_n(length as f64, length));
+    quantile(&Vec::from_iter(each_frame), share).max(0.0)
+}

@@ -1,12 +1,13 @@
 //! Mains hum and test tones. Both hold their pitch more exactly than a person can, and have next
 //! to no power where a vowel's formants are.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use phonara_audio::Sound;
 
 use crate::refusal::Refusal;
-use crate::spectrum::mean_power;
+use crate::spectrum::MeanSpectrum;
 use crate::stats::quantile;
 
 struct Hum {
@@ -30,10 +31,9 @@ const HUMS: [Hum; 4] = [
 pub(crate) fn check(sound: &Sound, span: &Range<f64>, frames_hz: &[f64]) -> Result<bool, Refusal> {
     let median = quantile(frames_hz, 0.5);
     let spread = (quantile(frames_hz, 0.75) - quantile(frames_hz, 0.25)) / median;
-    let share_below = |hz: f64| {
-        let (power, bin_hz) = mean_power(sound, span, 0.25);
-        power.iter().take((hz / bin_hz) as usize).sum::<f64>() / power.iter().sum::<f64>()
-    };
+    // A voice is seldom steady enough for its spectrum to be asked for.
+    let spectrum = LazyCell::new(|| MeanSpectrum::of(sound, span));
+    let share_below = |hz: f64| spectrum.share_below(hz);
     for hum in HUMS {
         let is_near = (median / f64::from(hum.hz) - 1.0).abs() < hum.tolerance;
         if is_near && spread < 3.0 * hum.tolerance && share_below(hum.low_hz) > hum.low_share {

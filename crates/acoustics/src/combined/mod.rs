@@ -5,13 +5,11 @@ mod excitation;
 mod joining;
 mod quality;
 
-use phonara_audio::{SampleRate, Sound};
+use phonara_audio::Sound;
 
-use crate::families::{CLIPPED, Family, NEEDS_16_KHZ, declare};
+use crate::families::{CLIPPED, Family, NEEDS_16_KHZ, WIDE_BAND_RATE, declare};
 use crate::measurement::{Request, prepare};
 use crate::task::TaskKind;
-
-const LOWEST_RATE: SampleRate = SampleRate::of(16_000);
 
 /// The measures of a visit, which are listed with its /a/.
 pub static FAMILY: Family = Family {
@@ -69,7 +67,7 @@ fn joined(speech: Sound, vowel: Sound, request: &Request) -> Result<Sound, Strin
             .into_iter()
             .fold(Request::TOP_RATE, Ord::min)
     });
-    if rate < LOWEST_RATE {
+    if rate < WIDE_BAND_RATE {
         return Err(NEEDS_16_KHZ.into());
     }
     let prepared = |sound, task| {

@@ -1,7 +1,7 @@
 use phonara_audio::SampleRate;
 use realfft::num_complex::Complex32;
 
-use super::{CLIPPED, Family, NEEDS_16_KHZ, Outcome, declare, finite_or};
+use super::{CLIPPED, Family, NEEDS_16_KHZ, Outcome, WIDE_BAND_RATE, declare, finite_or};
 use crate::analysis::Analysis;
 use crate::frames::{Frames, around, hann};
 use crate::kernels::{DB_PER_NEPER, ln, vectorised};
@@ -11,7 +11,6 @@ use crate::task::TaskKind;
 
 /// The index was made at 25 kHz, with 1,024 samples in a frame.
 const RATE: SampleRate = SampleRate::of(25_000);
-const LOWEST_RATE: SampleRate = SampleRate::of(16_000);
 const WINDOW_SECONDS: f64 = 0.040_96;
 const SMOOTHED_FRAMES: usize = 7;
 const SMOOTHED_SECONDS: f64 = 0.000_44;
@@ -34,7 +33,7 @@ pub(super) static FAMILY: Family = Family {
     ],
     only_for: Some(TaskKind::Speech),
     compute: Some(|analysis| match analysis.sound.rate() {
-        rate if rate < LOWEST_RATE => vec![Err(NEEDS_16_KHZ); 2],
+        rate if rate < WIDE_BAND_RATE => vec![Err(NEEDS_16_KHZ); 2],
         _ if analysis.clipped => vec![Err(CLIPPED); 2],
         _ => compute(analysis),
     }),

@@ -1,10 +1,7 @@
 use super::{Family, Outcome, declare, finite_or};
 use crate::analysis::Analysis;
-use crate::mel::{COEFFICIENTS, MelFrame};
-use crate::stats::{deviation, mean, quantile};
-
-/// Frames this far under the loud ones are pauses or background.
-const AUDIBLE_RANGE_DB: f64 = 25.0;
+use crate::mel::{COEFFICIENTS, audible};
+use crate::stats::{deviation, mean};
 
 macro_rules! coefficients {
     ($($order:literal)*) => {
@@ -40,14 +37,8 @@ pub(super) static FAMILY: Family = Family {
     compute: Some(compute),
 };
 
-fn audible(frames: &[MelFrame]) -> Vec<&MelFrame> {
-    let levels: Vec<f64> = frames.iter().map(|frame| frame.level_db).collect();
-    let threshold = quantile(&levels, 0.95) - AUDIBLE_RANGE_DB;
-    frames.iter().filter(|frame| frame.level_db >= threshold).collect()
-}
-
 fn compute(analysis: &Analysis) -> Vec<Outcome> {
-    let frames = audible(&analysis.spectra().frames);
+    let frames = audible(&analysis.spectra().frames, |frame| frame.level_db);
     let summarise = |order: usize| {
         let series: Vec<f64> = frames.iter().map(|frame| frame.cepstrum[order].into()).collect();
         let deltas: Vec<f64> = frames.iter().map(|frame| frame.delta[order].into()).collect();

@@ -16,6 +16,8 @@ mod spectrum;
 mod timing;
 mod tremor;
 
+use phonara_audio::SampleRate;
+
 use crate::analysis::Analysis;
 use crate::task::TaskKind;
 
@@ -118,6 +120,8 @@ pub fn finite_or(value: f64, reason: &'static str) -> Outcome {
 
 /// Reasons for a measure to be missing that are no fault of the recording.
 pub(crate) const NOT_FAULTS: &[&str] = &[NEEDS_16_KHZ, NO_PAUSE];
+/// At this rate the band ends a little short of 10 kHz, which changes those measures little.
+pub(crate) const WIDE_BAND_RATE: SampleRate = SampleRate::of(16_000);
 pub(crate) const NEEDS_16_KHZ: &str =
     "measures of the spectrum above 4 kHz need a sample rate of 16 kHz";
 pub(crate) const NO_PAUSE: &str = "timing: there is no pause to take a length from";

@@ -3,15 +3,13 @@ use std::ops::Range;
 
 use realfft::num_complex::Complex64;
 
-use super::{CLIPPED, Family, NEEDS_16_KHZ, Outcome, declare, finite_or};
+use super::{CLIPPED, Family, NEEDS_16_KHZ, Outcome, WIDE_BAND_RATE, declare, finite_or};
 use crate::analysis::Analysis;
 use crate::frames::around;
 use crate::stats::{line, mean, quantile};
 
 const LOW_BAND_HZ: Range<f64> = 0.0..1_000.0;
 const TOP_HZ: f64 = 10_000.0;
-/// At 16 kHz the band ends a little short, which changes the slope little. Lower, it is another measure.
-const LOWEST_RATE_HZ: f64 = 16_000.0;
 /// Enough periods for a Hann window to part two harmonics.
 const HARMONIC_PERIODS: f64 = 4.0;
 const HARMONIC_STEP_FRAMES: usize = 5;
@@ -58,7 +56,7 @@ fn compute(analysis: &Analysis) -> Vec<Outcome> {
 
 fn slope_and_tilt(analysis: &Analysis) -> [Outcome; 2] {
     let rate = analysis.sound.rate().hz();
-    if rate < LOWEST_RATE_HZ {
+    if rate < WIDE_BAND_RATE.hz() {
         return [Err(NEEDS_16_KHZ); 2];
     }
     let (spectra, top) = (analysis.spectra(), TOP_HZ.min(0.455 * rate));

@@ -93,7 +93,8 @@ impl Survey {
 
     /// Refuses mains hum, instruments and machines, and says whether the span is a test tone.
     pub fn check_for_tone(&self, span: &Range<f64>) -> Result<bool, Refusal> {
-        Ok(tones::check(&self.sound, span, &self.voiced_hz_in(span))?
-            || not_voice::check_steady_note(&self.sound, &self.pitch, span, self.movement)?)
+        let hz = self.voiced_hz_in(span);
+        Ok(tones::check(&self.sound, span, &hz)?
+            || not_voice::check_steady_note(&self.sound, span, &hz, self.movement)?)
     }
 }

@@ -6,7 +6,7 @@ use super::{LOUDEST_SECONDS, Survey};
 use crate::frames::{joined, runs};
 use crate::levels::{LEVEL_WINDOW_SECONDS, Levels};
 use crate::refusal::MIN_VOICED_SECONDS;
-use crate::spectrum::mean_power;
+use crate::spectrum::MeanSpectrum;
 use crate::stats::{mean, nth_largest, quantile};
 
 /// A vowel is the loudest stretch that stays within this range of the recording's loud level.
@@ -31,11 +31,8 @@ impl Survey {
         if hz.is_nan() || hz > HIGHEST_SUBHARMONIC_HZ {
             return hz;
         }
-        let (power, bin_hz) = mean_power(&self.sound, span, 0.25);
-        let db = |number: f64| {
-            let [low, high] = [-0.25, 0.25].map(|side| ((number + side) * hz / bin_hz) as usize);
-            10.0 * power[low..=high].iter().sum::<f64>().log10()
-        };
+        let spectrum = MeanSpectrum::of(&self.sound, span);
+        let db = |number: f64| spectrum.harmonic_db(hz, number, 0.25);
         let depths =
             [3.0, 5.0, 7.0, 9.0].map(|odd| 0.5 * (db(odd - 1.0) + db(odd + 1.0)) - db(odd));
         let are_all_weak = depths.iter().all(|&depth| depth > 0.0) && mean(depths) > SUBHARMONIC_DB;

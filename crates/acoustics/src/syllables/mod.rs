@@ -12,7 +12,7 @@ use phonara_audio::{SampleRate, Sound};
 use crate::filter::{high_passed, low_passed, pre_emphasised};
 use crate::levels::Levels;
 use crate::pitch::PitchTrack;
-use crate::stats::quantile;
+use crate::stats::{length_at_share_of_time, quantile};
 
 /// Voicing that goes on through a closure, and breath on the microphone, lie under this.
 const VOWEL_BAND_HZ: f64 = 350.0;
@@ -144,7 +144,7 @@ fn without_stray_sounds(pulses: Vec<Pulse>, db: &[f64]) -> Vec<Pulse> {
 fn well_spaced(releases: Vec<(usize, Pulse)>) -> Vec<(usize, Pulse)> {
     let gaps = releases.array_windows().map(|[a, b]| b.0 - a.0);
     // By share of time, since stray sounds make many short gaps; but under the median, for breaths.
-    let nearest = NEAREST_SHARE * crate::articulation::length_at_share_of_time(gaps, 0.3);
+    let nearest = NEAREST_SHARE * length_at_share_of_time(gaps, 0.3);
     let mut kept: Vec<(usize, Pulse)> = Vec::new();
     for (release, pulse) in releases {
         match kept.last_mut() {
