@@ -182,7 +182,7 @@ impl Collection {
             return Ok(Listing {
                 text: HEADER.join(","),
                 table: None,
-                places: std::array::from_fn(|own| own),
+                places: std::array::from_fn(|place| place),
             });
         }
         let columns = Columns::default();

@@ -80,8 +80,8 @@ impl Source {
                 let categories = Categories::of(table, column, Some(level))?;
                 let level = categories.level(level);
                 let indicator = |recording: &Recording| {
-                    let own = categories.level(table.columns[column].value(recording.row)?)?;
-                    Some(f64::from(Some(own) == level))
+                    let found = categories.level(table.columns[column].value(recording.row)?)?;
+                    Some(f64::from(Some(found) == level))
                 };
                 recordings.map(|recording| indicator(recording).unwrap_or(f64::NAN)).collect()
             }

@@ -44,9 +44,9 @@ pub(crate) fn label_leaks(
         }
         Target::Classes { labels, count } => focal_classes(*count).find_map(|class| {
             let side = |inside: bool| {
-                let own =
+                let side =
                     values.iter().zip(labels).filter(|&(_, &label)| (label == class) == inside);
-                Vec::from_iter(own.map(|(&value, _)| value))
+                Vec::from_iter(side.map(|(&value, _)| value))
             };
             let people = [subjects[class], subjects.iter().sum::<usize>() - subjects[class]];
             splits_classes(&[side(true), side(false)], people, level, is_measure)
@@ -134,7 +134,7 @@ fn near_copies<Owner: PartialEq + Sync>(rows: &Matrix, owners: &[Owner]) -> Vec<
     let varying: Vec<(&[f64], f64)> = rows
         .columns()
         .map(|column| (column, usual_gap(column)))
-        .filter(|own| own.1 > 0.0)
+        .filter(|pair| pair.1 > 0.0)
         .collect();
     let scaled: Vec<Vec<(usize, f64)>> = (0..rows.rows())
         .map(|row| {
@@ -142,18 +142,18 @@ fn near_copies<Owner: PartialEq + Sync>(rows: &Matrix, owners: &[Owner]) -> Vec<
                 .iter()
                 .map(|(column, gap)| column[row] / gap)
                 .enumerate()
-                .filter(|own| !own.1.is_nan())
+                .filter(|cell| !cell.1.is_nan())
                 .collect()
         })
         .collect();
     let is_like = |row: usize, other: usize| {
-        let (own, mut agreeing) = (&scaled[row], 0);
+        let (cells, mut agreeing) = (&scaled[row], 0);
         // Most pairs are told apart within their first dozen measures.
-        own.iter().enumerate().all(|(tried, &(column, value))| {
+        cells.iter().enumerate().all(|(tried, &(column, value))| {
             agreeing +=
                 usize::from((varying[column].0[other] / varying[column].1 - value).abs() < NEAR);
             8 * agreeing + 12 > tried
-        }) && agreeing as f64 >= LEAST_AGREEING * own.len() as f64
+        }) && agreeing as f64 >= LEAST_AGREEING * cells.len() as f64
     };
     let earlier = |row: usize| 0..if scaled[row].len() >= FEWEST_TO_COMPARE { row } else { 0 };
     let original = |row: usize| {

@@ -103,18 +103,19 @@ impl Model {
 
     /// Keeps what its finished study found of it.
     pub(crate) fn take_up(&mut self, results: &Results) {
-        let mean = results.baselines.get("mean").and_then(|own| own.performance.get(&Metric::Mae));
+        let mean =
+            results.baselines.get("mean").and_then(|mean| mean.performance.get(&Metric::Mae));
         self.validation = (!results.leaking).then(|| Validation {
             split: results.split,
             subjects: results.subjects,
             performance: results.performance.clone(),
-            mae_of_mean: mean.map(|own| own.value),
+            mae_of_mean: mean.map(|mae| mae.value),
         });
-        self.external = results.external.as_ref().map(|own| Validation {
+        self.external = results.external.as_ref().map(|test| Validation {
             split: Split::Holdout,
-            subjects: own.subjects,
-            performance: own.performance.clone(),
-            mae_of_mean: own.mae_of_mean.map(|own| own.value),
+            subjects: test.subjects,
+            performance: test.performance.clone(),
+            mae_of_mean: test.mae_of_mean.map(|mae| mae.value),
         });
         self.findings = results.findings.clone();
     }
@@ -173,7 +174,7 @@ impl Model {
     pub fn save(&self, path: &Path) -> Result<()> {
         let is_model = |content: &[u8]| {
             zip::ZipArchive::new(Cursor::new(content))
-                .is_ok_and(|own| own.index_for_name(ENTRY).is_some())
+                .is_ok_and(|archive| archive.index_for_name(ENTRY).is_some())
         };
         require_replaceable(path, is_model)?;
         write_atomically(path, &self.to_bytes()?)
@@ -247,7 +248,7 @@ impl Model {
         (1..=FORMAT).contains(&self.format)
             && inputs > 0
             && self.familiar.has_inputs(inputs)
-            && self.calibration.as_ref().is_none_or(|own| own.classes() == classes)
+            && self.calibration.as_ref().is_none_or(|map| map.classes() == classes)
             && self.fitted.is_coherent(inputs, classes, |team| team.fits(classes))
     }
 

@@ -30,8 +30,9 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let numbers =
-            text.split_once('/').map(|own| <[&str; 2]>::from(own).map(|part| part.trim().parse()));
+        let numbers = text
+            .split_once('/')
+            .map(|pair| <[&str; 2]>::from(pair).map(|part| part.trim().parse()));
         match numbers {
             Some([Ok(number @ 1..), Ok(count)]) if number <= count => Ok(Self { number, count }),
             _ => Err(format!("a shard is I/N with I from 1 to N, such as 3/20, not \"{text}\"")),

@@ -54,7 +54,7 @@ impl Choice {
                 table
                     .columns
                     .iter()
-                    .position(|own| kind.is_some() && Covariate::of_name(&own.name) == kind)
+                    .position(|column| kind.is_some() && Covariate::of_name(&column.name) == kind)
             };
             let column = table.require(name, flag).or_else(|error| alike().ok_or(error))?;
             let sources = Source::all_of(table, column)?;
@@ -121,9 +121,9 @@ impl Choice {
         // A mean over takes would turn whole numbers into fractions.
         let rows = features::matrix(&features, manifest, &manifest.cases(CaseUnit::Recording))?;
         let trust = suspects::trust(&names, rows.columns());
-        let are_measures = Vec::from_iter(trust.iter().map(|&own| own != Trust::None));
+        let are_measures = Vec::from_iter(trust.iter().map(|&level| level != Trust::None));
         let leaks = label_leaks(&columns, &are_measures, design);
-        let count = |kind| trust.iter().filter(|&&own| own == kind).count();
+        let count = |kind| trust.iter().filter(|&&level| level == kind).count();
         let [mut leaking, mut unknown, mut announced] = [const { Vec::new() }; 3];
         for (place, name) in names.into_iter().enumerate() {
             let predicts = (trust[place] != Trust::Named).then(|| {
@@ -218,7 +218,9 @@ fn why_not_a_measure(manifest: &Manifest, column: usize) -> Result<Option<&'stat
         ));
     }
     let mut measures = all_families().flat_map(|family| family.measures);
-    if measures.any(|own| !own.is_input && own.name == manifest.table.columns[column].name) {
+    if measures
+        .any(|measure| !measure.is_input && measure.name == manifest.table.columns[column].name)
+    {
         return Ok(Some("Phonara gives this measure to readers, and not to models"));
     }
     Ok(match manifest.table.numbers(column)? {

@@ -121,7 +121,7 @@ pub(super) fn voice_of(manifest: &Manifest, columns: Vec<Source>) -> Vec<Feature
     let measures = [TaskKind::Vowel, TaskKind::Speech]
         .into_iter()
         .flat_map(|kind| Feature::measures_of("", kind))
-        .map(|own| own.source);
+        .map(|feature| feature.source);
     let sources: indexmap::IndexSet<Source> = if manifest.roles.files().is_some() {
         measures.collect()
     } else {
@@ -149,7 +149,7 @@ pub(super) fn drop_empty_rows_and_copies(
     let mut reasons = vec![String::new(); subject_names.len()];
     for (row, original) in leaks::copies(&rows, &owners, voice).into_iter().enumerate() {
         let Some(original) = original.filter(|_| !is_empty(row)) else { continue };
-        let [a, b] = [row, original].map(|own| first_ids[owners[own]]);
+        let [a, b] = [row, original].map(|row| first_ids[owners[row]]);
         if a != b {
             first_ids.iter_mut().filter(|id| **id == a.max(b)).for_each(|id| *id = a.min(b));
             reasons[a.max(b)] = format!(
@@ -166,8 +166,8 @@ pub(super) fn drop_empty_rows_and_copies(
         are_empty.next()?.then(|| "it has no measures".into())
     });
     let before = recordings.len();
-    exclude(recordings, excluded, Cause::Duplicate, |own| {
-        Some(reasons[own.subject.0].clone()).filter(|reason| !reason.is_empty())
+    exclude(recordings, excluded, Cause::Duplicate, |recording| {
+        Some(reasons[recording.subject.0].clone()).filter(|reason| !reason.is_empty())
     });
     let subjects = reasons.iter().filter(|reason| !reason.is_empty()).count();
     let message = format!(

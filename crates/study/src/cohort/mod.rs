@@ -96,7 +96,7 @@ impl Cohort {
     pub fn adjusted_names(&self) -> Vec<String> {
         let columns = self.features[self.features.len() - self.adjusted..]
             .iter()
-            .filter_map(|own| own.source.column());
+            .filter_map(|feature| feature.source.column());
         indexmap::IndexSet::<&str>::from_iter(columns).into_iter().map(String::from).collect()
     }
 
@@ -119,13 +119,13 @@ impl Cohort {
         let (cases, design) = membership::design(&manifest, &labels, unit, plan, &excluded)?;
 
         let described = conditions_in_table(&manifest, &cases, &[])?;
-        let design = match first_of(&described, Covariate::Sex).map(|own| &own.values) {
+        let design = match first_of(&described, Covariate::Sex).map(|sex| &sex.values) {
             Some(sex @ Values::Levels(all)) => {
                 let levels = sex.levels();
                 design.spreading(
                     all.iter()
-                        .map(|own| {
-                            levels.iter().take_while(|&&level| Some(level) != own.as_ref()).count()
+                        .map(|sex| {
+                            levels.iter().take_while(|&&level| Some(level) != sex.as_ref()).count()
                         })
                         .collect(),
                 )
@@ -137,7 +137,7 @@ impl Cohort {
         let voice = membership::voice_of(&manifest, choice.voice_sources());
         let candidates = choice.features(&manifest);
         let all = features::matrix(&candidates, &manifest, &cases)?;
-        let known = |column: usize| all.column(column).iter().filter(|own| !own.is_nan()).count();
+        let known = |column: usize| all.column(column).iter().filter(|x| !x.is_nan()).count();
         let kept = Vec::from_iter((0..all.width()).filter(|&column| known(column) >= FEWEST_KNOWN));
         let adjusted =
             kept.iter().filter(|&&column| column >= all.width() - choice.adjusted.len()).count();
@@ -145,7 +145,8 @@ impl Cohort {
             return Err(choice.nothing_to_learn_from(&manifest));
         }
         let features = Vec::from_iter(kept.iter().map(|&column| candidates[column].clone()));
-        let of_speech = kept.iter().filter(|&&own| own < all.width() - choice.named()).count();
+        let of_speech =
+            kept.iter().filter(|&&column| column < all.width() - choice.named()).count();
         let (measures, of_speech) = (all.take_columns(&kept), &features[..of_speech]);
         let (not_inputs, other_conditions) = (choice.not_inputs, choice.other_conditions);
         Ok(Self {

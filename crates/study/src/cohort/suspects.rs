@@ -39,7 +39,7 @@ pub(super) fn trust<'a>(names: &[String], columns: impl Iterator<Item = &'a [f64
         // Questionnaires and cognitive tests give whole numbers.
         false
             if (is_anonymous || is_in_series(name))
-                && values.iter().any(|own| own.fract().abs() > 0.0) =>
+                && values.iter().any(|value| value.fract().abs() > 0.0) =>
         {
             Trust::Likely
         }
@@ -50,23 +50,24 @@ pub(super) fn trust<'a>(names: &[String], columns: impl Iterator<Item = &'a [f64
 
 /// Whether a column predicts the label beyond chance, when it is one of `tried`; and if so, whether strongly.
 pub(super) fn predicts_alone(values: &[f64], design: &Design, tried: usize) -> Option<bool> {
-    let mut sorted = Vec::from_iter(values.iter().copied().filter(|own| !own.is_nan()));
+    let mut sorted = Vec::from_iter(values.iter().copied().filter(|value| !value.is_nan()));
     sorted.sort_by(f64::total_cmp);
     let rank = |value: &f64| match value.is_nan() {
         true => f64::NAN,
         false => {
             let ends = [
-                sorted.partition_point(|own| own < value),
-                sorted.partition_point(|own| own <= value),
+                sorted.partition_point(|other| other < value),
+                sorted.partition_point(|other| other <= value),
             ];
             (ends[0] + ends[1]) as f64 / sorted.len() as f64 - 1.0
         }
     };
     // Being far from the middle can predict too.
     let ranks = Vec::from_iter(values.iter().map(rank));
-    let shapes = [Vec::from_iter(ranks.iter().map(|own| own.abs())), ranks];
+    let shapes = [Vec::from_iter(ranks.iter().map(|rank| rank.abs())), ranks];
     let outputs = design.labels().as_outputs();
-    let pairs = outputs.columns().flat_map(|labels| shapes.iter().map(move |own| (own, labels)));
+    let pairs =
+        outputs.columns().flat_map(|labels| shapes.iter().map(move |shape| (shape, labels)));
     let r = pairs.map(|(shape, labels)| correlation(shape, labels).abs()).fold(0.0, f64::max);
     let people = design.cases_by_subject().len().min(sorted.len()) as f64;
     let tests =
@@ -100,7 +101,7 @@ fn restates_label<'a>(cells: impl Iterator<Item = &'a str> + Clone, labels: &Row
     let mut meanings = HashMap::new();
     let names_controls =
         cells.clone().any(|cell| ["control", "controls", "healthy", "hc"].contains(&&*key(cell)));
-    let mut labelled = cells.zip(&labels.values).filter(|own| !own.1.is_nan());
+    let mut labelled = cells.zip(&labels.values).filter(|pair| !pair.1.is_nan());
     names_controls
         || labelled.all(|(cell, label)| *meanings.entry(folded(cell)).or_insert(label) == label)
             && meanings

@@ -40,8 +40,8 @@ impl UnevenTakes {
         let is_heard = manifest.roles.task.is_none() && cases.iter().all(|case| case.len() == 1);
         for (place, feature) in features.iter().enumerate() {
             let (mut starts, mut values) = (vec![0], Vec::new());
-            for own in takes.of(feature, cases) {
-                values.extend(own);
+            for of_case in takes.of(feature, cases) {
+                values.extend(of_case);
                 starts.push(values.len());
             }
             if starts.array_windows().any(|[start, end]| end - start != starts[1]) {
@@ -67,15 +67,15 @@ impl UnevenTakes {
             return x;
         }
         // One order for all inputs, so that those of a task go missing together.
-        let (mut classes, own_seed) = (classes_of(design), members.iter().sum::<usize>() as u64);
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ own_seed);
+        let (mut classes, group_seed) = (classes_of(design), members.iter().sum::<usize>() as u64);
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ group_seed);
         classes.iter_mut().for_each(|rows| rows.shuffle(&mut rng));
         let mut columns = Vec::from_iter(x.columns().map(<[f64]>::to_vec));
         for Group { starts, is_expected, inputs } in &self.0 {
             let mut classes = classes.clone();
             classes.iter_mut().for_each(|rows| rows.retain(|&row| is_expected[members[row]]));
             classes.retain(|rows| !rows.is_empty());
-            let counts = Vec::from_iter(members.iter().map(|&own| starts[own + 1] - starts[own]));
+            let counts = Vec::from_iter(members.iter().map(|&at| starts[at + 1] - starts[at]));
             if !go_with_classes(&counts, &classes) {
                 continue;
             }
@@ -112,7 +112,8 @@ fn go_with_classes(counts: &[usize], classes: &[Vec<usize>]) -> bool {
     let signs: [Vec<f64>; 2] =
         [counts().map(|count| f64::from(count == 0)).collect(), counts().map(variance).collect()];
     (0..classes.len()).any(|class| {
-        let marks = |(own, rows): (usize, &Vec<usize>)| vec![f64::from(own == class); rows.len()];
+        let marks =
+            |(label, rows): (usize, &Vec<usize>)| vec![f64::from(label == class); rows.len()];
         let is_member = Vec::from_iter(classes.iter().enumerate().flat_map(marks));
         let evidence = |sign| correlation(sign, &is_member).abs() * (is_member.len() as f64).sqrt();
         signs.iter().any(|sign| evidence(sign) > NOTICEABLE)
@@ -143,6 +144,6 @@ mod tests {
         let (counts, classes) = ([3, 3, 3, 1, 0, 2, 2, 3], [vec![0, 1, 2, 3], vec![4, 5, 6, 7]]);
         let mut kept = Vec::from_iter(levelled(&counts, &classes));
         kept.sort_unstable();
-        assert_eq!(Vec::from_iter(kept.iter().map(|own| own.1)), [2, 2, 3, 0, 0, 2, 2, 3]);
+        assert_eq!(Vec::from_iter(kept.iter().map(|pair| pair.1)), [2, 2, 3, 0, 0, 2, 2, 3]);
     }
 }

@@ -27,18 +27,19 @@ pub fn measures_sheet(families: &[&Family], inputs: &[MeasuredInput]) -> Sheet {
 pub fn is_measures_sheet(content: &[u8]) -> bool {
     const OTHERS: &str = "input subject task start end span_start_s span_end_s sample_rate_hz bandwidth_hz \
                           codec measured_speaker words_from note problem";
-    let is_own = |name: &str| {
-        let measures = all_families().flat_map(|family| family.measures).map(|own| own.name);
-        measures.chain(OTHERS.split(' ')).any(|own| own == name)
+    let is_known = |name: &str| {
+        let measures =
+            all_families().flat_map(|family| family.measures).map(|measure| measure.name);
+        measures.chain(OTHERS.split(' ')).any(|known| known == name)
     };
-    let has = |text: &str| content.windows(text.len()).any(|own| own == text.as_bytes());
+    let has = |text: &str| content.windows(text.len()).any(|window| window == text.as_bytes());
     let header =
-        String::from_utf8_lossy(content.split(|&own| own == b'\n').next().unwrap_or_default());
+        String::from_utf8_lossy(content.split(|&byte| byte == b'\n').next().unwrap_or_default());
     content.starts_with(b"[\n{\"input\":")
         || content.starts_with(b"PAR1") && ["parquet-rs", "input", "problem"].into_iter().all(has)
         || header.starts_with("input")
             && header.ends_with("problem")
-            && header.split([',', '\t']).all(is_own)
+            && header.split([',', '\t']).all(is_known)
 }
 
 /// Adds the measures, how each recording was made, and `problem`. Unless there are only transcripts,

@@ -58,8 +58,8 @@ pub(crate) fn copy_of(input: &Input, Manifest { table, roles, .. }: &Manifest) -
         let has_paths = [roles.audio, roles.transcript].contains(&Some(place));
         sheet.text(&column.name, |row| {
             let file = file_of(table, has_paths.then_some(place), row, &base);
-            file.filter(|own| own.is_file())
-                .map_or(column.cell(row).into(), |own| own.display().to_string())
+            file.filter(|path| path.is_file())
+                .map_or(column.cell(row).into(), |path| path.display().to_string())
         });
     }
     Some(sheet)
@@ -77,7 +77,7 @@ impl Study {
 
     /// A row for each recording that was left out, if any was.
     pub fn exclusions(&self) -> Option<Sheet> {
-        let of_test = self.results.external.iter().flat_map(|own| &own.excluded);
+        let of_test = self.results.external.iter().flat_map(|test| &test.excluded);
         let rows = Vec::from_iter(self.results.excluded.iter().chain(of_test));
         let mut sheet = Sheet::new(rows.len());
         sheet.text("input", |row| &rows[row].input);
@@ -92,9 +92,9 @@ impl Study {
         let (explained, Cohort { manifest, cases, unit, .. }, labels) =
             (self.explained.as_ref()?, &self.cohort, &self.results.label);
         let recording = |row: usize| &manifest.recordings[cases[explained.cases[row]][0]];
-        let own: Vec<_> =
+        let explanations: Vec<_> =
             (0..explained.cases.len()).map(|row| explained.of_score(labels, row)).collect();
-        let mut sheet = Sheet::new(own.len());
+        let mut sheet = Sheet::new(explanations.len());
         sheet.text("subject", |row| &manifest.subject_names[recording(row).subject.0]);
         sheet.text_if_any("visit", |row| recording(row).visit.as_ref());
         sheet.text_if_any("input", |row| {
@@ -103,11 +103,11 @@ impl Study {
         sheet.numbers("training_score", |row| {
             Some(labels.score(&Vec::from_iter(explained.predictions.row(row))))
         });
-        sheet.numbers("baseline", |row| Some(own[row].baseline));
+        sheet.numbers("baseline", |row| Some(explanations[row].baseline));
         for (input, name) in
-            self.results.inputs.iter().enumerate().take(own.first()?.contributions.width())
+            self.results.inputs.iter().enumerate().take(explanations.first()?.contributions.width())
         {
-            sheet.numbers(name, |row| Some(own[row].contributions.get(row, input)));
+            sheet.numbers(name, |row| Some(explanations[row].contributions.get(row, input)));
         }
         sheet.text_if_any("simulated", |_| self.results.simulated.then_some("yes"));
         Some(sheet)

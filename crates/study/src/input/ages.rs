@@ -31,10 +31,11 @@ fn years_of(cell: &str) -> Option<f64> {
     static BAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([0-9]+)\s*(?:-|–|to)\s*([0-9]+)$"));
     let numbers = |regex: &Regex| {
         let groups = regex.captures(cell)?;
-        let mut all = groups.iter().skip(1).flatten().flat_map(|own| own.as_str().parse::<f64>());
+        let mut all = groups.iter().skip(1).flatten().flat_map(|part| part.as_str().parse::<f64>());
         Some((all.next()?, all.next()))
     };
-    let with_months = numbers(&WITH_MONTHS).map(|(years, own)| years + own.unwrap_or(0.0) / 12.0);
+    let with_months =
+        numbers(&WITH_MONTHS).map(|(years, months)| years + months.unwrap_or(0.0) / 12.0);
     with_months.or_else(|| Some(numbers(&OPEN)?.0)).or_else(|| {
         let (low, high) = numbers(&BAND)?;
         Some(low.midpoint(high.filter(|&high| high > low)?))
@@ -43,7 +44,8 @@ fn years_of(cell: &str) -> Option<f64> {
 
 /// Writes each column of ages as plain numbers, with nothing for a code that no age could be.
 pub(super) fn write_plainly(table: &mut Table, notes: &mut Notes) {
-    let is_of_ages = |own: &&mut Column| Covariate::of_name(&own.name) == Some(Covariate::Age);
+    let is_of_ages =
+        |column: &&mut Column| Covariate::of_name(&column.name) == Some(Covariate::Age);
     for column in table.columns.iter_mut().filter(is_of_ages) {
         let is_code = |value: f64| could_be_code(value) && !(0.0..=OLDEST.into()).contains(&value);
         let codes = column.cells().filter(|cell| cell.parse().is_ok_and(is_code));
@@ -100,7 +102,8 @@ pub(crate) fn moments(column: &Column) -> Vec<f64> {
     };
     let all = Vec::from_iter(column.cells().map(parts));
     let is_month = |place: usize| {
-        all.iter().all(|own| own.len() != 3 || YEARS.contains(&own[0]) || own[place] <= 12.0)
+        all.iter()
+            .all(|parts| parts.len() != 3 || YEARS.contains(&parts[0]) || parts[place] <= 12.0)
     };
     let order = [is_month(0), is_month(1)];
     let date = |year: f64, month: f64, day: f64| year + (month - 1.0) / 12.0 + (day - 1.0) / 372.0;

@@ -34,7 +34,7 @@ impl Categories {
         let is_sex = Covariate::of_name(&source.name) == Some(Covariate::Sex);
         let codes = source.cells().filter(|_| is_sex).map(unaccented);
         let codes = Vec::from_iter(codes.collect::<std::collections::BTreeSet<_>>());
-        let has = |code: &str| codes.iter().any(|own| own == code);
+        let has = |code: &str| codes.iter().any(|known| known == code);
         let has_other_female = has("f") || has("w");
         if has("m") && has("h") && has_other_female {
             let problem = format!(
@@ -83,7 +83,7 @@ mod tests {
         let table = Table::of_cells("t".as_ref(), &[("sexo", cells.to_vec())])?;
         let categories = Categories::of(&table, 0, known)?;
         let initial =
-            |cell: &&str| categories.level(cell).map_or("?".into(), |own| own[..1].to_owned());
+            |cell: &&str| categories.level(cell).map_or("?".into(), |level| level[..1].to_owned());
         Ok(cells.iter().map(initial).collect())
     }
 

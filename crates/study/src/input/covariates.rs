@@ -71,7 +71,7 @@ impl Covariate {
             // REDCap's checkboxes.
             _ if name.contains("___") || name.contains("(choice=") => Self::Other,
             _ if key.is_empty()
-                || !words.is_empty() && words.iter().all(|own| COUNTER.has(own)) =>
+                || !words.is_empty() && words.iter().all(|word| COUNTER.has(word)) =>
             {
                 Self::Counter
             }

@@ -39,7 +39,7 @@ pub fn is_transcript_path(path: &Path) -> bool {
 }
 
 pub(super) fn has_ending(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending))
 }
 
 /// What `a.wav`, `A.cha` and `a.wav.json` have in common.
@@ -61,7 +61,7 @@ pub(super) fn paired(paths: &[PathBuf], each_counts: bool) -> Vec<Files> {
         let (has_audio, best) = by_name.entry(base(path)).or_default();
         match rank(path) {
             None => *has_audio = true,
-            own if best.is_none_or(|best| own < rank(best)) => *best = Some(path),
+            standing if best.is_none_or(|best| standing < rank(best)) => *best = Some(path),
             _ => {}
         }
     }

@@ -31,7 +31,7 @@ impl Index {
     fn of(folder: &Path) -> Result<Self> {
         let audio = files::in_folder(folder)?.into_iter().filter_map(|files| files.audio);
         let files =
-            Vec::from_iter(audio.filter_map(|own| Some(own.strip_prefix(folder).ok()?.into())));
+            Vec::from_iter(audio.filter_map(|path| Some(path.strip_prefix(folder).ok()?.into())));
         let mut index = Self { files, by_name: HashMap::new() };
         for (place, file) in index.files.iter().enumerate() {
             index.by_name.entry(name_of(&file.to_string_lossy())).or_default().push(place);
@@ -49,7 +49,7 @@ impl Index {
             let name = name_of(&file.to_string_lossy());
             let ends = name.rmatch_indices(TAKE_MARKS).map(|(end, _)| end);
             let starts = [name.len()].into_iter().chain(ends).map(|end| name_of(&name[..end]));
-            let folders = file.iter().rev().skip(1).map(|own| name_of(&own.to_string_lossy()));
+            let folders = file.iter().rev().skip(1).map(|part| name_of(&part.to_string_lossy()));
             if let Some(id) = starts.chain(folders).find(|id| !id.is_empty() && ids.contains(id)) {
                 found.entry(id).or_default().push(place);
             }
@@ -58,7 +58,7 @@ impl Index {
     }
 
     fn ambiguous(&self, table: &Table, row: usize, cell: &str, places: &[usize]) -> StudyError {
-        let files = listed(places.iter().map(|&own| quoted(self.files[own].to_string_lossy())), 3);
+        let files = listed(places.iter().map(|&at| quoted(self.files[at].to_string_lossy())), 3);
         let remedy = "give each row its file's path in a column named audio";
         StudyError::at(table.place(row), format!("{} could mean {files}", quoted(cell)), remedy)
     }
@@ -80,7 +80,7 @@ pub(super) fn add_audio(
             {
                 Some(_)
                     if file_of(table, Some(column), row, folder)
-                        .is_some_and(|own| own.is_file()) =>
+                        .is_some_and(|path| path.is_file()) =>
                 {
                     Ok(cell.to_owned())
                 }
@@ -110,7 +110,7 @@ pub(super) fn add_audio(
         let example = index
             .files
             .first()
-            .map_or(String::new(), |own| format!(", such as {}", quoted(own.to_string_lossy())));
+            .map_or(String::new(), |file| format!(", such as {}", quoted(file.to_string_lossy())));
         let problem = format!("no column names the recordings in {}{example}", folder.display());
         return Err(table.error(
             problem,
@@ -123,8 +123,8 @@ pub(super) fn add_audio(
     for (row, id) in column.cells().enumerate() {
         let places = found.get(&name_of(id)).map_or(&[][..], Vec::as_slice);
         // Files in two folders may be two people's, and rows of one id cannot say which take is whose.
-        let folders = HashSet::<_>::from_iter(places.iter().map(|&own| index.files[own].parent()));
-        let names = HashSet::<_>::from_iter(places.iter().map(|&own| name_of(&path(own))));
+        let folders = HashSet::<_>::from_iter(places.iter().map(|&at| index.files[at].parent()));
+        let names = HashSet::<_>::from_iter(places.iter().map(|&at| name_of(&path(at))));
         if folders.len() > 1
             || names.len() < places.len()
             || places.len() > 1 && uses[&name_of(id)] > 1
@@ -132,7 +132,7 @@ pub(super) fn add_audio(
             return Err(index.ambiguous(table, row, id, places));
         }
         cells.extend(
-            places.iter().map(|&own| path(own)).chain(places.is_empty().then(|| id.into())),
+            places.iter().map(|&file| path(file)).chain(places.is_empty().then(|| id.into())),
         );
         rows.resize(cells.len(), row);
     }

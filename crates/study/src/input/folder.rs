@@ -110,8 +110,8 @@ fn entries(root: &Path) -> Result<Vec<Entry>> {
     let is_flat = found.iter().all(|files| parts(files.main()).len() == 1)
         && found.iter().any(|files| files.transcript.as_deref().is_some_and(is_chat));
     let entry = |files: &Files| {
-        let (file, own) = (files.main(), parts(files.main()));
-        let (label, middle) = match &own[..] {
+        let (file, components) = (files.main(), parts(files.main()));
+        let (label, middle) = match &components[..] {
             [label, middle @ .., _] => (label.clone(), middle.to_vec()),
             _ if is_flat => Default::default(),
             _ => {
@@ -127,7 +127,7 @@ fn entries(root: &Path) -> Result<Vec<Entry>> {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let [audio, transcript] = [&files.audio, &files.transcript]
             .map(|file| file.as_deref().map(parts).unwrap_or_default().join("/"));
-        Ok(Entry { label, middle, stem, path: own.join("/"), audio, transcript })
+        Ok(Entry { label, middle, stem, path: components.join("/"), audio, transcript })
     };
     found.iter().map(entry).collect()
 }

@@ -89,7 +89,7 @@ pub(super) fn require_no_visits(table: &Table, names: &[&str]) -> Result<()> {
     });
     let (mut groups, mut endings, mut twins) = (HashMap::new(), HashSet::new(), None);
     for (row, &name) in names.iter().enumerate() {
-        let parts = ENDING.captures(name).map(|own| own.extract::<2>().1);
+        let parts = ENDING.captures(name).map(|found| found.extract::<2>().1);
         let [stem, ending] = parts.unwrap_or([name, ""]);
         endings.insert(ending);
         let earlier = *groups.entry(folded(stem)).or_insert(name);

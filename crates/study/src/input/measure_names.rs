@@ -24,12 +24,13 @@ fn has_symbol(name: &str) -> bool {
     const SYMBOLS: Vocabulary =
         Vocabulary("f0* f1 f2 f3 f4 f5 b1 b2 b3 b4 h1 h2 h1h2 h1a1 h1a3 d2");
     let lower = name.to_lowercase();
-    lower.contains("f0") || lower.split(|c: char| !c.is_alphanumeric()).any(|own| SYMBOLS.has(own))
+    lower.contains("f0")
+        || lower.split(|c: char| !c.is_alphanumeric()).any(|word| SYMBOLS.has(word))
 }
 
 pub(crate) fn is_measure_name(name: &str) -> bool {
     let bare = key(name.rsplit('.').next().unwrap_or(name));
-    let mut own = all_families().flat_map(|family| family.measures);
+    let mut measures = all_families().flat_map(|family| family.measures);
     let words = plain_words(name);
     // Tremor is also rated in the limbs, though not in these terms.
     let is_of_tremor =
@@ -37,5 +38,5 @@ pub(crate) fn is_measure_name(name: &str) -> bool {
     MEASURE_WORDS.has_any(&words)
         || is_of_tremor
         || has_symbol(name)
-        || own.any(|measure| measure.name.chars().filter(|&c| c != '_').eq(bare.chars()))
+        || measures.any(|measure| measure.name.chars().filter(|&c| c != '_').eq(bare.chars()))
 }

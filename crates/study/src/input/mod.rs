@@ -181,9 +181,9 @@ fn held_audio(input: &Input) -> HashMap<&Path, &Source> {
     let Content::Frame(frame) = &input.content else { return HashMap::new() };
     let cells = frame.iter().flat_map(|(_, cells)| cells);
     cells
-        .filter_map(
-            |cell| if let Cell::Audio(own) = cell { Some((&*own.path, &**own)) } else { None },
-        )
+        .filter_map(|cell| {
+            if let Cell::Audio(audio) = cell { Some((&*audio.path, &**audio)) } else { None }
+        })
         .collect()
 }
 

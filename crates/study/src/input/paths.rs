@@ -36,7 +36,7 @@ fn entry_in(folder: &Path, name: &OsStr) -> PathBuf {
     let composed = |name: &OsStr| name.to_string_lossy().nfc().collect::<String>();
     let entries = Path::new(".").join(folder).read_dir().into_iter().flatten().flatten();
     let (mut names, wanted) = (entries.map(|entry| entry.file_name()), composed(name));
-    folder.join(names.find(|own| composed(own) == wanted).as_deref().unwrap_or(name))
+    folder.join(names.find(|entry| composed(entry) == wanted).as_deref().unwrap_or(name))
 }
 
 /// A cell of several words that is no file's name is the transcript itself.
@@ -110,7 +110,11 @@ pub(super) fn require_all(manifest: &Manifest) -> Result<()> {
             if let Some(Written::File(path)) = &recording.transcript { Some(path) } else { None };
         let files = [
             manifest.roles.audio.zip(
-                recording.audio.as_ref().filter(|own| own.content.is_none()).map(|own| &own.path),
+                recording
+                    .audio
+                    .as_ref()
+                    .filter(|audio| audio.content.is_none())
+                    .map(|audio| &audio.path),
             ),
             manifest.roles.transcript.zip(transcript),
         ];

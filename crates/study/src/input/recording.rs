@@ -94,7 +94,7 @@ impl Recording {
     }
 
     /// The participant's audio, unless there is none or it cannot be told from others'.
-    pub fn own_audio(&self) -> Option<AudioFile> {
+    pub fn speaker_audio(&self) -> Option<AudioFile> {
         let source = self.audio.clone()?;
         let cut = match self.part {
             Part::Whole => Cut::default(),

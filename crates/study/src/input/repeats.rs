@@ -46,7 +46,7 @@ fn only_value<'a>(column: &'a Column, rows: &[usize]) -> Option<&'a str> {
 pub(super) fn fill_in(table: &mut Table, roles: &Roles, label: Option<&str>, notes: &mut Notes) {
     let Some(subject) = roles.subject else { return };
     let mut people: IndexMap<String, Vec<usize>> = IndexMap::new();
-    for (row, id) in table.columns[subject].cells().enumerate().filter(|own| !own.1.is_empty()) {
+    for (row, id) in table.columns[subject].cells().enumerate().filter(|cell| !cell.1.is_empty()) {
         people.entry(folded(id)).or_default().push(row);
     }
     if people.values().all(|rows| rows.len() == 1) {
@@ -54,9 +54,9 @@ pub(super) fn fill_in(table: &mut Table, roles: &Roles, label: Option<&str>, not
     }
     let label = label.and_then(|name| table.find(name).ok()?);
     let (is_redcap, speech) = (is_redcap(table), speech_columns(table, roles, label));
-    let has_speech = |row| speech.iter().any(|&own| !table.columns[own].cell(row).is_empty());
+    let has_speech = |row| speech.iter().any(|&column| !table.columns[column].cell(row).is_empty());
     let has_speech = Vec::from_iter((0..table.rows()).map(has_speech));
-    let visit_of = |row: usize| roles.visit.map(|own| table.columns[own].cell(row));
+    let visit_of = |row: usize| roles.visit.map(|column| table.columns[column].cell(row));
     let mut filled = Vec::new();
     for (place, column) in table.columns.iter().enumerate() {
         let is_given = |&&row: &&usize| !column.cell(row).is_empty();

@@ -47,7 +47,7 @@ impl Manifest {
                 let name =
                     |file: &Path| first.path.join(file.strip_prefix(&folder).unwrap_or(file));
                 files::in_folder(&folder)
-                    .and_then(|files| Self::of_files(files, columns, name, |own| own.into()))
+                    .and_then(|files| Self::of_files(files, columns, name, |path| path.into()))
             } else {
                 Self::loose(group, columns, wanted)
             };

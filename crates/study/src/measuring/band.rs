@@ -111,13 +111,14 @@ impl Noticeboard {
         let entries = self.folder.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
         let read = |entry: std::fs::DirEntry| {
             let path = Some(entry.path())
-                .filter(|path| path.extension().is_some_and(|own| own == "json"))?;
+                .filter(|path| path.extension().is_some_and(|ending| ending == "json"))?;
             let note: Note = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
             Some((entry.metadata().ok()?.modified().ok()?, note))
         };
         let all = Vec::from_iter(entries.filter_map(read));
-        let count = all.iter().max_by_key(|own| own.0).map(|own| own.1.shard.count);
-        let notes = all.into_iter().map(|own| own.1).filter(|note| Some(note.shard.count) == count);
+        let count = all.iter().max_by_key(|note| note.0).map(|note| note.1.shard.count);
+        let notes =
+            all.into_iter().map(|dated| dated.1).filter(|note| Some(note.shard.count) == count);
         let notes = Vec::from_iter(notes);
         let is_complete = Some(notes.len()) == count;
         (notes, is_complete)

@@ -56,7 +56,7 @@ impl MeasureOptions {
             ));
         }
         let is_wanted =
-            |name: &str| self.only.is_empty() || self.only.iter().any(|own| own == name);
+            |name: &str| self.only.is_empty() || self.only.iter().any(|wanted| wanted == name);
         Ok(Request {
             task: None,
             rate: checked_rate(self.measure_at)?,
@@ -128,7 +128,7 @@ pub fn measure_inputs(
         }
         let refusals = measurer.measure(&mut manifest.recordings);
         for (recording, refusal) in manifest.recordings.into_iter().zip(refusals) {
-            let file = recording.own_audio();
+            let file = recording.speaker_audio();
             let Recording { row, name, subject, task, part, measured, .. } = recording;
             rows.push(MeasuredInput {
                 place: [input, row],

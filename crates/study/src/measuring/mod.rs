@@ -76,7 +76,7 @@ impl Measurer<'_> {
         let request = Request { task: kinds::requested(recording, said), ..self.request.clone() };
 
         let wants_audio = !request.families.iter().all(|family| is_of_words(family));
-        let file = recording.own_audio().filter(|_| wants_audio);
+        let file = recording.speaker_audio().filter(|_| wants_audio);
         let may_cut = recording.task.is_none() && words.is_none();
         let mut audio =
             match file.map(|file| measure_audio(cache, &file, &request, may_cut)).transpose()? {
@@ -238,7 +238,7 @@ pub(crate) fn with_true_times<'a>(
     words: &'a Words,
 ) -> Result<Cow<'a, Transcript>, AudioError> {
     let needs_audio = words.are_timed() && words.transcript.folds_pauses_into_words();
-    let Some(file) = recording.own_audio().filter(|_| needs_audio) else {
+    let Some(file) = recording.speaker_audio().filter(|_| needs_audio) else {
         return Ok(Cow::Borrowed(&words.transcript));
     };
     let file = AudioFile { left_out: Vec::new(), ..file };

@@ -20,7 +20,7 @@ const RAREST_HEARD_TASK: f64 = 0.1;
 
 /// The narrowest band among the recordings that were measured, and one that has it.
 fn narrowest(recordings: &[Recording]) -> Option<(SampleRate, &str)> {
-    recordings.iter().filter_map(|own| Some((band_of(own)?, own.name.as_str()))).min()
+    recordings.iter().filter_map(|take| Some((band_of(take)?, take.name.as_str()))).min()
 }
 
 fn band_of(recording: &Recording) -> Option<SampleRate> {
@@ -109,9 +109,9 @@ pub(crate) fn measure_study(
     }
     let mut refusals = refusals.into_iter();
     exclude(recordings, excluded, Cause::Unusable, |_| Some(refusals.next()??.reason));
-    let wider = recordings.iter().filter(|own| band_of(own) > method.rate).count();
+    let wider = recordings.iter().filter(|take| band_of(take) > method.rate).count();
     if let Some((rate, name)) =
-        narrowest(recordings).filter(|own| wider > 0 && Some(own.0) == method.rate)
+        narrowest(recordings).filter(|least| wider > 0 && Some(least.0) == method.rate)
     {
         notes.add(format!("Every recording is measured at {rate}, the band of {name}, so that they compare; {wider} have a wider one."));
     }

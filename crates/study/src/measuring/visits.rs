@@ -71,7 +71,7 @@ fn indices(
     cache: &Cache,
 ) -> Option<[Value; 2]> {
     let speech = visit.iter().find(|recording| task_of(recording) == Some(TaskKind::Speech))?;
-    let files = [&speech.own_audio()?, &vowel.own_audio()?];
+    let files = [&speech.speaker_audio()?, &vowel.speaker_audio()?];
     let compute = || -> Result<[Value; 2], AudioError> {
         let [speech, vowel] = files.map(|file| file.read());
         Ok(voice_indices(speech?.sound, vowel?.sound, request)

@@ -70,7 +70,7 @@ impl Outputs {
             all.filter(|(place, case)| is_wanted(*place) && !is_empty(case)).collect();
         let mut rows = vec![None; views.reading.cases.len()];
         for ((place, _), logits) in
-            read.iter().zip(network.logits(&Vec::from_iter(read.iter().map(|own| &own.1))))
+            read.iter().zip(network.logits(&Vec::from_iter(read.iter().map(|pair| &pair.1))))
         {
             rows[*place] = Some(self.score(&Vec::from_iter(logits.into_iter().map(f64::from))));
         }
@@ -88,16 +88,16 @@ impl Outputs {
             let votes: Vec<&Vec<f64>> =
                 networks.clone().filter_map(|rows| rows[case].as_ref()).collect();
             let of_column = |column: usize| {
-                let mut own: Vec<f64> = votes.iter().map(|vote| vote[column]).collect();
+                let mut scores: Vec<f64> = votes.iter().map(|vote| vote[column]).collect();
                 if self.count() <= 2 {
-                    own.sort_by(f64::total_cmp);
-                    return own[(own.len() - 1) / 2].midpoint(own[own.len() / 2]);
+                    scores.sort_by(f64::total_cmp);
+                    return scores[(scores.len() - 1) / 2].midpoint(scores[scores.len() / 2]);
                 }
                 let won = votes
                     .iter()
                     .filter(|vote| HeldOut::likeliest(vote.iter().copied()) == column)
                     .count();
-                (won as f64 + mean(own.into_iter())) / (votes.len() + 1) as f64
+                (won as f64 + mean(scores.into_iter())) / (votes.len() + 1) as f64
             };
             match votes[..] {
                 [] => self.score(&vec![0.0; self.count()]),
@@ -134,7 +134,7 @@ impl TeamScores {
         training
             .iter()
             .copied()
-            .filter(|&case| self.networks.iter().all(|own| own.rows[case].is_some()))
+            .filter(|&case| self.networks.iter().all(|network| network.rows[case].is_some()))
             .collect()
     }
 

@@ -23,7 +23,7 @@ pub(crate) struct Team {
 impl Team {
     /// `None` where the text names no network.
     pub fn parse(text: &str) -> Option<Result<Self>> {
-        Some(Architecture::parse(text)?.map(|own| Self { members: vec![own] }).map_err(Into::into))
+        Some(Architecture::parse(text)?.map(|net| Self { members: vec![net] }).map_err(Into::into))
     }
 
     pub fn name(&self) -> String {

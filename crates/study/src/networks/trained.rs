@@ -71,10 +71,12 @@ impl TrainedTeam {
             scored.push(self.outputs.rows(&network, &seats, &views, |_| true));
         }
         let lack = |(case, recordings): (usize, &Vec<usize>)| {
-            let unread =
-                views.all.values().find(|own| recordings.iter().all(|&place| own[place].is_err()));
+            let unread = views
+                .all
+                .values()
+                .find(|view| recordings.iter().all(|&place| view[place].is_err()));
             let reason =
-                unread.and_then(|own| own[*recordings.first()?].clone().err()).or_else(|| {
+                unread.and_then(|view| view[*recordings.first()?].clone().err()).or_else(|| {
                     let tasks =
                         self.networks.iter().flat_map(|network| network.tasks.iter().flatten());
                     let tasks = listed(indexmap::IndexSet::<_>::from_iter(tasks), 8);

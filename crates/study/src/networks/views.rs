@@ -31,7 +31,7 @@ impl<'a> Views<'a> {
         reading: Reading<'a>,
     ) -> Result<Self> {
         let distinct: IndexMap<String, &Blueprint> =
-            blueprints.map(|own| (own.reading_key(), own)).collect();
+            blueprints.map(|blueprint| (blueprint.reading_key(), blueprint)).collect();
         let (Reading { recordings, progress, .. }, device) =
             (reading, device_named(reading.device)?);
         let mut all = IndexMap::new();
@@ -97,16 +97,17 @@ fn view(
         None if blueprint.needs_words() => return Err("it has no transcript".into()),
         None => None,
     };
-    let words =
-        transcript.as_ref().map(|(own, speaker)| own.words_and_gaps(*speaker)).unwrap_or_default();
+    let words = transcript
+        .as_ref()
+        .map(|(transcript, speaker)| transcript.words_and_gaps(*speaker))
+        .unwrap_or_default();
     // Words are found by their times, so the audio is then not closed up over other people's turns.
-    let file =
-        recording.own_audio().filter(|_| blueprint.needs_sound()).map(|file| {
-            match blueprint.needs_words() {
-                true => AudioFile { left_out: Vec::new(), ..file },
-                false => file,
-            }
-        });
+    let file = recording.speaker_audio().filter(|_| blueprint.needs_sound()).map(|file| {
+        match blueprint.needs_words() {
+            true => AudioFile { left_out: Vec::new(), ..file },
+            false => file,
+        }
+    });
     // The study's common band, so that no network can tell how a file was recorded.
     let rate = reading.method.and_then(|method| method.rate).map(|rate| rate.min(RATE));
     let read = || -> View {

@@ -79,7 +79,7 @@ impl OutputFolder {
     }
 
     /// Whether the file is as a study left it. Its settings are there to be edited and run again.
-    fn is_own(&self, name: &str) -> bool {
+    fn is_unchanged(&self, name: &str) -> bool {
         fs::read(self.path.join(name)).is_ok_and(|content| {
             self.written.contains(&entry(name, &content))
                 || name == "study.toml" && content.starts_with(SETTINGS_MARK.as_bytes())
@@ -89,7 +89,7 @@ impl OutputFolder {
     /// Refuses a name that is taken by a file which is not as a study left it.
     pub fn require_free(&self, name: &str) -> Result<()> {
         let path = self.path.join(name);
-        if !path.is_file() || self.is_own(name) {
+        if !path.is_file() || self.is_unchanged(name) {
             return Ok(());
         }
         let problem =
@@ -118,9 +118,10 @@ impl OutputFolder {
         }
         let earlier = self.written.iter().filter_map(|entry| Some(entry.split_once(' ')?.1));
         let is_inside = |name: &&str| {
-            Path::new(name).components().all(|own| matches!(own, std::path::Component::Normal(_)))
+            Path::new(name).components().all(|part| matches!(part, std::path::Component::Normal(_)))
         };
-        let is_stale = |name: &&str| files.iter().all(|file| file.0 != *name) && self.is_own(name);
+        let is_stale =
+            |name: &&str| files.iter().all(|file| file.0 != *name) && self.is_unchanged(name);
         for stale in earlier.filter(is_inside).filter(is_stale) {
             fs::remove_file(self.path.join(stale)).ok();
         }
@@ -142,16 +143,16 @@ fn recognised(folder: &Path) -> BTreeSet<String> {
         .into_iter()
         .chain(["report.html", "study-input.csv", "study-test.csv"])
         .map(String::from);
-    let own = |name: String| {
+    let entry_of = |name: String| {
         let content = fs::read(folder.join(&name)).ok()?;
         let (_, openings) = OPENINGS.iter().find(|(ending, _)| name.ends_with(ending))?;
         openings
             .iter()
-            .any(|own| content.starts_with(own.as_bytes()))
+            .any(|opening| content.starts_with(opening.as_bytes()))
             .then(|| entry(&name, &content))
     };
-    match own("results.json".into()) {
-        Some(_) => names.chain(figures).filter_map(own).collect(),
+    match entry_of("results.json".into()) {
+        Some(_) => names.chain(figures).filter_map(entry_of).collect(),
         None => BTreeSet::new(),
     }
 }

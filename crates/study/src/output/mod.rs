@@ -74,14 +74,14 @@ pub fn unique_names<'a>(files: impl Iterator<Item = &'a Path>) -> Vec<String> {
 /// Whether a folder is a study's, and the name is that of one of its outputs.
 pub(crate) fn is_output_in(folder: &Path, name: &OsStr) -> bool {
     let mut outputs = RESULT_FILES.into_iter().chain([CACHE, "cuts.csv", "transcripts", "figures"]);
-    outputs.any(|own| own == name) && folder.join(RESULT_FILES[0]).exists()
+    outputs.any(|output| output == name) && folder.join(RESULT_FILES[0]).exists()
 }
 
-/// Refuses a path that holds anything but an empty file or one that `is_own`, as told from its content.
-pub fn require_replaceable(path: &Path, is_own: impl FnOnce(&[u8]) -> bool) -> Result<()> {
+/// Refuses a path that holds anything but an empty file or one that `is_output`, as told from its content.
+pub fn require_replaceable(path: &Path, is_output: impl FnOnce(&[u8]) -> bool) -> Result<()> {
     let content = path.is_file().then(|| fs::read(path).map_err(StudyError::reading(path)));
     match content.transpose()? {
-        Some(content) if !content.is_empty() && !is_own(&content) => Err(StudyError::at(
+        Some(content) if !content.is_empty() && !is_output(&content) => Err(StudyError::at(
             path.display(),
             "this would replace a file that Phonara did not write, or wrote as something else",
             "move it, or name another",
@@ -92,12 +92,12 @@ pub fn require_replaceable(path: &Path, is_own: impl FnOnce(&[u8]) -> bool) -> R
 
 /// Removes a folder of unfinished work, less any file in it that is someone else's.
 pub fn remove_scratch(folder: &Path) {
-    let is_own = |name: &str| {
+    let is_scratch = |name: &str| {
         let hash = name.trim_start_matches("network-").as_bytes().first_chunk::<16>();
-        name.ends_with(".json") && hash.is_some_and(|own| own.iter().all(u8::is_ascii_hexdigit))
+        name.ends_with(".json") && hash.is_some_and(|hash| hash.iter().all(u8::is_ascii_hexdigit))
     };
     let entries = folder.read_dir().into_iter().flatten().flatten();
-    for entry in entries.filter(|entry| is_own(&entry.file_name().to_string_lossy())) {
+    for entry in entries.filter(|entry| is_scratch(&entry.file_name().to_string_lossy())) {
         fs::remove_file(entry.path()).ok();
     }
     remove_staged(folder);

@@ -40,7 +40,7 @@ fn stem(path: &Path) -> String {
 fn take_up_listings(recordings: &mut [Recording]) -> Result<()> {
     let (mut read, mut texts) = (HashSet::new(), HashMap::new());
     for recording in recordings.iter_mut().filter(|recording| recording.transcript.is_none()) {
-        let Some(audio) = recording.audio.as_ref().map(|own| &own.path) else { continue };
+        let Some(audio) = recording.audio.as_ref().map(|audio| &audio.path) else { continue };
         let name = stem(audio);
         let chapter = name.rsplit_once('-').map_or("", |(chapter, _)| chapter);
         let listing = audio.with_file_name(format!("{chapter}{LISTING}"));
@@ -64,7 +64,7 @@ impl Corpus {
             take_up_listings(&mut manifest.recordings)?;
             Reader { protocol: None, language: None }.read(&mut manifest.recordings, notes);
             for recording in &manifest.recordings {
-                let (file, words) = match (recording.own_audio(), &recording.words) {
+                let (file, words) = match (recording.speaker_audio(), &recording.words) {
                     (Some(file), Some(Ok(words))) => (file, words),
                     (_, words) => {
                         let reason = words.as_ref().and_then(|words| words.as_ref().err().cloned());
@@ -102,14 +102,14 @@ impl Corpus {
             ));
         }
         let [training, held_out] =
-            [training, held_out].map(|side| side.into_iter().map(|own| own.1).collect());
+            [training, held_out].map(|side| side.into_iter().map(|pair| pair.1).collect());
         Ok(Self { training, held_out, excluded })
     }
 
     /// The characters of the training texts, in order.
     pub fn alphabet(&self) -> Vec<char> {
         let all: std::collections::BTreeSet<char> =
-            self.training.iter().flat_map(|own| own.text.chars()).collect();
+            self.training.iter().flat_map(|clip| clip.text.chars()).collect();
         all.into_iter().collect()
     }
 

@@ -102,7 +102,7 @@ impl Run<'_> {
         };
         let outcomes: Vec<_> = utterances.par_iter().map(load).collect();
         let keep = |outcome: std::result::Result<_, Exclusion>| {
-            outcome.map_err(|own| self.record.exclude(own)).ok()
+            outcome.map_err(|exclusion| self.record.exclude(exclusion)).ok()
         };
         outcomes.into_iter().filter_map(keep).collect()
     }

@@ -41,10 +41,10 @@ impl fmt::Display for Epoch {
         let share = |share: Option<f64>| {
             share.map_or("unknown".into(), |share| format!("{:.1}%", 100.0 * share))
         };
-        let [own, others] = [self.character_error, self.held_out_character_error].map(share);
+        let [training, others] = [self.character_error, self.held_out_character_error].map(share);
         write!(
             f,
-            "Epoch {}: character error {own} on training speech, and {others} on other speakers'",
+            "Epoch {}: character error {training} on training speech, and {others} on other speakers'",
             self.epoch
         )
     }
@@ -156,8 +156,12 @@ impl Record {
     }
 
     pub fn nothing_usable(&self, input: &Path) -> StudyError {
-        let example =
-            self.state.summary.excluded.last().map(|own| format!("{}: {}", own.input, own.reason));
+        let example = self
+            .state
+            .summary
+            .excluded
+            .last()
+            .map(|last| format!("{}: {}", last.input, last.reason));
         StudyError::at(
             input.display(),
             "no utterance could be learned from",
@@ -168,7 +172,7 @@ impl Record {
     /// Records the marks of training and of held-out speech, and writes every file.
     pub fn end_epoch(
         &mut self,
-        [own, others]: [Option<Marks>; 2],
+        [training, others]: [Option<Marks>; 2],
         network: &Pretraining,
     ) -> Result<Epoch> {
         let error = |marks: Marks| marks.errors as f64 / marks.characters as f64;
@@ -176,7 +180,7 @@ impl Record {
         let epoch = Epoch {
             epoch: summary.epochs.len(),
             loss: Some(mean(self.state.losses.drain(..))).filter(|loss| !loss.is_nan()),
-            character_error: own.map(error),
+            character_error: training.map(error),
             held_out_character_error: others.map(error),
             held_out_encoder_loss: others.map(|marks| marks.encoder_loss / marks.characters as f64),
         };

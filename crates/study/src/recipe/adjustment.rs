@@ -67,11 +67,11 @@ fn tamed(measure: &[f64]) -> Vec<f64> {
 impl Adjustment {
     /// The last `covariates` columns of `x` are the covariates.
     pub fn fit(x: &Matrix, covariates: usize) -> Self {
-        let own = |(place, column): (usize, &[f64])| {
+        let tame = |(place, column): (usize, &[f64])| {
             if place + covariates < x.width() { tamed(column) } else { column.to_vec() }
         };
         let mut columns =
-            Vec::from_iter(x.columns().filter(|_| covariates > 0).enumerate().map(own));
+            Vec::from_iter(x.columns().filter(|_| covariates > 0).enumerate().map(tame));
         let step = |_| {
             let covariate = columns.pop()?;
             let centre = Some(mean(covariate.iter().copied())).filter(|centre| centre.is_finite());

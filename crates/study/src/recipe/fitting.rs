@@ -57,9 +57,9 @@ impl<N> Fitted<N> {
         let adjustment = Adjustment::fit(&x, cases.adjusted);
         let mut fitted = fit_pipelines(&pipelines, adjustment.apply(x), &design, seed).into_iter();
         let assemble = |recipe: &Recipe| {
-            let mut own: Vec<_> = fitted.by_ref().take(recipe.pipelines().count()).collect();
+            let mut pipelines: Vec<_> = fitted.by_ref().take(recipe.pipelines().count()).collect();
             let fit = |part: &super::Part| match part {
-                super::Part::Measures(_) => own.remove(0),
+                super::Part::Measures(_) => pipelines.remove(0),
                 super::Part::Networks(team) => {
                     let library = cases.library.expect("a study of networks has their library");
                     train(library, team, cases, seed).map(Part::Networks)
@@ -95,13 +95,13 @@ impl<N> Fitted<N> {
     pub fn networks(&self) -> impl Iterator<Item = &N> {
         self.parts
             .iter()
-            .filter_map(|part| if let Part::Networks(own) = part { Some(own) } else { None })
+            .filter_map(|part| if let Part::Networks(team) = part { Some(team) } else { None })
     }
 
     pub fn networks_mut(&mut self) -> impl Iterator<Item = &mut N> {
         self.parts
             .iter_mut()
-            .filter_map(|part| if let Part::Networks(own) = part { Some(own) } else { None })
+            .filter_map(|part| if let Part::Networks(team) = part { Some(team) } else { None })
     }
 
     pub fn uses_measures(&self) -> bool {
@@ -113,7 +113,7 @@ impl<N> Fitted<N> {
         let measures = &self.adjustment.apply(measures);
         let mut scores = self.parts.iter().map(|part| match part {
             Part::Measures { pipeline, prior } => (pipeline.predict(measures), prior),
-            Part::Networks(own) => (of_networks(own), &self.prior),
+            Part::Networks(team) => (of_networks(team), &self.prior),
         });
         match &self.blend {
             Some(blend) => blend.apply(&Vec::from_iter(
@@ -141,7 +141,7 @@ impl<N> Fitted<N> {
                         .and_then(|width| pipeline.prediction_width(width))
                         == Some(classes.max(1))
             }
-            Part::Networks(own) => fits(own),
+            Part::Networks(team) => fits(team),
         };
         self.parts.len() == self.blend.as_ref().map_or(1, Blend::parts).max(1)
             && is_prior(&self.prior)
@@ -211,9 +211,9 @@ fn weigh(recipe: &Recipe, cases: Cases, design: &Design, seed: u64) -> Result<Bl
         let fitted = Fitted::all(&alone, Cases { members: &train, ..cases }, seed, Library::scores);
         for (evidence, fitted) in evidence.iter_mut().zip(fitted) {
             let fitted = fitted?;
-            let own =
+            let held_out =
                 Blend::evidence(&fitted.scores(Cases { members: &test, ..cases }), &fitted.prior);
-            fold.test.iter().zip(own).for_each(|(&case, own)| evidence[case] = own);
+            fold.test.iter().zip(held_out).for_each(|(&case, value)| evidence[case] = value);
         }
     }
     Ok(Blend::fit(&evidence, design))

@@ -69,7 +69,7 @@ impl Recipe {
                     .map_err(|error| wrong(&error))?,
                 None => term
                     .parse::<Pipeline>()
-                    .map(|own| (own.to_string(), Part::Measures(own)))
+                    .map(|pipeline| (pipeline.to_string(), Part::Measures(pipeline)))
                     .map_err(|error| {
                         let names_models = error.to_string().contains('\n');
                         wrong(&format!(
@@ -127,9 +127,9 @@ impl Recipe {
     }
 
     fn pipelines(&self) -> impl Iterator<Item = &Pipeline> {
-        self.parts
-            .iter()
-            .filter_map(|part| if let Part::Measures(own) = part { Some(own) } else { None })
+        self.parts.iter().filter_map(|part| {
+            if let Part::Measures(pipeline) = part { Some(pipeline) } else { None }
+        })
     }
 
     pub fn has_networks(&self) -> bool {

@@ -71,7 +71,7 @@ impl Job {
     fn file(&self) -> &Path {
         self.audio
             .as_ref()
-            .map(|own| &*own.path)
+            .map(|audio| &*audio.path)
             .or(self.transcript_file())
             .unwrap_or(Path::new("text"))
     }
@@ -207,7 +207,7 @@ fn gather(
         notes,
     )? {
         let Ok(Manifest { table, roles, recordings, .. }) =
-            manifest.map_err(|own| refused.push(own))
+            manifest.map_err(|refusal| refused.push(refusal))
         else {
             continue;
         };
@@ -222,27 +222,28 @@ fn gather(
 /// A row for each word, and one with its `problem` for each recording that has none.
 pub fn words_sheet(batch: &[Transcribed]) -> Sheet {
     let reader = Reader { protocol: None, language: None };
-    let read = |own: &Transcribed| reader.read_one(own.outcome.as_ref()?, &mut Notes::new(&Silent));
+    let read =
+        |item: &Transcribed| reader.read_one(item.outcome.as_ref()?, &mut Notes::new(&Silent));
     let transcripts = Vec::from_iter(batch.iter().map(read));
     let mut rows = Vec::new();
-    for (own, transcript) in batch.iter().zip(&transcripts) {
+    for (item, transcript) in batch.iter().zip(&transcripts) {
         match transcript {
             Ok(transcript) if transcript.words().next().is_some() => {
                 let said = transcript
                     .turns()
                     .map(|(speaker, word)| (transcript.speakers[speaker].name.as_str(), word));
-                rows.extend(said.map(|said| (&own.input, Ok(said))));
+                rows.extend(said.map(|said| (&item.input, Ok(said))));
             }
-            Ok(_) => rows.push((&own.input, Err("no words were heard"))),
-            Err(reason) => rows.push((&own.input, Err(reason.as_str()))),
+            Ok(_) => rows.push((&item.input, Err("no words were heard"))),
+            Err(reason) => rows.push((&item.input, Err(reason.as_str()))),
         }
     }
     let (mut sheet, said) = (Sheet::new(rows.len()), |row: usize| rows[row].1.ok());
     sheet.text("input", |row| rows[row].0);
-    sheet.text("text", |row| said(row).map_or("", |own| &own.1.text));
+    sheet.text("text", |row| said(row).map_or("", |turn| &turn.1.text));
     sheet.numbers("start", |row| Some(said(row)?.1.span?.start));
     sheet.numbers("end", |row| Some(said(row)?.1.span?.end));
-    sheet.text("speaker", |row| said(row).map_or("", |own| own.0));
+    sheet.text("speaker", |row| said(row).map_or("", |turn| turn.0));
     sheet.text("problem", |row| rows[row].1.err().unwrap_or_default());
     sheet
 }

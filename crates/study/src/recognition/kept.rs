@@ -28,9 +28,9 @@ impl Transcriber<'_> {
     ) -> Result<Recognition> {
         let paths: IndexSet<Source> =
             lacking.iter().filter_map(|recording| recording.audio.clone()).collect();
-        let key = |own: &Source| {
-            content_hash(own).map_or_else(
-                |_| own.path.display().to_string(),
+        let key = |source: &Source| {
+            content_hash(source).map_or_else(
+                |_| source.path.display().to_string(),
                 |hash| hash.to_hex()[..DIGITS].into(),
             )
         };

@@ -87,9 +87,9 @@ impl Transcriber<'_> {
             Ok(Recogniser::new(whisper, &phonara_neural::Recognition { language, beam, speakers })?)
         })?;
         progress.begin("Transcribing", STEPS * files.len());
-        let is_small = |own: &&&Source| match &own.content {
+        let is_small = |source: &&&Source| match &source.content {
             Some(content) => (content.len() as u64) < SMALL_BYTES,
-            None => own.path.metadata().is_ok_and(|found| found.len() < SMALL_BYTES),
+            None => source.path.metadata().is_ok_and(|found| found.len() < SMALL_BYTES),
         };
         let mut next = 0;
         while next < files.len() {

@@ -33,7 +33,7 @@ impl Baseline {
     /// label, or else all, which then only do so together.
     pub fn suspects(&self) -> Vec<&ConditionResult> {
         let kinds: [fn(&&ConditionResult) -> bool; 3] =
-            [|own| own.could_explain, |own| own.alone.is_some(), |_| true];
+            [|result| result.could_explain, |result| result.alone.is_some(), |_| true];
         let mut found =
             kinds.into_iter().map(|kind| Vec::from_iter(self.conditions.iter().filter(kind)));
         found.find(|all| !all.is_empty()).unwrap_or_default()

@@ -67,14 +67,14 @@ impl Results {
         if !self.label.is_numeric() && !self.leaking {
             text += " Calibration (Platt's scaling) and the decision threshold of the best balanced accuracy were learned from held-out scores of training subjects.";
         }
-        text + &self.threshold.map_or(String::new(), |own| {
-            format!(" The final threshold was a score of {}.", figure(own))
+        text + &self.threshold.map_or(String::new(), |score| {
+            format!(" The final threshold was a score of {}.", figure(score))
         })
     }
 
     fn audit(&self) -> String {
-        let conditions = self.baselines.values().flat_map(|own| &own.conditions);
-        match Vec::from_iter(conditions.map(|own| &own.name)) {
+        let conditions = self.baselines.values().flat_map(|baseline| &baseline.conditions);
+        match Vec::from_iter(conditions.map(|condition| &condition.name)) {
             names if names.is_empty() => {
                 "No known condition varied, so confounding was not tested.".into()
             }

@@ -142,7 +142,7 @@ impl Results {
         let (Contrast { text, speech, difference }, metric) =
             (self.text_against_speech.as_ref()?, self.headline_metric());
         let [text, speech] =
-            [text.get(&metric)?, speech.get(&metric)?].map(|own| figure(own.value));
+            [text.get(&metric)?, speech.get(&metric)?].map(|estimate| figure(estimate.value));
         let Estimate { value, low, high } = (*difference)?;
         let is_text_ahead = (value > 0.0) != self.label.is_numeric();
         let meaning = match (low > 0.0 || high < 0.0, is_text_ahead) {

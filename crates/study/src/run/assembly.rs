@@ -58,9 +58,9 @@ impl Evaluation<'_> {
             recipe: if winner.has_networks() { &stand_in } else { winner },
             seed: plan.seed,
         };
-        let own_refits = (!winner.has_networks()).then_some(refits);
+        let winner_refits = (!winner.has_networks()).then_some(refits);
         let mut subgroups = subgroups::subgroups(cohort, plan, held_out, self.baseline("mean"));
-        subgroups.extend(own_refits.iter().flat_map(Refits::by_task));
+        subgroups.extend(winner_refits.iter().flat_map(Refits::by_task));
         let values = || cohort.measures.columns().flatten();
         Ok(Results {
             format: RESULTS_FORMAT,
@@ -89,8 +89,8 @@ impl Evaluation<'_> {
             inconclusive_share: (!labels.is_numeric()).then(|| scorer.close_share()),
             calibration: scorer.calibration_curves((cohort.cases.len() / CASES_A_BIN).clamp(4, 10)),
             decision: scorer.decision_curves(),
-            permutation_p: permutation.map(|own| own.0),
-            permutation_method: permutation.map(|own| own.1),
+            permutation_p: permutation.map(|test| test.0),
+            permutation_method: permutation.map(|test| test.1),
             winner: winner.name.clone(),
             recipes: comparison::compare(procedure, outcomes, &inputs),
             text_against_speech: comparison::text_against_speech(procedure, outcomes),
@@ -102,13 +102,13 @@ impl Evaluation<'_> {
             unchecked: unchecked::of(&cohort.manifest, &cohort.conditions, design),
             matched: self
                 .baseline("demographics")
-                .and_then(|own| matching::matched(cohort, plan, held_out, own)),
+                .and_then(|baseline| matching::matched(cohort, plan, held_out, baseline)),
             inflation: refits.inflation()?,
             subgroups,
-            learning_curve: own_refits.iter().flat_map(Refits::learning_curve).collect(),
+            learning_curve: winner_refits.iter().flat_map(Refits::learning_curve).collect(),
             external: None,
             influential: explained
-                .map(|own| own.influences(cohort, outcomes, &inputs))
+                .map(|explained| explained.influences(cohort, outcomes, &inputs))
                 .unwrap_or_default(),
             inputs,
             not_inputs: cohort.not_inputs.clone(),
@@ -131,9 +131,9 @@ impl Evaluation<'_> {
             .map(curve)
             .collect();
         for (baseline, held_out) in self.baselines.values().filter(|_| labels.classes.len() == 2) {
-            let own = Scorer::new(&self.cohort.design, held_out, self.procedure.plan.split)
+            let rocs = Scorer::new(&self.cohort.design, held_out, self.procedure.plan.split)
                 .roc_curves(ROC_STEPS);
-            curves.extend(own.into_iter().map(|sensitivity| Curve {
+            curves.extend(rocs.into_iter().map(|sensitivity| Curve {
                 name: baseline.knows.clone(),
                 is_baseline: true,
                 sensitivity,

@@ -35,7 +35,8 @@ pub(super) fn fit(
 ) -> Option<FoldScores> {
     let recipes = [Recipe::parse(recipe(design)).ok()?];
     let procedure = Procedure { is_thorough, ..Procedure::plain(&recipes, known, design, plan) };
-    let run = |fold: &Fold| procedure.run_fold(fold).ok().map(|own| (own.test, own.inner));
+    let run =
+        |fold: &Fold| procedure.run_fold(fold).ok().map(|outcome| (outcome.test, outcome.inner));
     let (test, inner) = procedure.each_fold(folds, run).into_iter().collect::<Option<_>>()?;
     Some(FoldScores { test, inner })
 }
@@ -77,7 +78,7 @@ pub(super) fn with_voice(
     };
     let (alone, both): (Vec<_>, Vec<_>) =
         (0..model.test.len()).into_par_iter().map(of_fold).collect::<Option<_>>()?;
-    let [alone, both] = [&alone, &both].map(|own| Scorer::new(design, own, plan.split));
+    let [alone, both] = [&alone, &both].map(|scores| Scorer::new(design, scores, plan.split));
     Some(WithVoice {
         together: both.headline(plan.seed)?,
         gain: paired_difference(&both, &alone, plan.seed)?,
@@ -90,7 +91,10 @@ fn stacked(design: &Design, sides: &[(&HeldOut, &[HeldOut]); 2], count: usize) -
     let by_case = sides.map(|(_, inner)| {
         let mut all = vec![None; design.subjects().len()];
         for part in inner {
-            part.cases.iter().zip(evidence(part)).for_each(|(&case, own)| all[case] = Some(own));
+            part.cases
+                .iter()
+                .zip(evidence(part))
+                .for_each(|(&case, value)| all[case] = Some(value));
         }
         all
     });

@@ -21,7 +21,7 @@ pub(super) fn compare(
         };
         let mut tasks: IndexMap<&String, Vec<&HeldOut>> = IndexMap::new();
         for (task, scores) in
-            fitted.iter().flat_map(|trial| &trial.tasks).filter(|own| !own.1.cases.is_empty())
+            fitted.iter().flat_map(|trial| &trial.tasks).filter(|task| !task.1.cases.is_empty())
         {
             tasks.entry(task).or_default().push(scores);
         }

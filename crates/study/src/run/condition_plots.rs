@@ -61,23 +61,23 @@ pub(super) fn of<'a>(
 ) -> Vec<ConditionPlot> {
     let scores = case_scores(design, held_out);
     let named = baselines
-        .filter(|own| own.could_explain)
-        .flat_map(|own| own.suspects().into_iter().take(MOST_PLOTS_A_BASELINE));
+        .filter(|baseline| baseline.could_explain)
+        .flat_map(|baseline| baseline.suspects().into_iter().take(MOST_PLOTS_A_BASELINE));
     let plot = |name: &str| {
         // Days that few people share are better drawn as a trend.
-        let mut alike = conditions.iter().filter(|own| own.name == name);
-        let is_drawable = |own: &&Condition| {
-            !matches!(own.values, Values::Levels(_))
-                || own.values.shared_levels(design, FEWEST_IN_A_CATEGORY).len() > 1
+        let mut alike = conditions.iter().filter(|condition| condition.name == name);
+        let is_drawable = |condition: &&Condition| {
+            !matches!(condition.values, Values::Levels(_))
+                || condition.values.shared_levels(design, FEWEST_IN_A_CATEGORY).len() > 1
         };
         let condition = alike.clone().find(is_drawable).or(alike.next())?;
         let (name, categories, values) = axis(condition, design);
         let point = |(value, score): (f64, &Option<CaseScore>)| Some((value, (*score)?));
         let points =
-            values.into_iter().zip(&scores).filter_map(point).filter(|own| !own.0.is_nan());
+            values.into_iter().zip(&scores).filter_map(point).filter(|point| !point.0.is_nan());
         Some(ConditionPlot { name, categories, points: points.collect() })
     };
-    named.filter_map(|own| plot(&own.name)).collect()
+    named.filter_map(|suspect| plot(&suspect.name)).collect()
 }
 
 /// A profile is drawn by its part that goes most with the label.
@@ -101,12 +101,12 @@ fn axis(
             shown.truncate(MOST_CATEGORIES);
             shown.sort();
             let place =
-                |own: &String| shown.iter().take_while(|&&level| level != own).count() as f64;
-            let places = all.iter().map(|own| own.as_ref().map_or(f64::NAN, place)).collect();
+                |value: &String| shown.iter().take_while(|&&level| level != value).count() as f64;
+            let places = all.iter().map(|level| level.as_ref().map_or(f64::NAN, place)).collect();
             let others = (shown.len() < values.levels().len()).then(|| "others".to_owned());
             (
                 name.clone(),
-                shown.iter().map(|own| without_folders(own)).chain(others).collect(),
+                shown.iter().map(|level| without_folders(level)).chain(others).collect(),
                 places,
             )
         }

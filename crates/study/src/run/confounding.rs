@@ -45,7 +45,7 @@ pub(super) type Baselines = IndexMap<&'static str, (Baseline, Vec<HeldOut>)>;
 
 /// From 0 at chance to 1, on about the scale of a correlation.
 fn skill(performance: &Performance) -> f64 {
-    let value = |metric| performance.get(&metric).map(|own| own.value);
+    let value = |metric| performance.get(&metric).map(|estimate| estimate.value);
     let of_number = || value(Metric::R2).unwrap_or(0.0).max(0.0).sqrt();
     value(Metric::Auc).map_or_else(of_number, |auc| 2.0 * auc - 1.0)
 }
@@ -73,8 +73,8 @@ impl Audit<'_> {
     fn baseline(&self, kinds: &[Covariate]) -> Option<(Baseline, Vec<HeldOut>)> {
         let Self { design, plan, folds, .. } = *self;
         let (conditions, mut blocks): (Vec<&Condition>, Vec<Matrix>) = (self.conditions.iter())
-            .filter(|own| kinds.contains(&own.kind))
-            .map(|own| (own, self.matrix(own.values.inputs(design))))
+            .filter(|condition| kinds.contains(&condition.kind))
+            .map(|condition| (condition, self.matrix(condition.values.inputs(design))))
             .filter(|(_, inputs)| inputs.width() > 0)
             .unzip();
         let all = blocks.iter().flat_map(|block| block.columns().map(<[f64]>::to_vec));
@@ -93,36 +93,42 @@ impl Audit<'_> {
             let is_fitted = permutation_p <= SIGNIFICANT && rank < MOST_FITTED_ALONE;
             let alone =
                 is_fitted.then(|| baselines::fit(&blocks[place], design, plan, folds, false));
-            let alone =
-                alone.flatten().map(|own| self.judged(&own.test, permutation_p, condition.access));
+            let alone = alone
+                .flatten()
+                .map(|scores| self.judged(&scores.test, permutation_p, condition.access));
             ConditionResult {
                 name: condition.name.clone(),
                 permutation_p,
-                alone: alone.as_ref().and_then(|own| own.performance.values().next().copied()),
-                could_explain: alone.is_some_and(|own| own.could_explain),
+                alone: alone
+                    .as_ref()
+                    .and_then(|result| result.performance.values().next().copied()),
+                could_explain: alone.is_some_and(|result| result.could_explain),
             }
         };
         let mut results = Vec::from_iter(order.into_iter().enumerate().map(result));
-        let strength = |own: &ConditionResult| {
-            own.alone.map_or(f64::MAX, |own| if self.is_numeric() { own.value } else { -own.value })
+        let strength = |result: &ConditionResult| {
+            result.alone.map_or(f64::MAX, |score| {
+                if self.is_numeric() { score.value } else { -score.value }
+            })
         };
         results.sort_by(|a, b| strength(a).total_cmp(&strength(b)));
         // A date is there twice, as days and as a trend.
         let mut seen = std::collections::HashSet::new();
-        results.retain(|own| seen.insert(own.name.clone()));
+        results.retain(|result| seen.insert(result.name.clone()));
 
-        let suspects = conditions.iter().zip(&p_values).filter(|own| *own.1 <= SIGNIFICANT);
-        let access = suspects.map(|own| own.0.access).max();
-        let access = access.or(conditions.iter().map(|own| own.access).max())?;
+        let suspects = conditions.iter().zip(&p_values).filter(|pair| *pair.1 <= SIGNIFICANT);
+        let access = suspects.map(|pair| pair.0.access).max();
+        let access = access.or(conditions.iter().map(|condition| condition.access).max())?;
         let whole = self.judged(&scores.test, least_p, access);
-        let names = indexmap::IndexSet::<_>::from_iter(conditions.iter().map(|own| &own.name));
+        let names =
+            indexmap::IndexSet::<_>::from_iter(conditions.iter().map(|condition| &condition.name));
         let baseline = Baseline {
             knows: match names.len() > 2 && !kinds.contains(&Covariate::Sex) {
                 true => "recording conditions".into(),
                 false => listed(names, 4),
             },
             with_voice: baselines::with_voice(design, plan, &scores, self.model),
-            could_explain: whole.could_explain || results.iter().any(|own| own.could_explain),
+            could_explain: whole.could_explain || results.iter().any(|result| result.could_explain),
             conditions: results,
             ..whole
         };
@@ -135,15 +141,15 @@ impl Audit<'_> {
 
     /// The ages of each sex, so that a baseline can give the two different slopes.
     fn ages_by_sex(&self) -> Vec<Vec<f64>> {
-        let values = |kind| first_of(self.conditions, kind).map(|own| &own.values);
+        let values = |kind| first_of(self.conditions, kind).map(|condition| &condition.values);
         let (Some(Values::Numbers(ages)), Some(sexes)) =
             (values(Covariate::Age).or(values(Covariate::Birth)), values(Covariate::Sex))
         else {
             return Vec::new();
         };
-        let levels = Some(sexes.shared_levels(self.design, 2)).filter(|own| own.len() > 1);
+        let levels = Some(sexes.shared_levels(self.design, 2)).filter(|levels| levels.len() > 1);
         let of_sex = |level: &String| {
-            let age = |(&age, is_own): (&f64, f64)| if is_own == 1.0 { age } else { f64::NAN };
+            let age = |(&age, has_sex): (&f64, f64)| if has_sex == 1.0 { age } else { f64::NAN };
             ages.iter().zip(sexes.column(Some(level))).map(age).collect()
         };
         levels.into_iter().flatten().take(2).map(of_sex).collect()
@@ -162,44 +168,44 @@ impl Audit<'_> {
 
     fn compared(&self, held_out: &[HeldOut]) -> Baseline {
         let Plan { split, seed, .. } = self.plan;
-        let [model, own] =
-            [&self.model.test[..], held_out].map(|own| Scorer::new(self.design, own, split));
+        let [model, baseline] =
+            [&self.model.test[..], held_out].map(|scores| Scorer::new(self.design, scores, split));
         Baseline {
-            performance: own.performance(seed),
-            difference: paired_difference(&model, &own, seed),
+            performance: baseline.performance(seed),
+            difference: paired_difference(&model, &baseline, seed),
             ..Baseline::default()
         }
     }
 
     /// Conditions that go with the label could explain the result, unless the model is shown to have more.
     fn judged(&self, held_out: &[HeldOut], p_value: f64, access: Access) -> Baseline {
-        let own = self.compared(held_out);
+        let baseline = self.compared(held_out);
         let tests = ConfounderTests::of(self.design, &self.model.test, held_out);
-        let follows = tests.is_some_and(|own| own.dependence_p <= SIGNIFICANT);
-        let (own_skill, model_skill) = (skill(&own.performance), skill(self.performance));
+        let follows = tests.is_some_and(|tests| tests.dependence_p <= SIGNIFICANT);
+        let (rival_skill, model_skill) = (skill(&baseline.performance), skill(self.performance));
         let bears_on_it = is_above_chance(self.performance, self.permutation_p)
-            && (follows || own_skill >= model_skill);
+            && (follows || rival_skill >= model_skill);
         let is_associated = p_value < ASSOCIATED || p_value <= SIGNIFICANT && bears_on_it;
 
-        let predicts_beyond = tests.is_some_and(|own| own.beyond_p <= SIGNIFICANT);
-        let exceeds = own
+        let predicts_beyond = tests.is_some_and(|tests| tests.beyond_p <= SIGNIFICANT);
+        let exceeds = baseline
             .difference
             .is_some_and(|d| if self.is_numeric() { d.high < 0.0 } else { d.low > 0.0 });
         let retains =
-            tests.and_then(|own| own.retained).is_some_and(|own| own.low > LEAST_RETAINED);
+            tests.and_then(|tests| tests.retained).is_some_and(|share| share.low > LEAST_RETAINED);
         let has_more = match access {
             Access::Levelled => true,
             Access::Exact => {
-                exceeds || retains && !follows && own_skill < SEPARATING_SKILL.min(model_skill)
+                exceeds || retains && !follows && rival_skill < SEPARATING_SKILL.min(model_skill)
             }
-            Access::Proxy => exceeds && own_skill < WEAK_SKILL.min(WEAK_SHARE * model_skill),
+            Access::Proxy => exceeds && rival_skill < WEAK_SKILL.min(WEAK_SHARE * model_skill),
         };
         Baseline {
             permutation_p: Some(p_value),
             tests,
             is_associated,
             could_explain: is_associated && !(predicts_beyond && has_more),
-            ..own
+            ..baseline
         }
     }
 }

@@ -46,7 +46,7 @@ impl People {
     /// Hedges' g of a class against the others.
     pub fn effect(&self, column: &[f64], class: usize) -> Option<Estimate> {
         let sides =
-            [true, false].map(|inside| self.summary(column, |own| (own == class) == inside));
+            [true, false].map(|inside| self.summary(column, |label| (label == class) == inside));
         let [a, b] = sides.map(|side| side.known as f64);
         let pooled = (((a - 1.0) * sides[0].sd.powi(2) + (b - 1.0) * sides[1].sd.powi(2))
             / (a + b - 2.0))
@@ -72,14 +72,14 @@ pub(super) fn characteristics(cohort: &Cohort) -> Vec<Characteristic> {
         name: name.clone(),
         level: level.cloned(),
         groups: (0..labels.classes.len().max(1))
-            .map(|class| people.summary(column, |own| own == class))
+            .map(|class| people.summary(column, |label| label == class))
             .collect(),
     };
-    let is_shown = |own: &&Condition| {
-        own.values.can_be_listed(&cohort.design)
-            && match own.kind {
+    let is_shown = |condition: &&Condition| {
+        condition.values.can_be_listed(&cohort.design)
+            && match condition.kind {
                 Covariate::Date => false,
-                Covariate::Setting | Covariate::Other => own.values.varies(),
+                Covariate::Setting | Covariate::Other => condition.values.varies(),
                 _ => true,
             }
     };

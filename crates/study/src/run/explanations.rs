@@ -34,12 +34,15 @@ pub(super) fn spread(all: &[usize], most: usize) -> Vec<usize> {
 pub(super) fn by_size(columns: &[Explanation]) -> Vec<(usize, f64)> {
     let size = |input| {
         mean(
-            columns.iter().flat_map(|own| own.contributions.column(input)).map(|added| added.abs()),
+            columns
+                .iter()
+                .flat_map(|column| column.contributions.column(input))
+                .map(|added| added.abs()),
         )
     };
-    let inputs = 0..columns.first().map_or(0, |own| own.contributions.width());
+    let inputs = 0..columns.first().map_or(0, |column| column.contributions.width());
     let mut sizes: Vec<_> =
-        inputs.map(|input| (input, size(input))).filter(|own| own.1 > 0.0).collect();
+        inputs.map(|input| (input, size(input))).filter(|pair| pair.1 > 0.0).collect();
     sizes.sort_by(|a, b| b.1.total_cmp(&a.1));
     sizes
 }

@@ -59,20 +59,24 @@ impl TestCohort {
     ) -> Result<Self> {
         let mut manifest =
             Manifest::for_study(input, &settings.columns, settings.label.as_deref(), notes)?;
-        let (column, own) = (
+        let (column, trained) = (
             manifest.roles.label.expect("a study's roles include its label"),
             &study.labels.labels,
         );
-        let kind = if own.is_numeric() { LabelKind::Number } else { LabelKind::Classes };
-        let alike =
-            Settings { label_kind: Some(kind), positive: own.positive.clone(), ..settings.clone() };
+        let kind = if trained.is_numeric() { LabelKind::Number } else { LabelKind::Classes };
+        let alike = Settings {
+            label_kind: Some(kind),
+            positive: trained.positive.clone(),
+            ..settings.clone()
+        };
         let mut labels = RowLabels::read(&manifest.table, column, &alike, notes)?;
-        let place_of =
-            |class: &String| own.classes.iter().position(|known| folded(known) == folded(class));
+        let place_of = |class: &String| {
+            trained.classes.iter().position(|known| folded(known) == folded(class))
+        };
         let places: Option<Vec<usize>> = labels.labels.classes.iter().map(place_of).collect();
         let places =
-            places.filter(|places| places.len() == own.classes.len()).ok_or_else(|| {
-                let [theirs, ours] = [&labels.labels, own]
+            places.filter(|places| places.len() == trained.classes.len()).ok_or_else(|| {
+                let [theirs, ours] = [&labels.labels, trained]
                     .map(|labels| listed(labels.classes.iter().map(quoted), 8));
                 manifest.table.error(
                     format!("its classes are {theirs}, and the study's are {ours}"),
@@ -83,7 +87,7 @@ impl TestCohort {
         {
             *value = places[*value as usize] as f64;
         }
-        labels.labels = own.clone();
+        labels.labels = trained.clone();
 
         // Rows that only stand for a person each have no ids to compare.
         let has_ids = !settings.columns.one_per_subject || manifest.roles.subject.is_some();
@@ -92,15 +96,15 @@ impl TestCohort {
         let known: HashSet<String> =
             study.manifest.subject_names.iter().filter(|_| has_ids).map(identity).collect();
         let (mut excluded, names) = (Vec::new(), &manifest.subject_names);
-        exclude(&mut manifest.recordings, &mut excluded, Cause::SharedSubject, |own| {
-            let name = &names[own.subject.0];
+        exclude(&mut manifest.recordings, &mut excluded, Cause::SharedSubject, |recording| {
+            let name = &names[recording.subject.0];
             known
                 .contains(&identity(name))
                 .then(|| format!("its subject, {name}, is also in the study"))
         });
         let shared = excluded.len();
-        exclude(&mut manifest.recordings, &mut excluded, Cause::NoLabel, |own| {
-            labels.values[own.row].is_nan().then(|| "it has no label".into())
+        exclude(&mut manifest.recordings, &mut excluded, Cause::NoLabel, |recording| {
+            labels.values[recording.row].is_nan().then(|| "it has no label".into())
         });
         if manifest.recordings.is_empty() {
             let remedy = "test on other people; if these are others under the same ids, give them ids of their own";
@@ -118,19 +122,18 @@ impl TestCohort {
 
     /// For each recording, whether its subject has one that is a copy of the study's.
     fn copies(&self, study: &Cohort) -> Result<Vec<bool>> {
-        let [ours, theirs] = [&study.manifest, &self.manifest]
-            .map(|own| features::matrix(&study.voice, own, &own.cases(CaseUnit::Recording)));
+        let [ours, theirs] = [&study.manifest, &self.manifest].map(|manifest| {
+            features::matrix(&study.voice, manifest, &manifest.cases(CaseUnit::Recording))
+        });
         let (ours, theirs) = (ours?, theirs?);
         let both = Matrix::from_columns(
             ours.rows() + theirs.rows(),
             ours.columns().zip(theirs.columns()).map(|(a, b)| [a, b].concat()),
         );
-        let owners = Vec::from_iter(
-            [&study.manifest, &self.manifest]
-                .into_iter()
-                .zip(0..)
-                .flat_map(|(own, side)| own.recordings.iter().map(move |one| (side, one.subject))),
-        );
+        let owners =
+            Vec::from_iter([&study.manifest, &self.manifest].into_iter().zip(0..).flat_map(
+                |(manifest, side)| manifest.recordings.iter().map(move |one| (side, one.subject)),
+            ));
         let originals = leaks::copies(&both, &owners, &study.voice);
         let is_copy = |row: &usize| originals[*row].is_some_and(|original| original < ours.rows());
         let copied: HashSet<_> =
@@ -159,10 +162,10 @@ impl TestCohort {
                 is_copy.then(|| "its subject has a recording that is also in the study".to_owned());
             let refusal = copy.or_else(|| model.why_unscored(&scored, &self.manifest, row));
             let cause = if is_copy { Cause::SharedSubject } else { Cause::Unusable };
-            for &own in case {
-                let reason = scored.refusals[own].clone().or(refusal.clone());
+            for &index in case {
+                let reason = scored.refusals[index].clone().or(refusal.clone());
                 self.excluded.extend(reason.map(|reason| Exclusion {
-                    input: recordings[own].name.clone(),
+                    input: recordings[index].name.clone(),
                     reason,
                     cause,
                 }));
@@ -171,7 +174,8 @@ impl TestCohort {
             rows.extend(refusal.is_none().then_some(row));
         }
         if rows.is_empty() {
-            let example = self.excluded.last().map(|own| format!("{}: {}", own.input, own.reason));
+            let example =
+                self.excluded.last().map(|last| format!("{}: {}", last.input, last.reason));
             return Err(self
                 .manifest
                 .table
@@ -201,7 +205,7 @@ impl TestCohort {
         let (differences, shifted_inputs) = differences(study, &design, &conditions, &x);
         let performance = Scorer::frozen(&design, &part).performance(seed);
         let mut unchecked = unchecked::of(&self.manifest, &conditions, &design);
-        let baselines = own_baselines(&design, &conditions, &part, &performance, seed)
+        let baselines = test_baselines(&design, &conditions, &part, &performance, seed)
             .unwrap_or_else(|| {
                 unchecked = vec!["any condition (there are too few subjects)".into()];
                 IndexMap::new()
@@ -242,7 +246,7 @@ impl TestCohort {
 }
 
 /// Baselines of the cohort's own conditions, on folds within it, against the frozen model's `scores`.
-fn own_baselines(
+fn test_baselines(
     design: &Design,
     conditions: &[Condition],
     scores: &HeldOut,
@@ -281,7 +285,7 @@ fn differences(
         let [ours, theirs] = [0, 1].map(|side| people[side].summary(columns[side], |_| true));
         let standardised =
             (theirs.mean - ours.mean) / (ours.sd.powi(2).midpoint(theirs.sd.powi(2))).sqrt();
-        let standardised = Some(standardised).filter(|own| own.is_finite());
+        let standardised = Some(standardised).filter(|value| value.is_finite());
         (ours.known > 0 && theirs.known > 0).then_some(Shift {
             name,
             study: ours.mean,
@@ -290,7 +294,7 @@ fn differences(
         })
     };
     let (labels, mut shifts) = (&study.labels.labels, Vec::new());
-    let [ours, theirs] = [&study.design, design].map(|own| own.labels().as_outputs());
+    let [ours, theirs] = [&study.design, design].map(|design| design.labels().as_outputs());
     let names = labels.classes[focal_classes(labels.classes.len())]
         .iter()
         .map(|class| format!("share of {}", labels.describe(class)));
@@ -299,17 +303,18 @@ fn differences(
     {
         shifts.extend(shift(name, [ours, theirs]));
     }
-    let can_be_listed =
-        |own: &&Condition| own.kind != Covariate::Date && own.values.can_be_listed(&study.design);
+    let can_be_listed = |condition: &&Condition| {
+        condition.kind != Covariate::Date && condition.values.can_be_listed(&study.design)
+    };
     for ours in study.conditions.iter().filter(can_be_listed) {
-        let is_same = |own: &&Condition| {
-            own.name == ours.name
-                || own.kind == ours.kind && matches!(own.kind, Covariate::Age | Covariate::Sex)
+        let is_same = |other: &&Condition| {
+            other.name == ours.name
+                || other.kind == ours.kind && matches!(other.kind, Covariate::Age | Covariate::Sex)
         };
         // Years cannot be set against age bands.
-        let is_alike = |own: &&Condition| {
-            discriminant(&own.values) == discriminant(&ours.values)
-                && own.values.can_be_listed(design)
+        let is_alike = |other: &&Condition| {
+            discriminant(&other.values) == discriminant(&ours.values)
+                && other.values.can_be_listed(design)
         };
         let Some(theirs) = conditions.iter().filter(is_alike).find(is_same) else { continue };
         for level in std::collections::BTreeSet::from_iter(
@@ -318,7 +323,9 @@ fn differences(
             let name =
                 level.map_or(ours.name.clone(), |level| format!("{}: share of {level}", ours.name));
             let found = shift(name, [&ours.values.column(level), &theirs.values.column(level)]);
-            shifts.extend(found.filter(|own| own.standardised.is_some() || own.study != own.test));
+            shifts.extend(
+                found.filter(|shift| shift.standardised.is_some() || shift.study != shift.test),
+            );
         }
     }
     let columns =
@@ -328,10 +335,10 @@ fn differences(
         .zip(columns)
         .filter_map(|(name, (ours, theirs))| shift(name, [ours, theirs]))
         .collect();
-    let size = |own: &Shift| own.standardised.map_or(0.0, f64::abs);
+    let size = |shift: &Shift| shift.standardised.map_or(0.0, f64::abs);
     inputs.sort_by(|a, b| size(b).total_cmp(&size(a)));
-    let share =
-        inputs.iter().filter(|own| size(own) > SHIFTED).count() as f64 / inputs.len().max(1) as f64;
+    let share = inputs.iter().filter(|shift| size(shift) > SHIFTED).count() as f64
+        / inputs.len().max(1) as f64;
     shifts.extend(inputs.into_iter().take(MOST_INPUTS_LISTED));
     (shifts, share)
 }

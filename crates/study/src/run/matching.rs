@@ -27,8 +27,11 @@ pub(super) fn matched(
     demographics: &[HeldOut],
 ) -> Option<Matched> {
     let Target::Classes { labels, count } = cohort.design.labels() else { return None };
-    let values =
-        |kind| first_of(&cohort.conditions, kind).map(|own| &own.values).filter(|own| own.varies());
+    let values = |kind| {
+        first_of(&cohort.conditions, kind)
+            .map(|condition| &condition.values)
+            .filter(|values| values.varies())
+    };
     let years = values(Covariate::Age).or(values(Covariate::Birth));
     let ages = if let Some(Values::Numbers(all)) = years { Some(all) } else { None };
     let sexes =
@@ -75,7 +78,7 @@ pub(super) fn matched(
             .collect(),
         performance: performance(model).unwrap_or_default(),
         demographics: performance(demographics)
-            .and_then(|own| own.get(&phonara_evaluate::Metric::Auc).copied()),
+            .and_then(|metrics| metrics.get(&phonara_evaluate::Metric::Auc).copied()),
     })
 }
 
@@ -88,8 +91,8 @@ fn sets_of<'a, 'b>(classes: &'a [Vec<Person<'b>>]) -> Vec<Vec<&'a Person<'b>>> {
             .flat_map(|anchor| (0..class.len()).map(move |other| (anchor, other)));
         let gap =
             |&(anchor, other): &(usize, usize)| (anchors[anchor].age - class[other].age).abs();
-        let is_own = std::ptr::eq(anchors, class.as_slice());
-        let fits = |pair: &(usize, usize)| match is_own {
+        let is_anchor = std::ptr::eq(anchors, class.as_slice());
+        let fits = |pair: &(usize, usize)| match is_anchor {
             true => pair.0 == pair.1,
             false => gap(pair) <= CALIPER && anchors[pair.0].sex == class[pair.1].sex,
         };

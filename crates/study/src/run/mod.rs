@@ -90,7 +90,7 @@ impl Study {
             .transpose()?;
         let tables = [
             (Some(&settings.input), Some(&cohort.manifest)),
-            (settings.test.as_ref(), test.as_ref().map(|own| &own.manifest)),
+            (settings.test.as_ref(), test.as_ref().map(|test| &test.manifest)),
         ];
         let copies = tables.map(|(input, manifest)| copy_of(input?, manifest?));
 
@@ -120,7 +120,7 @@ impl Study {
         let trials = outcomes.iter().flat_map(|fold| &fold.trials[winner]);
         let calibration = procedure.calibration(trials.map(|trial| &trial.scores));
         let (test_scores, inner) =
-            outcomes.iter().map(|own| (own.test.clone(), own.inner.clone())).unzip();
+            outcomes.iter().map(|fold| (fold.test.clone(), fold.inner.clone())).unzip();
         let scores = FoldScores { test: test_scores, inner };
         let scorer = Scorer::new(design, &scores.test, plan.split);
         let (performance, conditions) = (&scorer.performance(plan.seed), &cohort.conditions);
@@ -131,7 +131,7 @@ impl Study {
             settings.permutations,
             progress,
         );
-        let permutation_p = permutation.map(|own| own.0);
+        let permutation_p = permutation.map(|test| test.0);
         let baselines = Audit {
             design,
             conditions,
@@ -144,7 +144,7 @@ impl Study {
         .baselines();
         let held_out = scores.test;
         let mut condition_plots = condition_plots::of(
-            baselines.values().map(|own| &own.0),
+            baselines.values().map(|pair| &pair.0),
             conditions,
             design,
             &held_out,
@@ -171,7 +171,7 @@ impl Study {
             results.findings.extend(validated.finding);
             condition_plots.extend(validated.plots);
         }
-        results.threshold = model.thresholds().map(|own| own[1]);
+        results.threshold = model.thresholds().map(|levels| levels[1]);
         (results.notes, results.shareable_notes) = (notes.all, notes.shareable);
         results.methods = results.describe_methods(cohort.method.as_ref(), inner_folds(&recipes));
         verdict::conclude(&mut results);

@@ -108,7 +108,8 @@ impl<'a> Procedure<'a> {
     fn trial(&self, fitted: &Fitted<TeamScores>, fold: &Fold, members: &[usize]) -> Trial {
         let scores = self.score(fitted, fold, members);
         let alone = fitted.networks().filter(|_| fitted.parts.len() == 1);
-        let of_task = |(task, cases, own)| (task, HeldOut { cases, scores: own, ..scores.clone() });
+        let of_task =
+            |(task, cases, values)| (task, HeldOut { cases, scores: values, ..scores.clone() });
         Trial {
             selected: fitted.pipeline().and_then(|pipeline| pipeline.selected()),
             tasks: alone.flat_map(|team| team.by_task(members)).map(of_task).collect(),
@@ -147,7 +148,7 @@ impl<'a> Procedure<'a> {
             fitted.iter().map(|f| f.as_ref().map(trial).map_err(Clone::clone)).collect();
         let inner = match has_validation {
             true => {
-                vec![trials.iter().map(|own| Some(own.as_ref().ok()?.scores.clone())).collect()]
+                vec![trials.iter().map(|trial| Some(trial.as_ref().ok()?.scores.clone())).collect()]
             }
             false => self.inner_scores(&fold.train),
         };
@@ -156,7 +157,7 @@ impl<'a> Procedure<'a> {
         let chosen = fitted[winner].as_ref().map_err(Clone::clone)?;
         let (mut test, mut leading) = (self.score(chosen, fold, &fold.test), Vec::new());
         let mut inner: Vec<HeldOut> =
-            inner.into_iter().filter_map(|mut own| own.swap_remove(winner)).collect();
+            inner.into_iter().filter_map(|mut trials| trials.swap_remove(winner)).collect();
         if self.is_thorough {
             // Training a network again for this would cost too much, so its held-out subjects serve.
             let alone = chosen.networks().find(|_| inner.is_empty() && chosen.parts.len() == 1);
@@ -168,7 +169,7 @@ impl<'a> Procedure<'a> {
                 by_size(&explained.unwrap_or_default())
                     .into_iter()
                     .take(LEADING_INPUTS)
-                    .map(|own| own.0),
+                    .map(|input| input.0),
             );
         }
         let best_of = |modality| {
@@ -178,7 +179,7 @@ impl<'a> Procedure<'a> {
         };
         let rivals = best_of(Modality::Text).zip(best_of(Modality::Speech));
         let text_and_speech = rivals
-            .map(|rivals| <[_; 2]>::from(rivals).map(|own| self.score(own, fold, &fold.test)));
+            .map(|rivals| <[_; 2]>::from(rivals).map(|rival| self.score(rival, fold, &fold.test)));
         Ok(FoldOutcome { winner, test, inner, leading, text_and_speech, trials })
     }
 

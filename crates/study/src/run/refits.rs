@@ -52,15 +52,14 @@ impl Refits<'_> {
     pub fn inflation(&self) -> Result<Option<Inflation>> {
         let Cohort { manifest, features, design, cases, .. } = self.cohort;
         let takes: std::collections::HashSet<_> =
-            manifest.recordings.iter().map(|own| (own.subject, &own.task)).collect();
+            manifest.recordings.iter().map(|take| (take.subject, &take.task)).collect();
         if takes.len() == manifest.recordings.len() {
             return Ok(None);
         }
         let mut owners = vec![0; manifest.recordings.len()];
-        cases
-            .iter()
-            .enumerate()
-            .for_each(|(case, own)| own.iter().for_each(|&recording| owners[recording] = case));
+        cases.iter().enumerate().for_each(|(case, members)| {
+            members.iter().for_each(|&recording| owners[recording] = case)
+        });
         let (rows, apart) = (
             features::matrix(features, manifest, &manifest.cases(CaseUnit::Recording))?,
             design.take(&owners),
@@ -84,9 +83,9 @@ impl Refits<'_> {
             (&self.cohort.design, self.folds(&self.cohort.design).unwrap_or_default());
         let at = |parts: usize| {
             let shrunk = |fold: &Fold| {
-                let own = design.take(&fold.train);
-                let all = Plan { folds: PARTS, ..Plan::single_cv(&own, PARTS, self.seed) }
-                    .folds(&own)
+                let training = design.take(&fold.train);
+                let all = Plan { folds: PARTS, ..Plan::single_cv(&training, PARTS, self.seed) }
+                    .folds(&training)
                     .ok()?;
                 let mut train: Vec<usize> = all[..parts]
                     .iter()
@@ -116,20 +115,21 @@ impl Refits<'_> {
         let tasks =
             Some(tasks_of(features)).filter(|tasks| tasks.len() > 1 && *unit == CaseUnit::Subject);
         let of_task = |task: &str| {
-            let is_of = |own: &Option<String>| own.as_deref() == Some(task);
-            let columns = Vec::from_iter(
-                (0..features.len())
-                    .filter(|&own| features[own].task.is_none() || is_of(&features[own].task)),
-            );
+            let is_of = |name: &Option<String>| name.as_deref() == Some(task);
+            let columns =
+                Vec::from_iter((0..features.len()).filter(|&input| {
+                    features[input].task.is_none() || is_of(&features[input].task)
+                }));
             let having = Vec::from_iter((0..cases.len()).filter(|&case| {
-                cases[case].iter().any(|&own| is_of(&manifest.recordings[own].task))
+                cases[case].iter().any(|&take| is_of(&manifest.recordings[take].task))
             }));
             let (design, measures) =
                 (&design.take(&having), &measures.take_columns(&columns).take_rows(&having));
-            let own = Vec::from_iter(features.iter().filter(|own| is_of(&own.task)).cloned());
-            let own_cases = Vec::from_iter(having.iter().map(|&case| cases[case].clone()));
+            let of_task =
+                Vec::from_iter(features.iter().filter(|feature| is_of(&feature.task)).cloned());
+            let task_cases = Vec::from_iter(having.iter().map(|&case| cases[case].clone()));
             let (takes, folds) =
-                (UnevenTakes::of(&own, manifest, &own_cases).ok()?, self.folds(design)?);
+                (UnevenTakes::of(&of_task, manifest, &task_cases).ok()?, self.folds(design)?);
             let means = super::baselines::of_the_mean(design, &folds);
             Some(Subgroup {
                 by: "task alone".into(),
@@ -142,7 +142,7 @@ impl Refits<'_> {
                 )
                 .performance(self.seed),
                 mae_of_mean: means
-                    .and_then(|own| Scorer::new(design, &own, Split::Cv).headline(self.seed)),
+                    .and_then(|means| Scorer::new(design, &means, Split::Cv).headline(self.seed)),
             })
         };
         tasks.into_iter().flatten().filter_map(of_task).collect()

@@ -32,19 +32,17 @@ pub(super) fn subgroups(
     means: Option<&[HeldOut]>,
 ) -> Vec<Subgroup> {
     let plain =
-        |all: &[Option<String>]| Vec::from_iter(all.iter().map(|own| Some((0, own.clone()?))));
+        |all: &[Option<String>]| Vec::from_iter(all.iter().map(|level| Some((0, level.clone()?))));
     let mut divisions = Vec::new();
-    for own in cohort
-        .conditions
-        .iter()
-        .filter(|own| own.values.varies() && own.values.can_be_listed(&cohort.design))
-    {
-        match (own.kind, &own.values) {
+    for condition in cohort.conditions.iter().filter(|condition| {
+        condition.values.varies() && condition.values.can_be_listed(&cohort.design)
+    }) {
+        match (condition.kind, &condition.values) {
             (Covariate::Age, Values::Numbers(ages)) => {
-                divisions.push((own.name.as_str(), age_bands(ages)))
+                divisions.push((condition.name.as_str(), age_bands(ages)))
             }
             (Covariate::Sex | Covariate::Setting, Values::Levels(all)) => {
-                divisions.push((&own.name, plain(all)))
+                divisions.push((&condition.name, plain(all)))
             }
             _ => {}
         }
@@ -63,8 +61,8 @@ pub(super) fn subgroups(
                     all.iter().map(|part| part.among(|case| groups[case].as_ref() == Some(group))),
                 )
             };
-            let (own, design) = (among(model), &cohort.design);
-            let subjects: BTreeSet<_> = own
+            let (scores, design) = (among(model), &cohort.design);
+            let subjects: BTreeSet<_> = scores
                 .iter()
                 .flat_map(|part| &part.cases)
                 .map(|&case| design.subjects()[case])
@@ -73,7 +71,7 @@ pub(super) fn subgroups(
                 by: by.to_string(),
                 group: group.1.clone(),
                 subjects: subjects.len(),
-                performance: Scorer::new(design, &own, plan.split).performance(plan.seed),
+                performance: Scorer::new(design, &scores, plan.split).performance(plan.seed),
                 mae_of_mean: means.and_then(|all| {
                     Scorer::new(design, &among(all), plan.split).headline(plan.seed)
                 }),

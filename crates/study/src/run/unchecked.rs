@@ -17,37 +17,38 @@ fn is_mostly_known(condition: &Condition, design: &Design) -> bool {
     for (case, &class) in labels.iter().enumerate() {
         surplus[class] += if condition.values.is_known(case) { 1 } else { -1 };
     }
-    surplus.iter().all(|&own| own >= 0)
+    surplus.iter().all(|&count| count >= 0)
 }
 
 /// Each thing that could not be checked, with the reason.
 pub(super) fn of(manifest: &Manifest, conditions: &[Condition], design: &Design) -> Vec<String> {
     use Covariate::*;
-    let has = |kinds: &[Covariate]| conditions.iter().any(|own| kinds.contains(&own.kind));
-    let is_sparse = |own: &&Condition| !is_mostly_known(own, design);
+    let has =
+        |kinds: &[Covariate]| conditions.iter().any(|condition| kinds.contains(&condition.kind));
+    let is_sparse = |condition: &&Condition| !is_mostly_known(condition, design);
     let mut unchecked = Vec::new();
     let absent =
-        [("age", &[Age, Birth][..]), ("sex", &[Sex])].into_iter().filter(|own| !has(own.1));
-    let absent = Vec::from_iter(absent.map(|own| own.0));
+        [("age", &[Age, Birth][..]), ("sex", &[Sex])].into_iter().filter(|pair| !has(pair.1));
+    let absent = Vec::from_iter(absent.map(|pair| pair.0));
     unchecked.extend((!absent.is_empty()).then(|| format!("{} (not given)", listed(absent, 2))));
 
-    let is_a_column = |own: &&Condition| {
-        own.access == Access::Exact
-            && matches!(own.kind, Age | Birth | Sex | Personal | Setting | Other)
+    let is_a_column = |condition: &&Condition| {
+        condition.access == Access::Exact
+            && matches!(condition.kind, Age | Birth | Sex | Personal | Setting | Other)
     };
     let sparse = conditions
         .iter()
         .filter(is_a_column)
         .filter(is_sparse)
-        .filter(|own| own.values.can_be_listed(design));
-    let sparse = Vec::from_iter(sparse.map(|own| &own.name));
+        .filter(|column| column.values.can_be_listed(design));
+    let sparse = Vec::from_iter(sparse.map(|column| &column.name));
     unchecked
         .extend((!sparse.is_empty()).then(|| format!("{} (too often missing)", listed(sparse, 4))));
 
-    let measured = || manifest.recordings.iter().filter_map(|own| own.measured.as_ref());
-    if measured().any(|own| own.audio.is_some()) {
-        let of_room = conditions.iter().filter(|own| [BACKGROUND, DECAY].contains(&&*own.name));
-        let unheard = Vec::from_iter(of_room.filter(is_sparse).map(|own| &own.name));
+    let measured = || manifest.recordings.iter().filter_map(|take| take.measured.as_ref());
+    if measured().any(|file| file.audio.is_some()) {
+        let of_room = conditions.iter().filter(|room| [BACKGROUND, DECAY].contains(&&*room.name));
+        let unheard = Vec::from_iter(of_room.filter(is_sparse).map(|room| &room.name));
         unchecked.extend((!unheard.is_empty()).then(|| {
             format!("{} (too few recordings have silence around the voice)", listed(unheard, 2))
         }));

@@ -22,16 +22,16 @@ pub(super) fn conclude(results: &mut Results) {
     if !beats_chance {
         find(FindingCode::AtChance, against_chance.clone());
     }
-    let external = results.external.as_ref().map(|own| on_another_cohort(results, own));
+    let external = results.external.as_ref().map(|test| on_another_cohort(results, test));
     if let Some((false, text)) = &external {
         find(
             FindingCode::FailsOnTest,
             format!("The model is not shown to hold elsewhere: {text}."),
         );
     }
-    let of_test = results.external.iter().flat_map(|own| own.baselines.values());
-    let cohorts = results.baselines.values().map(|own| ("", own));
-    for (whom, baseline) in cohorts.chain(of_test.map(|own| (" on the test cohort", own))) {
+    let of_test = results.external.iter().flat_map(|test| test.baselines.values());
+    let cohorts = results.baselines.values().map(|baseline| ("", baseline));
+    for (whom, baseline) in cohorts.chain(of_test.map(|rival| (" on the test cohort", rival))) {
         if baseline.could_explain {
             find(FindingCode::Confounded, confounding(results, baseline, whom));
         }
@@ -44,8 +44,8 @@ pub(super) fn conclude(results: &mut Results) {
     }
     let mut verdict = vec![how_good, against_chance, belief];
     let of_test = || results.external.iter();
-    verdict.extend(of_test().filter_map(|own| {
-        let rivals = Vec::from_iter(own.baselines.values().filter(|own| own.could_explain));
+    verdict.extend(of_test().filter_map(|test| {
+        let rivals = Vec::from_iter(test.baselines.values().filter(|rival| rival.could_explain));
         (!rivals.is_empty()).then(|| {
             format!(
                 "The test cohort does not settle it: {} could explain the result there.",
@@ -53,7 +53,7 @@ pub(super) fn conclude(results: &mut Results) {
             )
         })
     }));
-    if of_test().map(|own| &own.performance).chain([&results.performance]).any(is_nearly_perfect)
+    if of_test().map(|test| &test.performance).chain([&results.performance]).any(is_nearly_perfect)
         && !results.leaking
     {
         verdict.push("A result this close to perfect is rare in real patients: rule out that the groups were recorded in other rooms, on other days, with other devices or instructions, or transcribed by other people, and that an input was made from the label.".into());
@@ -66,12 +66,13 @@ pub(super) fn conclude(results: &mut Results) {
 }
 
 fn is_nearly_perfect(performance: &Performance) -> bool {
-    let reaches = |metric, least| performance.get(&metric).is_some_and(|own| own.value >= least);
+    let reaches =
+        |metric, least| performance.get(&metric).is_some_and(|score| score.value >= least);
     reaches(Metric::Auc, NEARLY_PERFECT_AUC) || reaches(Metric::R2, NEARLY_PERFECT_R2)
 }
 
 fn suspects(baselines: &[&Baseline]) -> String {
-    listed(baselines.iter().flat_map(|own| own.suspects()).map(|own| &own.name), 6)
+    listed(baselines.iter().flat_map(|rival| rival.suspects()).map(|suspect| &suspect.name), 6)
 }
 
 fn confounding(results: &Results, baseline: &Baseline, whom: &str) -> String {
@@ -93,11 +94,11 @@ fn confounding(results: &Results, baseline: &Baseline, whom: &str) -> String {
 fn belief(results: &Results) -> String {
     let those =
         |are: fn(&&Baseline) -> bool| Vec::from_iter(results.baselines.values().filter(are));
-    let figures = |all: &[&Baseline]| listed(all.iter().map(|own| alone(results, own)), 2);
+    let figures = |all: &[&Baseline]| listed(all.iter().map(|rival| alone(results, rival)), 2);
     let (rivals, passed, idle) = (
-        those(|own| own.could_explain),
-        those(|own| own.is_associated),
-        those(|own| !own.conditions.is_empty()),
+        those(|rival| rival.could_explain),
+        those(|rival| rival.is_associated),
+        those(|rival| !rival.conditions.is_empty()),
     );
     if !rivals.is_empty() && !results.adjusted.is_empty() {
         format!(
@@ -130,15 +131,16 @@ fn belief(results: &Results) -> String {
 fn on_another_cohort(results: &Results, external: &External) -> (bool, String) {
     let (metric, whom) =
         (results.headline_metric(), format!("on {} people of another cohort", external.subjects));
-    let Some(own) = external.performance.get(&metric) else {
+    let Some(estimate) = external.performance.get(&metric) else {
         return (false, format!("{whom} it could not be scored"));
     };
-    let text = format!("{whom} its {} is {}", metric.title(), with_interval(own));
+    let text = format!("{whom} its {} is {}", metric.title(), with_interval(estimate));
     match external.mae_of_mean {
-        Some(mean) => {
-            (own.high < mean.value, format!("{text}, against {} for the mean", figure(mean.value)))
-        }
-        None => (own.low > 0.5, text),
+        Some(mean) => (
+            estimate.high < mean.value,
+            format!("{text}, against {} for the mean", figure(mean.value)),
+        ),
+        None => (estimate.low > 0.5, text),
     }
 }
 
@@ -189,9 +191,9 @@ fn how_good(results: &Results) -> String {
 pub(super) fn is_above_chance(performance: &Performance, permutation_p: Option<f64>) -> bool {
     let of_classes = performance.get(&Metric::Auc).map(|auc| (auc, 0.5));
     let of_number = performance.get(&Metric::R2).map(|r2| (r2, 0.0));
-    of_classes.or(of_number).is_some_and(|(own, chance)| match permutation_p {
-        Some(p) => p <= SIGNIFICANT && own.value > chance,
-        None => own.low > chance,
+    of_classes.or(of_number).is_some_and(|(estimate, chance)| match permutation_p {
+        Some(p) => p <= SIGNIFICANT && estimate.value > chance,
+        None => estimate.low > chance,
     })
 }
 

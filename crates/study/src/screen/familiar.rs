@@ -58,7 +58,7 @@ fn range(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
 fn audio_of<'a>(
     recordings: impl Iterator<Item = &'a Recording> + Clone,
 ) -> impl Iterator<Item = &'a MeasuredAudio> + Clone {
-    recordings.filter_map(|own| own.measured.as_ref()?.audio.as_ref())
+    recordings.filter_map(|take| take.measured.as_ref()?.audio.as_ref())
 }
 
 fn clearness(audio: &MeasuredAudio) -> Option<f64> {
@@ -77,24 +77,24 @@ impl Familiar {
             _ => true,
         };
         let usual = |column: &[f64]| {
-            let own = Vec::from_iter(
+            let sorted = Vec::from_iter(
                 (0..column.len())
                     .filter(|&case| is_control(case) && !column[case].is_nan())
                     .map(|case| column[case]),
             );
             let grid = Grid::of_column(column);
             let [low, median, high] =
-                [0.05, 0.5, 0.95].map(|share| grid.round(quantile(&own, share)));
-            (!own.is_empty()).then_some(Usual { low, median, high })
+                [0.05, 0.5, 0.95].map(|share| grid.round(quantile(&sorted, share)));
+            (!sorted.is_empty()).then_some(Usual { low, median, high })
         };
-        let ages = match first_of(&cohort.conditions, Covariate::Age).map(|own| &own.values) {
+        let ages = match first_of(&cohort.conditions, Covariate::Age).map(|age| &age.values) {
             Some(Values::Numbers(ages)) => range(ages.iter().copied()),
             _ => None,
         };
         let audio = || audio_of(cohort.manifest.recordings.iter());
         let widened = |column: &[f64]| {
             range(column.iter().copied())
-                .map(|own| Grid::within(RANGE_STEP * (own.1 - own.0)).widen(own))
+                .map(|span| Grid::within(RANGE_STEP * (span.1 - span.0)).widen(span))
         };
         let in_steps = |step: f64| {
             move |(low, high): (f64, f64)| {
@@ -105,11 +105,11 @@ impl Familiar {
             ranges: cohort.measures.columns().map(widened).collect(),
             usual: cohort.measures.columns().map(usual).collect(),
             ages: ages.map(in_steps(AGE_STEP)),
-            levels_db: range(audio().map(|own| own.measurement.quality.level_db))
+            levels_db: range(audio().map(|file| file.measurement.quality.level_db))
                 .map(in_steps(LEVEL_STEP_DB)),
             clearness_db: range(audio().filter_map(clearness)).map(in_steps(LEVEL_STEP_DB)),
             has_lossy: audio().any(is_lossy),
-            has_clipped: audio().any(|own| own.measurement.quality.clipped),
+            has_clipped: audio().any(|file| file.measurement.quality.clipped),
         }
     }
 
@@ -143,8 +143,9 @@ impl Familiar {
             value < low - margin || value > high + margin
         };
         let is_unfamiliar = |&input: &usize| {
-            self.ranges[input]
-                .is_some_and(|own| is_outside(values[input], own, RANGE_MARGIN * (own.1 - own.0)))
+            self.ranges[input].is_some_and(|span| {
+                is_outside(values[input], span, RANGE_MARGIN * (span.1 - span.0))
+            })
         };
         let (unfamiliar, mut doubts) =
             (Vec::from_iter((0..values.len()).filter(is_unfamiliar)), Vec::new());
@@ -163,10 +164,10 @@ impl Familiar {
             let quality = audio.measurement.quality;
             let is_noisy = clearness(audio)
                 .zip(self.clearness_db)
-                .is_some_and(|(own, (least, _))| own < least - NOISE_MARGIN_DB);
+                .is_some_and(|(db, (least, _))| db < least - NOISE_MARGIN_DB);
             let is_off_level = self
                 .levels_db
-                .is_some_and(|own| is_outside(quality.level_db, own, LEVEL_MARGIN_DB));
+                .is_some_and(|span| is_outside(quality.level_db, span, LEVEL_MARGIN_DB));
             let found = [
                 is_off_level.then(|| {
                     format!(

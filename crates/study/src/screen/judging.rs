@@ -61,7 +61,7 @@ impl Model {
         }
         let mut sources = measured().filter_map(|m| Some(m.words.as_ref()?.source.as_str()));
         if let Some(source) = sources
-            .find(|source| !method.word_sources.iter().any(|own| own == source))
+            .find(|source| !method.word_sources.iter().any(|known| known == source))
             .filter(|_| method.has_words())
         {
             lacking.push(format!(
@@ -89,7 +89,7 @@ impl Model {
     ) -> Result<Vec<Screening>> {
         let ages =
             match first_of(&conditions_in_table(manifest, &scored.cases, &[])?, Covariate::Age)
-                .map(|own| &own.values)
+                .map(|age| &age.values)
             {
                 Some(Values::Numbers(ages)) => ages.clone(),
                 _ => vec![f64::NAN; scored.cases.len()],
@@ -123,15 +123,16 @@ impl Model {
     fn judge(&self, known: &Known, rows: &[usize], options: &ScreenOptions) -> Screening {
         let Known { manifest, scored, .. } = *known;
         let members = || rows.iter().flat_map(|&row| &scored.cases[row]);
-        let name = |own: usize| {
+        let name = |take: usize| {
             if members().count() > 1 {
-                format!("{}: ", manifest.recordings[own].name)
+                format!("{}: ", manifest.recordings[take].name)
             } else {
                 String::new()
             }
         };
-        let mut reasons: Vec<String> =
-            members().filter_map(|&own| Some(name(own) + scored.refusals[own].as_ref()?)).collect();
+        let mut reasons: Vec<String> = members()
+            .filter_map(|&take| Some(name(take) + scored.refusals[take].as_ref()?))
+            .collect();
         let (first, mut kept) = (&manifest.recordings[scored.cases[rows[0]][0]], Vec::new());
         for &row in rows.iter().filter(|&&row| !scored.usable[row].is_empty()) {
             match self.why_unscored(scored, manifest, row) {
@@ -152,7 +153,9 @@ impl Model {
             ..self.refusal(self.case_name(manifest, first, options.pool), reasons)
         };
         let recordings = Vec::from_iter(
-            rows.iter().flat_map(|&row| &scored.usable[row]).map(|&own| &manifest.recordings[own]),
+            rows.iter()
+                .flat_map(|&row| &scored.usable[row])
+                .map(|&take| &manifest.recordings[take]),
         );
         if !recordings.is_empty() {
             screening.reasons.extend(self.what_is_lacking(&recordings));
@@ -177,10 +180,10 @@ impl Model {
             (pooled(&known.scored.x, rows), pooled(&known.scored.predictions, rows));
         let (column, reading) = (self.label.scored_column(&predictions), self.reading());
         (screening.score, screening.threshold) =
-            (Some(predictions[column]), self.thresholds().map(|own| own[1]));
+            (Some(predictions[column]), self.thresholds().map(|levels| levels[1]));
         let added =
             known.explanations.iter().flat_map(|all| pooled(&all[column].contributions, rows));
-        let mut added: Vec<(usize, f64)> = added.enumerate().filter(|own| own.1 != 0.0).collect();
+        let mut added: Vec<(usize, f64)> = added.enumerate().filter(|pair| pair.1 != 0.0).collect();
         added.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         screening.drivers.extend(added.into_iter().take(MOST_DRIVERS).map(
             |(input, contribution)| Driver {
@@ -200,7 +203,7 @@ impl Model {
         screening.risk =
             screening.prevalence.map(|share| reading.risks(&predictions, &[1.0 - share, share])[1]);
         if !self.label.is_numeric() && reading.is_close(&predictions) {
-            doubts.push(match self.thresholds().map(|own| own.map(figure)) {
+            doubts.push(match self.thresholds().map(|levels| levels.map(figure)) {
                 Some([low, _, high]) => format!(
                     "too near the threshold: scores from {low} to {high} are too close to call"
                 ),

@@ -138,7 +138,7 @@ impl Model {
                 (Ok(mut manifest), _) => {
                     if options.pool && manifest.roles.subject.is_none() {
                         manifest.subject_names = vec![listed(&manifest.subject_names, 2)];
-                        manifest.recordings.iter_mut().for_each(|own| own.subject = SubjectId(0));
+                        manifest.recordings.iter_mut().for_each(|take| take.subject = SubjectId(0));
                     }
                     let scored = self.score(&mut manifest, method.as_ref(), options, progress)?;
                     screenings.extend(self.judge_all(&manifest, &scored, options, progress)?);
@@ -154,10 +154,10 @@ impl Model {
             read_protocol(columns.protocol.as_deref())?,
             checked_language(columns.language.as_deref())?,
         );
-        Ok(self.method.clone().map(|own| Method {
-            protocol: protocol.or(own.protocol),
-            language: language.or(own.language),
-            ..own
+        Ok(self.method.clone().map(|method| Method {
+            protocol: protocol.or(method.protocol),
+            language: language.or(method.language),
+            ..method
         }))
     }
 

@@ -94,7 +94,7 @@ impl Model {
         row: usize,
     ) -> Option<String> {
         let is_given = |feature: &&Feature| {
-            scored.usable[row].iter().any(|&own| feature.is_from(&manifest.recordings[own]))
+            scored.usable[row].iter().any(|&take| feature.is_from(&manifest.recordings[take]))
         };
         let (expected, present) = (
             self.features.iter().filter(is_given).count(),
@@ -103,7 +103,7 @@ impl Model {
         let has_too_few = self.fitted.uses_measures() && (present == 0 || 2 * present < expected);
         let is_unusable = scored.usable[row].is_empty()
             || has_too_few
-            || scored.predictions.row(row).any(|own| !own.is_finite());
+            || scored.predictions.row(row).any(|value| !value.is_finite());
         let lack = scored.lacks.iter().find_map(|of_team| of_team[row].clone());
         lack.or(is_unusable.then(|| {
             format!("only {present} of the model's {expected} inputs have a usable value")
@@ -114,9 +114,12 @@ impl Model {
     fn name_tasks(&self, recordings: &mut [Recording]) {
         let tasks = tasks_of(&self.features);
         for recording in recordings {
-            let own = |given: &String| tasks.iter().find(|task| folded(task) == folded(given));
-            let known =
-                recording.task.as_ref().map_or(tasks.first().filter(|_| tasks.len() == 1), own);
+            let known_task =
+                |given: &String| tasks.iter().find(|task| folded(task) == folded(given));
+            let known = recording
+                .task
+                .as_ref()
+                .map_or(tasks.first().filter(|_| tasks.len() == 1), known_task);
             recording.kind = known.and_then(|task| self.kind_of(task)).or(recording.kind);
             recording.task = known.map(|task| task.to_string()).or(recording.task.take());
         }

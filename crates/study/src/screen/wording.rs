@@ -43,8 +43,8 @@ impl Model {
 
     /// One input's part in a score.
     pub fn describe_driver(&self, Driver { input, value, contribution, usual }: &Driver) -> String {
-        let usual = usual.map(|own| {
-            let [low, median, high] = [own.low, own.median, own.high].map(figure);
+        let usual = usual.map(|usual| {
+            let [low, median, high] = [usual.low, usual.median, usual.high].map(figure);
             format!("; the study's {} {median}, mostly {low} to {high}", self.reference_group())
         });
         let way = if *contribution > 0.0 { "raised" } else { "lowered" };
@@ -80,7 +80,7 @@ impl Model {
                 of(Metric::Mae, "MAE was"),
                 validation
                     .mae_of_mean
-                    .map(|own| format!("that of always answering the mean {}", figure(own))),
+                    .map(|mae| format!("that of always answering the mean {}", figure(mae))),
             ];
             caveats.push(format!(
                 "{whom} {} subjects, the model's {}.",

@@ -62,7 +62,7 @@ impl Columns {
 
     /// Takes the paths of a protocol file and of the audio as relative to a folder.
     pub fn place_under(&mut self, folder: &Path) {
-        self.audio_dir = self.audio_dir.as_ref().map(|own| folder.join(own));
+        self.audio_dir = self.audio_dir.as_ref().map(|dir| folder.join(dir));
         if let Some(file) = self.protocol.as_mut().filter(|name| Protocol::built_in(name).is_none())
         {
             *file = folder.join(&*file).display().to_string();

@@ -30,11 +30,11 @@ pub(super) fn saved(path: &Path, folder: &Path) -> (PathBuf, Option<PathBuf>) {
 pub(super) fn found(path: &Path, origin: Option<&Path>, folder: &Path) -> PathBuf {
     let pointed = folder.join(path);
     let Some((origin, name)) =
-        origin.zip(path.file_name()).filter(|(own, name)| own.ends_with(name))
+        origin.zip(path.file_name()).filter(|(origin, name)| origin.ends_with(name))
     else {
         return pointed;
     };
     let beside = (!is_output_in(folder, name)).then(|| folder.join(name));
     let mut candidates = beside.into_iter().chain([pointed.clone(), origin.into()]);
-    candidates.find(|own| own.exists()).unwrap_or(pointed)
+    candidates.find(|path| path.exists()).unwrap_or(pointed)
 }

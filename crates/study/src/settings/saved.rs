@@ -92,9 +92,9 @@ impl Settings {
         }
         let folder = path.parent().unwrap_or(path);
         let are_origins = format == Some(1.into()) && text.starts_with(SETTINGS_MARK);
-        settings.change_paths(|key, own| {
+        settings.change_paths(|key, path| {
             let origin = origins.get(key).map(PathBuf::as_path);
-            places::found(own, origin.or(are_origins.then_some(own)), folder)
+            places::found(path, origin.or(are_origins.then_some(path)), folder)
         });
         settings.cache = settings.cache.map(|cache| folder.join(cache));
         Ok(settings)
@@ -103,11 +103,11 @@ impl Settings {
     /// Replaces each path that leads to a part of the input, which is given with its key.
     fn change_paths(&mut self, mut change: impl FnMut(&str, &Path) -> PathBuf) {
         self.input = change("input", &self.input.path).into();
-        self.test = self.test.take().map(|own| change("test", &own.path).into());
+        self.test = self.test.take().map(|test| change("test", &test.path).into());
         let columns = &mut self.columns;
-        columns.audio_dir = columns.audio_dir.take().map(|own| change("audio_dir", &own));
+        columns.audio_dir = columns.audio_dir.take().map(|dir| change("audio_dir", &dir));
         if let Some(file) =
-            columns.protocol.as_mut().filter(|own| Protocol::built_in(own).is_none())
+            columns.protocol.as_mut().filter(|name| Protocol::built_in(name).is_none())
         {
             *file = change("protocol", file.as_ref()).display().to_string();
         }
@@ -133,7 +133,7 @@ impl Settings {
         };
         settled.columns.place_under(&here);
         #[cfg(feature = "neural")]
-        if let Some(model) = settled.transcribe.as_mut().and_then(|own| own.model.as_mut()) {
+        if let Some(model) = settled.transcribe.as_mut().and_then(|speech| speech.model.as_mut()) {
             *model = phonara_neural::Whisper::full_name(model);
         }
         Ok(settled)

@@ -38,7 +38,7 @@ fn claim(folder: &Path, name: &str) -> Result<PathBuf> {
     let mut entries =
         folder.read_dir().into_iter().flatten().flatten().filter(|_| !manifest.exists());
     if let Some(other) =
-        entries.find(|own| own.file_name().to_string_lossy().starts_with("simulated-"))
+        entries.find(|entry| entry.file_name().to_string_lossy().starts_with("simulated-"))
     {
         let remedy = "move it, or give another folder to --out";
         return Err(StudyError::at(

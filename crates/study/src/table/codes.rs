@@ -58,7 +58,7 @@ pub(super) fn codes_in(values: impl Iterator<Item = f64> + Clone) -> Vec<f64> {
     let is_scale =
         others().map(f64::to_bits).collect::<HashSet<_>>().len() >= FEWEST_VALUES_OF_A_SCALE;
     // Among measured fractions, a whole 999 beyond them all is no chance.
-    let are_fractions = 10 * others().filter(|own| own.fract() == 0.0).count() < others().count();
+    let are_fractions = 10 * others().filter(|x| x.fract() == 0.0).count() < others().count();
     codes.retain(|&value| match code_of(value) {
         Some(Code::Long) if are_fractions && value.fract() == 0.0 => {
             value < range.0 || value > range.1

@@ -168,7 +168,8 @@ impl Table {
 
     /// Keeps these rows, in this order and as often as they are named.
     pub fn take_rows(&mut self, rows: &[usize]) {
-        let take = |own: &Column| Column::new(&own.name, rows.iter().map(|&row| own.cell(row)));
+        let take =
+            |column: &Column| Column::new(&column.name, rows.iter().map(|&row| column.cell(row)));
         self.columns = self.columns.iter().map(take).collect();
         self.lines = rows.iter().map(|&row| self.lines[row]).collect();
     }

@@ -154,7 +154,9 @@ fn codes_among(cells: &[Cell]) -> Vec<f64> {
     let mut codes = codes_in(values(1.0));
     // Thousands that are all written with a mark stand beside whole numbers, and never beside fractions.
     if !codes.is_empty()
-        && !cells.iter().any(|cell| matches!(cell, Cell::Number(own, _) if own.fract() != 0.0))
+        && !cells
+            .iter()
+            .any(|cell| matches!(cell, Cell::Number(number, _) if number.fract() != 0.0))
     {
         let otherwise = codes_in(values(1000.0));
         codes.retain(|code| otherwise.contains(code));
@@ -165,20 +167,20 @@ fn codes_among(cells: &[Cell]) -> Vec<f64> {
 impl Column {
     /// Reads the cells that have the column's unit, if it has one.
     fn drop_unit(&self, cells: &mut [Cell]) {
-        let texts = || self.cells().zip(&*cells).filter(|own| matches!(own.1, Cell::Text));
+        let texts = || self.cells().zip(&*cells).filter(|cell| matches!(cell.1, Cell::Text));
         let mut counts = HashMap::<&str, usize>::new();
         texts()
-            .filter_map(|own| with_unit(own.0))
-            .for_each(|own| *counts.entry(own.1).or_default() += 1);
+            .filter_map(|cell| with_unit(cell.0))
+            .for_each(|found| *counts.entry(found.1).or_default() += 1);
         let (all, numbers) = (
             texts().count(),
-            cells.iter().filter(|own| matches!(own, Cell::Number(..) | Cell::Either(..))).count(),
+            cells.iter().filter(|cell| matches!(cell, Cell::Number(..) | Cell::Either(..))).count(),
         );
         // A letter after a few numbers is a typo, and several endings are codes, such as 1a and 2b.
         let is_unit = |&(_, count): &(&str, usize)| count > numbers && 10 * count >= 9 * all;
         let Some((unit, _)) = counts.into_iter().find(is_unit) else { return };
         for (text, cell) in self.cells().zip(cells) {
-            if let Some((number, _)) = with_unit(text).filter(|own| own.1 == unit) {
+            if let Some((number, _)) = with_unit(text).filter(|found| found.1 == unit) {
                 *cell = number;
             }
         }

@@ -102,7 +102,9 @@ fn sheet(Manifest { table, roles, subject_names, recordings }: &Manifest) -> Res
             sheet.text(&column.name, |row| column.value(recordings[row].row).unwrap_or_default());
         }
     }
-    sheet.text_if_any("audio", |row| recordings[row].audio.as_ref().map(|own| absolute(&own.path)));
+    sheet.text_if_any("audio", |row| {
+        recordings[row].audio.as_ref().map(|audio| absolute(&audio.path))
+    });
     sheet.text_if_any("transcript", |row| match recordings[row].transcript.as_ref()? {
         Written::File(path) => Some(absolute(path)),
         Written::Text(text) => Some(text.clone()),

@@ -198,8 +198,8 @@ fn announce_problems(
     let mut problems = Vec::new();
     for (source, reading) in sources.iter().zip(readings) {
         let path = if let Written::File(path) = source { path } else { Path::new("a cell") };
-        let own = reading.iter().flat_map(|reading| &reading.problems);
-        problems.extend(own.map(|problem| format!("{}, {problem}.", path.display())));
+        let found = reading.iter().flat_map(|reading| &reading.problems);
+        problems.extend(found.map(|problem| format!("{}, {problem}.", path.display())));
     }
     let unsaid = problems.len().saturating_sub(MOST_PROBLEMS_SAID);
     problems.into_iter().take(MOST_PROBLEMS_SAID).for_each(|problem| notes.add(problem));

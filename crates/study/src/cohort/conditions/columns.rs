@@ -15,7 +15,9 @@ fn title(name: &str, kind: Covariate) -> String {
     let meaning = match kind {
         Covariate::Age if !name.contains("age") => "age",
         Covariate::Birth => "age, by birth year",
-        Covariate::Sex if !["sex", "gender", "male"].iter().any(|own| name.contains(own)) => "sex",
+        Covariate::Sex if !["sex", "gender", "male"].iter().any(|word| name.contains(word)) => {
+            "sex"
+        }
         Covariate::Setting if key(&name).ends_with("dataaccessgroup") => "site",
         _ => return name,
     };
@@ -30,7 +32,7 @@ pub(crate) fn conditions_in_table(
 ) -> Result<Vec<Condition>> {
     use Covariate::*;
     let (table, gather) = (&manifest.table, Gatherer { recordings: &manifest.recordings, cases });
-    let numbers = |values: &[f64]| Values::Numbers(gather.means(|own| Some(values[own.row])));
+    let numbers = |values: &[f64]| Values::Numbers(gather.means(|take| Some(values[take.row])));
     let mut conditions = Vec::new();
     for (place, column) in table.columns.iter().enumerate() {
         let named = Covariate::of_name(&column.name).filter(|kind| kind.describes_a_case());
@@ -41,8 +43,8 @@ pub(crate) fn conditions_in_table(
             conditions.push(Condition { name, kind, access: Access::Exact, values });
         };
         let categories = Categories::of(table, place, None)?;
-        let levels = gather.levels(|own| {
-            let cell = column.value(own.row)?;
+        let levels = gather.levels(|recording| {
+            let cell = column.value(recording.row)?;
             categories.level(if kind == Date { day_of(cell) } else { cell })
         });
         let (name, count) = (title(&column.name, kind), levels.levels().len());
@@ -60,7 +62,7 @@ pub(crate) fn conditions_in_table(
             // Days can differ one by one, or drift.
             (Date, read) => {
                 let values =
-                    if let Ok(Numbers::Values(own)) = read { own } else { moments(column) };
+                    if let Ok(Numbers::Values(numbers)) = read { numbers } else { moments(column) };
                 add(Date, name.clone(), levels);
                 add(Date, name, numbers(&values));
             }

@@ -15,10 +15,10 @@ pub(super) fn conditions(
     features: &[Feature],
     measures: &Matrix,
 ) -> impl Iterator<Item = Condition> + use<> {
-    let recordings = |case: usize| gather.cases[case].iter().map(|&own| &gather.recordings[own]);
+    let recordings = |case: usize| gather.cases[case].iter().map(|&at| &gather.recordings[at]);
     let (cases, mut takes, mut given) = (0..gather.cases.len(), Vec::new(), Vec::new());
-    for task in IndexSet::<_>::from_iter(gather.recordings.iter().map(|own| &own.task)) {
-        let count = |case| recordings(case).filter(|own| own.task == *task).count() as f64;
+    for task in IndexSet::<_>::from_iter(gather.recordings.iter().map(|take| &take.task)) {
+        let count = |case| recordings(case).filter(|take| take.task == *task).count() as f64;
         let (name, counts) = (task.as_deref().unwrap_or("takes"), cases.clone().map(count));
         let known = counts.clone().map(|count| if count > 0.0 { count } else { f64::NAN });
         takes.push((name.to_owned(), known.collect()));
@@ -27,7 +27,7 @@ pub(super) fn conditions(
 
     // A value of a task that was not given is counted with the tasks.
     let gaps = |(feature, column): (&Feature, &[f64])| {
-        let is_expected = |case| recordings(case).any(|own| feature.is_from(own));
+        let is_expected = |case| recordings(case).any(|recording| feature.is_from(recording));
         Vec::from_iter(cases.clone().map(|case| is_expected(case).then(|| column[case].is_nan())))
     };
     let mut patterns: IndexMap<Vec<Option<bool>>, (String, usize)> = IndexMap::new();
@@ -37,14 +37,14 @@ pub(super) fn conditions(
     let number = |gap: &Option<bool>| gap.map_or(f64::NAN, f64::from);
     let share = |case: usize| mean(patterns.keys().map(|gaps| number(&gaps[case])));
     let mut missing = vec![("share missing".to_owned(), cases.clone().map(share).collect())];
-    let count = |gaps: &[Option<bool>], gap| gaps.iter().filter(|&&own| own == Some(gap)).count();
+    let count = |gaps: &[Option<bool>], gap| gaps.iter().filter(|&&cell| cell == Some(gap)).count();
     patterns.sort_by_cached_key(|gaps, (_, inputs)| {
         std::cmp::Reverse(*inputs * count(gaps, true).min(count(gaps, false)))
     });
     let columns = patterns.iter().map(|(gaps, (name, _))| {
         (format!("lacks {name}"), Vec::from_iter(gaps.iter().map(number)))
     });
-    missing.extend(columns.filter(|own| varies(&own.1)).take(MOST_PATTERNS));
+    missing.extend(columns.filter(|column| varies(&column.1)).take(MOST_PATTERNS));
 
     // Takes and tasks are levelled too, but groups that differ in them followed different protocols.
     [

@@ -55,12 +55,14 @@ impl Values {
             Self::Numbers(values) => values.clone(),
             Self::Levels(all) => all
                 .iter()
-                .map(|own| own.as_ref().map_or(f64::NAN, |own| f64::from(Some(own) == part)))
+                .map(|level| {
+                    level.as_ref().map_or(f64::NAN, |level| f64::from(Some(level) == part))
+                })
                 .collect(),
             Self::Profile(all) => all
                 .iter()
-                .filter(|own| Some(&own.0) == part)
-                .flat_map(|own| own.1.clone())
+                .filter(|series| Some(&series.0) == part)
+                .flat_map(|series| series.1.clone())
                 .collect(),
         }
     }
@@ -70,7 +72,7 @@ impl Values {
         match self {
             Self::Numbers(_) => vec![None],
             Self::Levels(_) => self.levels().into_iter().map(Some).collect(),
-            Self::Profile(all) => all.iter().map(|own| Some(&own.0)).collect(),
+            Self::Profile(all) => all.iter().map(|series| Some(&series.0)).collect(),
         }
     }
 
@@ -78,7 +80,7 @@ impl Values {
         match self {
             Self::Numbers(values) => varies(values),
             Self::Levels(_) => self.levels().len() > 1,
-            Self::Profile(all) => all.iter().any(|own| varies(&own.1)),
+            Self::Profile(all) => all.iter().any(|series| varies(&series.1)),
         }
     }
 
@@ -86,7 +88,7 @@ impl Values {
         match self {
             Self::Numbers(values) => !values[case].is_nan(),
             Self::Levels(all) => all[case].is_some(),
-            Self::Profile(all) => all.iter().any(|own| !own.1[case].is_nan()),
+            Self::Profile(all) => all.iter().any(|series| !series.1[case].is_nan()),
         }
     }
 
@@ -99,9 +101,10 @@ impl Values {
                 holders.entry(level).or_default().insert(subject);
             }
         }
-        let mut levels = Vec::from_iter(holders.into_iter().filter(|own| own.1.len() >= fewest));
-        levels.sort_by_key(|own| std::cmp::Reverse(own.1.len()));
-        levels.into_iter().map(|own| own.0).collect()
+        let mut levels =
+            Vec::from_iter(holders.into_iter().filter(|level| level.1.len() >= fewest));
+        levels.sort_by_key(|level| std::cmp::Reverse(level.1.len()));
+        levels.into_iter().map(|level| level.0).collect()
     }
 
     /// Whether its categories are those of groups, so that listing them names nobody.
@@ -120,7 +123,7 @@ impl Values {
             }
             _ => self.parts(),
         };
-        parts.into_iter().map(|part| self.column(part)).filter(|own| varies(own)).collect()
+        parts.into_iter().map(|part| self.column(part)).filter(|column| varies(column)).collect()
     }
 }
 
@@ -130,7 +133,7 @@ fn varies(values: &[f64]) -> bool {
 }
 
 pub(crate) fn first_of(conditions: &[Condition], kind: Covariate) -> Option<&Condition> {
-    conditions.iter().find(|own| own.kind == kind)
+    conditions.iter().find(|condition| condition.kind == kind)
 }
 
 struct Gatherer<'a> {

@@ -46,7 +46,7 @@ fn environment(recording: &Recording) -> Option<&Environment> {
 
 fn background(gather: &Gatherer) -> Values {
     let band = |(place, [low, high]): (usize, &[f64; 2])| {
-        let levels = gather.means(|own| environment(own)?.background_db.get(place).copied());
+        let levels = gather.means(|take| environment(take)?.background_db.get(place).copied());
         (format!("{low} to {high} Hz, dB"), decibels(levels))
     };
     Values::Profile(Environment::BAND_EDGES_HZ.array_windows().enumerate().map(band).collect())
@@ -54,7 +54,7 @@ fn background(gather: &Gatherer) -> Values {
 
 fn decay(gather: &Gatherer) -> Values {
     let rate = |(place, name): (usize, &str)| {
-        let rates = gather.means(|own| environment(own)?.decay_db_per_s.get(place).copied());
+        let rates = gather.means(|take| environment(take)?.decay_db_per_s.get(place).copied());
         (format!("{name}, dB/s"), sizes(rates))
     };
     Values::Profile(Environment::DECAYS.into_iter().enumerate().map(rate).collect())
@@ -63,19 +63,19 @@ fn decay(gather: &Gatherer) -> Values {
 /// Each task has lengths of its own.
 fn length(gather: &Gatherer) -> Values {
     let of_task = |task: &Option<String>| {
-        let seconds = |own: &Recording| Some(environment(own)?.sounding_seconds);
+        let seconds = |recording: &Recording| Some(environment(recording)?.sounding_seconds);
         let name = format!("{}, s", task.as_deref().unwrap_or("sound"));
-        (name, sizes(gather.means(|own| seconds(own).filter(|_| own.task == *task))))
+        (name, sizes(gather.means(|take| seconds(take).filter(|_| take.task == *task))))
     };
-    let tasks = indexmap::IndexSet::<_>::from_iter(gather.recordings.iter().map(|own| &own.task));
+    let tasks = indexmap::IndexSet::<_>::from_iter(gather.recordings.iter().map(|take| &take.task));
     Values::Profile(tasks.into_iter().map(of_task).collect())
 }
 
 /// Whether a case's transcripts have any such word. How many they have is a matter of the speech.
 fn convention(gather: &Gatherer, is_such: fn(&Word) -> bool) -> Values {
-    let shares = gather.means(|own| {
-        let words = own.words()?;
-        own.measured.as_ref().filter(|measured| measured.task == TaskKind::Speech)?;
+    let shares = gather.means(|recording| {
+        let words = recording.words()?;
+        recording.measured.as_ref().filter(|measured| measured.task == TaskKind::Speech)?;
         Some(f64::from(words.transcript.words_of(words.speaker).any(is_such)))
     });
     let level =
@@ -85,32 +85,39 @@ fn convention(gather: &Gatherer, is_such: fn(&Word) -> bool) -> Values {
 
 pub(super) fn conditions(gather: &Gatherer) -> impl Iterator<Item = Condition> + use<> {
     let number = |value: fn(&MeasuredAudio) -> Option<f64>| {
-        Values::Numbers(gather.means(|own| value(audio(own)?)))
+        Values::Numbers(gather.means(|take| value(audio(take)?)))
     };
-    let level =
-        |level: fn(&Measured) -> Option<String>| gather.levels(|own| level(own.measured.as_ref()?));
+    let level = |level: fn(&Measured) -> Option<String>| {
+        gather.levels(|take| level(take.measured.as_ref()?))
+    };
     let in_decibels = |value: fn(&MeasuredAudio) -> Option<f64>| {
-        Values::Numbers(decibels(gather.means(|own| value(audio(own)?))))
+        Values::Numbers(decibels(gather.means(|recording| value(audio(recording)?))))
     };
-    let kind_of_transcript = |own: &Measured| {
-        let kind = own.words.as_ref().map(|words| {
+    let kind_of_transcript = |measured: &Measured| {
+        let kind = measured.words.as_ref().map(|words| {
             format!("{}, {}", words.source, if words.are_timed { "timed" } else { "untimed" })
         });
-        (own.task == TaskKind::Speech).then(|| kind.unwrap_or("none".into()))
+        (measured.task == TaskKind::Speech).then(|| kind.unwrap_or("none".into()))
     };
     let is_repair =
         |word: &Word| matches!(word.kind, Kind::Retracing | Kind::Fragment | Kind::Unintelligible);
     [
         (BACKGROUND, background(gather)),
         (DECAY, decay(gather)),
-        ("sample rate", level(|own| Some(own.audio.as_ref()?.recorded_at.to_string()))),
-        ("bandwidth", number(|own| Some(own.measurement.usable_rate.hz() / own.recorded_at.hz()))),
-        ("codec", level(|own| Some(own.audio.as_ref()?.codec.clone()))),
-        ("recording level", in_decibels(|own| Some(own.measurement.quality.level_db))),
-        ("noise floor", in_decibels(|own| own.measurement.quality.noise_floor_db)),
-        ("clipping", number(|own| Some(f64::from(own.measurement.quality.clipped)))),
+        ("sample rate", level(|file| Some(file.audio.as_ref()?.recorded_at.to_string()))),
+        (
+            "bandwidth",
+            number(|file| Some(file.measurement.usable_rate.hz() / file.recorded_at.hz())),
+        ),
+        ("codec", level(|file| Some(file.audio.as_ref()?.codec.clone()))),
+        ("recording level", in_decibels(|file| Some(file.measurement.quality.level_db))),
+        ("noise floor", in_decibels(|file| file.measurement.quality.noise_floor_db)),
+        ("clipping", number(|file| Some(f64::from(file.measurement.quality.clipped)))),
         ("recording length", length(gather)),
-        ("having audio", level(|own| Some(if own.audio.is_some() { "yes" } else { "no" }.into()))),
+        (
+            "having audio",
+            level(|file| Some(if file.audio.is_some() { "yes" } else { "no" }.into())),
+        ),
         ("kind of transcript", level(kind_of_transcript)),
         ("fillers transcribed", convention(gather, |word| word.kind == Kind::Filler)),
         ("repairs transcribed", convention(gather, is_repair)),

@@ -35,8 +35,9 @@ impl Library<'_> {
             .iter()
             .zip(&self.views.all[key])
             .filter(|(_, view)| view.is_ok());
-        let pairs: IndexSet<_> =
-            read.filter_map(|(own, _)| Some((own.task.as_deref()?, own.subject))).collect();
+        let pairs: IndexSet<_> = read
+            .filter_map(|(recording, _)| Some((recording.task.as_deref()?, recording.subject)))
+            .collect();
         let mut counts = IndexMap::new();
         pairs.into_iter().for_each(|(task, _)| *counts.entry(task).or_default() += 1);
         counts.sort_by_cached_key(|task, _| task.to_lowercase());
@@ -62,9 +63,11 @@ impl Library<'_> {
             let tasks: Vec<Option<&str>> = match team.tasks() {
                 Tasks::Shared => vec![None],
                 // A task that few people did is too little to train a network of its own on.
-                Tasks::Vote | Tasks::Joint => {
-                    counts.iter().filter(|own| 2 * own.1 >= most).map(|own| Some(*own.0)).collect()
-                }
+                Tasks::Vote | Tasks::Joint => counts
+                    .iter()
+                    .filter(|count| 2 * count.1 >= most)
+                    .map(|count| Some(*count.0))
+                    .collect(),
                 Tasks::Only(name) => {
                     match counts.keys().find(|task| folded(task) == folded(name)) {
                         Some(task) => vec![Some(task)],
@@ -100,7 +103,7 @@ impl Library<'_> {
         let read: Vec<usize> = cases.members.iter().copied().filter(can_read).collect();
         let stops_early = layout.encoders.iter().any(|encoder| encoder.stops_early());
         divided(&cases.everyone.take(&read), stops_early, seed)
-            .map(|side| side.into_iter().map(|own| read[own]).collect())
+            .map(|side| side.into_iter().map(|place| read[place]).collect())
     }
 
     /// The lessons of both sides. Each recording is one, unless a case's tasks are read `together`.
@@ -138,7 +141,7 @@ impl Library<'_> {
         let is_taught = |class| {
             sides[0]
                 .iter()
-                .any(|lesson| !matches!(lesson.answer, Answer::Class(own) if own != class))
+                .any(|lesson| !matches!(lesson.answer, Answer::Class(other) if other != class))
         };
         match (0..outputs.count()).all(is_taught) {
             true => Ok(sides),

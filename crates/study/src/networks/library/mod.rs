@@ -47,7 +47,7 @@ impl Shelf {
             all.map(|member| (&member.text, member)).collect();
         let (device, mut prepared) = (device_named(device)?, IndexMap::new());
         for (text, architecture) in all {
-            let own = match device
+            let ready = match device
                 .check()
                 .and_then(|()| architecture.prepare(&downloads(notes.progress)))
             {
@@ -60,20 +60,20 @@ impl Shelf {
                         problem: error.to_string(),
                     });
                 }
-                own => own.map_err(failure),
+                result => result.map_err(failure),
             };
-            if let Err(reason) = &own {
+            if let Err(reason) = &ready {
                 notes.progress.note(&format!("{text} is left out: {reason}."));
             }
-            prepared.insert(text.clone(), own);
+            prepared.insert(text.clone(), ready);
         }
         Ok((!prepared.is_empty()).then_some(Self { prepared, device }))
     }
 
     /// Puts what the frozen encoders make of the recordings in the cache.
     pub fn embed(&self, reading: Reading) -> Result<()> {
-        let blueprints = self.prepared.values().flatten().map(|own| &own.blueprint);
-        Views::read(blueprints.filter(|own| own.is_frozen()), reading).map(drop)
+        let blueprints = self.prepared.values().flatten().map(|network| &network.blueprint);
+        Views::read(blueprints.filter(|blueprint| blueprint.is_frozen()), reading).map(drop)
     }
 }
 
@@ -99,10 +99,10 @@ impl<'a> Library<'a> {
         notes: &mut Notes,
     ) -> Result<Self> {
         let prepared =
-            || shelf.prepared.iter().filter_map(|(text, own)| Some((text, own.as_ref().ok()?)));
-        let views = Views::read(prepared().map(|(_, own)| &own.blueprint), reading)?;
+            || shelf.prepared.iter().filter_map(|(text, entry)| Some((text, entry.as_ref().ok()?)));
+        let views = Views::read(prepared().map(|(_, entry)| &entry.blueprint), reading)?;
         let keys: HashMap<_, _> =
-            prepared().map(|(text, own)| (text.clone(), own.blueprint.reading_key())).collect();
+            prepared().map(|(text, entry)| (text.clone(), entry.blueprint.reading_key())).collect();
         let (mut hasher, mut said) = (blake3::Hasher::new(), IndexSet::new());
         let tasks = Vec::from_iter(reading.recordings.iter().map(|recording| &recording.task));
         hasher.update(
@@ -114,9 +114,9 @@ impl<'a> Library<'a> {
             )
             .as_bytes(),
         );
-        for (text, own) in prepared() {
-            hasher.update(own.fingerprint.as_bytes());
-            hasher.update(&serde_json::to_vec(&own.blueprint).unwrap_or_default());
+        for (text, network) in prepared() {
+            hasher.update(network.fingerprint.as_bytes());
+            hasher.update(&serde_json::to_vec(&network.blueprint).unwrap_or_default());
             if !said.insert(&keys[text]) {
                 continue;
             }
@@ -154,9 +154,9 @@ impl<'a> Library<'a> {
 
     /// What the networks are given, in words.
     pub fn inputs(&self) -> Vec<String> {
-        let blueprints = || self.shelf.prepared.values().flatten().map(|own| &own.blueprint);
-        let words = blueprints().any(|own| own.needs_words()).then_some("the words");
-        let sound = blueprints().any(|own| own.needs_sound()).then_some("the audio");
+        let blueprints = || self.shelf.prepared.values().flatten().map(|entry| &entry.blueprint);
+        let words = blueprints().any(|network| network.needs_words()).then_some("the words");
+        let sound = blueprints().any(|network| network.needs_sound()).then_some("the audio");
         words.into_iter().chain(sound).map(String::from).collect()
     }
 
