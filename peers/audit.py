@@ -105,8 +105,8 @@ def their_study(table: Table, permutations: int = PERMUTATIONS) -> tuple[float, 
     from joblib import Parallel, delayed
 
     people = [table.subjects == subject for subject in np.unique(table.subjects)]
-    x = np.array([table.x[own].mean(0) for own in people])
-    y = np.array([table.y[own][0] for own in people])
+    x = np.array([table.x[person].mean(0) for person in people])
+    y = np.array([table.y[person][0] for person in people])
     rng = np.random.default_rng(0)
     jobs = [
         delayed(cross_validated)(x, rng.permutation(y) if n else y) for n in range(permutations + 1)

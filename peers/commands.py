@@ -48,7 +48,7 @@ def least(ways: dict[str, Work]) -> dict[str, float]:
                 start = time.perf_counter()
                 work()
                 times[name].append(time.perf_counter() - start)
-    return {name: min(own) for name, own in times.items()}
+    return {name: min(runs) for name, runs in times.items()}
 
 
 def process(*command: object) -> None:
@@ -77,7 +77,7 @@ def row(checks: Checks, title: str, size: str, ratio: float, **ways: Any) -> Non
         if ours in seconds and theirs in seconds:
             cells[-1] += f" ({seconds[theirs] / seconds[ours]:.1f}x)"
             met &= seconds[theirs] >= ratio * seconds[ours]
-    peers = " / ".join(f"{own:.3g}" for name, own in seconds.items() if name.startswith("peer"))
+    peers = " / ".join(f"{time:.3g}" for name, time in seconds.items() if name.startswith("peer"))
     checks.row(met, title, size, *cells, peers)
 
 

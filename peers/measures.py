@@ -63,12 +63,12 @@ def copies(
     """16-bit WAV copies at another rate, with room for a gain or an offset."""
     folder = Path(tempfile.mkdtemp(dir=FOLDER.name))
     for index, file in enumerate(files):
-        samples, own = soundfile.read(file)
-        samples = 0.5 * librosa.resample(samples, orig_sr=own, target_sr=rate or own)
+        samples, native = soundfile.read(file)
+        samples = 0.5 * librosa.resample(samples, orig_sr=native, target_sr=rate or native)
         soundfile.write(
             folder / f"{index:03}.wav",
-            change(samples, rate or own) if change else samples,
-            rate or own,
+            change(samples, rate or native) if change else samples,
+            rate or native,
         )
     return sorted(folder.iterdir())
 
@@ -271,14 +271,14 @@ def speed(checks: Checks) -> None:
         rows.append(("All five, Praat", ours(",".join(FAMILIES)), sum(row[2] for row in rows), 10))
         with threadpool_limits(1):
             rows.append(("`mfcc`, librosa", ours("mfcc"), their_cpu(mfcc, files), 2))
-        for name, own, peer, ratio in rows:
+        for name, spent, peer, ratio in rows:
             checks.row(
-                peer >= ratio * own,
+                peer >= ratio * spent,
                 f"{rate} Hz",
                 name,
-                f"{own * per_second:.2f}",
+                f"{spent * per_second:.2f}",
                 f"{peer * per_second:.1f}",
-                f"{peer / own:.1f}",
+                f"{peer / spent:.1f}",
             )
         # Faint hiss fills the band, which would otherwise be measured as its original 8 kHz.
         filled = copies(

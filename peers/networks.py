@@ -95,7 +95,7 @@ def tokens(checks: Checks) -> None:
             files = [(None, f"{folder}/{place}.txt") for place in range(len(texts))]
             ours = run(folder, {"recipe": recipe, "files": files})
         theirs = AutoTokenizer.from_pretrained(recipe.split("=")[1].split(":")[0])(texts).input_ids
-        same = sum(own[0]["tokens"] == ids for own, ids in zip(ours, theirs, strict=True))
+        same = sum(pieces[0]["tokens"] == ids for pieces, ids in zip(ours, theirs, strict=True))
         checks.row(same == len(texts), title(recipe), f"{same} of {len(texts)}")
 
 
@@ -136,10 +136,10 @@ def finetuning(checks: Checks) -> None:
     """Doctor or patient, from 64 tokens of a consultation, with equal batches and dropout off."""
     rows, classes = manifest("primock57")
     windows = read(f"{BERT}:tokens=64", "primock57", rows)
-    owners = np.repeat(np.arange(len(rows)), [len(own) for own in windows])
+    owners = np.repeat(np.arange(len(rows)), [len(group) for group in windows])
     is_held = (pd.factorize(rows["subject"])[0] % 5 == 0)[owners]
     job = {"recipe": f"{BERT}:dropout=0", "classes": classes[owners].tolist()}
-    job |= {"inputs": [[piece] for own in windows for piece in own], "writes": True}
+    job |= {"inputs": [[piece] for group in windows for piece in group], "writes": True}
     job |= {"batches": batches(np.flatnonzero(~is_held), 8, 40, 0)}
     job |= {"scored": np.flatnonzero(is_held)[::2].tolist()}
     with tempfile.TemporaryDirectory() as folder:
@@ -186,7 +186,7 @@ def sized(recipe: str, count: int, length: int) -> list[Any]:
     """Real inputs, joined and cut to `count` sequences of `length` tokens, words or frames."""
     is_text = "from=" in recipe
     corpus = "primock57" if is_text else "librispeech"
-    pieces = [one for own in read(recipe, corpus, manifest(corpus)[0][:60]) for one in own]
+    pieces = [one for case in read(recipe, corpus, manifest(corpus)[0][:60]) for one in case]
     field = "tokens" if is_text else "words" if "pauses" in recipe else "frames"
     width = len(pieces[0]["frames"]) // pieces[0]["rows"]
     frames = [value for piece in pieces for value in piece["frames"]]
@@ -195,10 +195,10 @@ def sized(recipe: str, count: int, length: int) -> list[Any]:
     units *= count * size // len(units) + 1
     inputs = []
     for place in range(count):
-        own = units[place * size : (place + 1) * size]
-        piece = {"tokens": [], "frames": [], "words": [], "rows": length, field: own}
+        span = units[place * size : (place + 1) * size]
+        piece = {"tokens": [], "frames": [], "words": [], "rows": length, field: span}
         if field == "words":
-            piece["rows"] = sum(rows for rows, _ in own)
+            piece["rows"] = sum(rows for rows, _ in span)
             piece["frames"] = frames[: piece["rows"] * width]
         inputs.append([piece])
     return inputs
@@ -221,7 +221,7 @@ def speed(checks: Checks) -> None:
         "PyTorch's least",
         "Less its libraries",
     )
-    sizes = [(BERT, 4, 256), (BERT, 2, 509), (BERT, 8, 45), *((own, 4, 256) for own in TEXT[1:3])]
+    sizes = [(BERT, 4, 256), (BERT, 2, 509), (BERT, 8, 45), *((text, 4, 256) for text in TEXT[1:3])]
     sizes += [(recipe, 8, length) for recipe in WHOLE for length in (12_000, 1_037)]
     sizes += [(WORDS[3], 8, 250), (WORDS[3], 8, 31), (AUDIO, 4, 2_000), (AUDIO, 8, 333)]
     for recipe, count, length in (size for size in sizes if chosen([size[0]])):
@@ -236,8 +236,8 @@ def speed(checks: Checks) -> None:
                 [run(folder, {**job, **variant, "device": device}, True) for variant in variants]
                 for device in ("f32", "bf16")
             ]
-        own = np.median(ours["seconds"][2:])
-        ratios = [min(np.median(one["seconds"][2:]) for one in both) / own for both in theirs]
+        median = np.median(ours["seconds"][2:])
+        ratios = [min(np.median(one["seconds"][2:]) for one in both) / median for both in theirs]
         least = min((one for both in theirs for one in both), key=lambda one: one["peak_kb"])
         memory = [ours["peak_kb"], least["peak_kb"], least["peak_kb"] - least["idle_kb"]]
         wanted = [3, 1.5] if "from=" in recipe else [3, 0] if "lstm" in recipe else [2, 0]
@@ -245,7 +245,7 @@ def speed(checks: Checks) -> None:
             all(np.greater_equal(ratios, wanted)) and memory[0] <= memory[1],
             title(recipe),
             f"{count} x {length:,}",
-            f"{1e3 * own:.1f}",
+            f"{1e3 * median:.1f}",
             *(f"{ratio:.1f}x" for ratio in ratios),
             *(f"{kb / 1024:,.0f}" for kb in memory),
         )
@@ -261,7 +261,7 @@ def memory(checks: Checks) -> None:
     ]:
         lengths = [length, 2 * length, 4 * length]
         with tempfile.TemporaryDirectory() as folder:
-            peaks = [run(folder, timed(recipe, 2, own, 1))["peak_kb"] / 1024 for own in lengths]
+            peaks = [run(folder, timed(recipe, 2, size, 1))["peak_kb"] / 1024 for size in lengths]
         growth = (peaks[2] - peaks[1]) / 2 / (peaks[1] - peaks[0])
         cells = [" / ".join(f"{value:,.0f}" for value in values) for values in (lengths, peaks)]
         checks.row(growth < 1.3, title(recipe), *cells, f"{growth:.2f}")

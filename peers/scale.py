@@ -37,7 +37,7 @@ def people(subjects: int) -> pd.DataFrame:
         "age": rng.integers(50, 85, subjects)[who],
         "sex": rng.choice(["F", "M"], subjects)[who],
     }
-    return pd.DataFrame({"subject": [f"S{own}" for own in who], "label": who % 2, **facts})
+    return pd.DataFrame({"subject": [f"S{number}" for number in who], "label": who % 2, **facts})
 
 
 def compare(checks: Checks, title: str, costs: list[tuple[float, float]]) -> None:

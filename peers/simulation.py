@@ -61,7 +61,9 @@ def cohort(size: int, seed: int, has_effect: bool, idle: int) -> dict[str, Any]:
             labels = np.arange(NEW_PEOPLE) % 2
             write(f"{folder}/new.csv", labels)
             lines = phonara("screen", f"{folder}/o/model.phonara", f"{folder}/new.csv", "--json")
-            truth = roc_auc_score(labels, [json.loads(own)["score"] for own in lines.splitlines()])
+            truth = roc_auc_score(
+                labels, [json.loads(line)["score"] for line in lines.splitlines()]
+            )
     auc = results["performance"]["auc"]
     return {
         "size": size,

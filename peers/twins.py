@@ -145,9 +145,9 @@ class OverWords(nn.Module):
         x = 0.05 * self.drop(self.summary(self.over_frames, list(frames)))
         if self.pauses in ("concat", "token"):
             x = torch.cat([x, self.pause(torch.tensor([[gap] for _, gap in words]))], 1)
-        own = x.split([len(piece["words"]) for piece in pieces])
+        split = x.split([len(piece["words"]) for piece in pieces])
         return self.summary(
-            self.over_words, [x.reshape(-1, self.over_words.input_size) for x in own]
+            self.over_words, [x.reshape(-1, self.over_words.input_size) for x in split]
         )
 
 
@@ -198,22 +198,22 @@ class Twin(nn.Module):
         given = float(self.settings["dropout"]) if "dropout" in self.settings else None
         dropout = 0.1 if given is None else given
         if "from" in self.settings:
-            self.own = OverText(self.settings["from"], given)
+            self.body = OverText(self.settings["from"], given)
         elif name == "token-lstm":
             usual = 0.5 if given is None else given
-            self.own = OverWords(self.settings["pauses"], usual, job.get("packs", False))
+            self.body = OverWords(self.settings["pauses"], usual, job.get("packs", False))
         else:
             is_audio = name == "audio-transformer"
-            self.own = OverSpectrogram(dropout) if is_audio else OverFrames(name, dropout)
+            self.body = OverSpectrogram(dropout) if is_audio else OverFrames(name, dropout)
         self.drop = nn.Dropout(dropout)
-        self.head = nn.Linear(self.own.width, max(2, max(job["classes"]) + 1))
+        self.head = nn.Linear(self.body.width, max(2, max(job["classes"]) + 1))
         for key, parameter in self.named_parameters():
             if "bias_hh" in key:
                 parameter.requires_grad_(False).zero_()
 
     def learned(self) -> dict[str, nn.Parameter]:
         return {
-            name.removeprefix("own.").removeprefix("model."): parameter
+            name.removeprefix("body.").removeprefix("model."): parameter
             for name, parameter in self.named_parameters()
             if parameter.requires_grad
         }
@@ -221,29 +221,31 @@ class Twin(nn.Module):
     def laid_out(self, ours: dict[str, Tensor]) -> dict[str, Tensor]:
         """Phonara's tensors, under PyTorch's names and in its layouts."""
         tensors = {}
-        for name, own in self.learned().items():
+        for name, weight in self.learned().items():
             layer, part = name.rsplit(".", 1)
             tensor = ours[f"0.{layer}.{part.split('_')[0]}"]
             if part.startswith("weight_"):
                 units = len(tensor) // 4
                 tensor = tensor[:, :units] if "hh" in part else tensor[:, units:]
-            elif own.dim() > 2:
-                tensor = tensor.view(len(own), *own.shape[2:], -1).movedim(-1, 1)
+            elif weight.dim() > 2:
+                tensor = tensor.view(len(weight), *weight.shape[2:], -1).movedim(-1, 1)
             tensors[name] = tensor.contiguous()
         assert len({name.split("_ih")[0].split("_hh")[0] for name in tensors}) == len(ours)
         return tensors
 
     def forward(self, inputs: list[list[Piece]]) -> Tensor:
-        logits = self.head(self.drop(self.own([piece for own in inputs for piece in own]))).float()
-        rows = [torch.tensor([float(piece["rows"]) for piece in own]) for own in inputs]
-        parts = logits.split([len(own) for own in inputs])
+        logits = self.head(
+            self.drop(self.body([piece for case in inputs for piece in case]))
+        ).float()
+        rows = [torch.tensor([float(piece["rows"]) for piece in case]) for case in inputs]
+        parts = logits.split([len(case) for case in inputs])
         return torch.stack(
             [(part * (n / n.sum())[:, None]).sum(0) for part, n in zip(parts, rows, strict=True)]
         )
 
 
 def with_tensors(job: dict[str, Any]) -> list[list[Piece]]:
-    pieces = [piece for own in job["inputs"] for piece in own if piece["frames"]]
+    pieces = [piece for case in job["inputs"] for piece in case if piece["frames"]]
     for piece in pieces:
         piece["frames"] = torch.tensor(piece["frames"]).view(piece["rows"], -1)
     if pieces and pieces[0]["frames"].shape[1] == 13:

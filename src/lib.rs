@@ -83,7 +83,7 @@ pub fn run_screening(
     // A page given in place of an input, as by a slip with a wildcard, must not replace a recording.
     let is_page = |path: &Path| {
         path.extension().is_some_and(|ending| {
-            ["html", "htm"].iter().any(|own| ending.eq_ignore_ascii_case(own))
+            ["html", "htm"].iter().any(|html| ending.eq_ignore_ascii_case(html))
         })
     };
     if let Some(path) = page.filter(|path| path.is_file() && !is_page(path)) {
@@ -93,10 +93,10 @@ pub fn run_screening(
         );
         return Err(StudyError::Usage(problem).into());
     }
-    let is_own = |content: &[u8]| {
+    let is_report = |content: &[u8]| {
         String::from_utf8_lossy(content).contains("<title>Phonara screening</title>")
     };
-    page.map(|path| study::require_replaceable(path, is_own)).transpose()?;
+    page.map(|path| study::require_replaceable(path, is_report)).transpose()?;
     let screenings = model.screen(inputs, options, progress)?;
     if let Some(path) = page {
         study::write_atomically(path, report::render_screening(model, &screenings)?.as_bytes())?;

@@ -122,7 +122,7 @@ fn pauses_are_found_only_by_networks_that_see_them_and_fusion_beats_its_parts() 
     let (scratch, mut chance) = (Scratch::new(), Xoshiro256PlusPlus::seed_from_u64(0));
     scratch.passages(120, |reader, _, transcript| {
         let (mut shift, words) =
-            (0.0, transcript.utterances.iter_mut().flat_map(|own| &mut own.words));
+            (0.0, transcript.utterances.iter_mut().flat_map(|turn| &mut turn.words));
         for word in words.filter(|word| word.span.is_some()) {
             // Every word is at half its time, so the sound under it says nothing of the label.
             let Span { start, end } = word.span.unwrap();
@@ -133,7 +133,7 @@ fn pauses_are_found_only_by_networks_that_see_them_and_fusion_beats_its_parts() 
                 _ => {}
             }
         }
-        transcript.utterances.iter_mut().for_each(|own| own.span = None);
+        transcript.utterances.iter_mut().for_each(|turn| turn.span = None);
         transcript.tidy();
         ["MCI", "control"][reader % 2].into()
     });
@@ -163,7 +163,7 @@ fn tasks_fill_a_table_and_text_is_set_against_speech() {
     let contrast = &results["text_against_speech"];
     let [text, speech, difference] =
         [&contrast["text"]["auc"], &contrast["speech"]["auc"], &contrast["difference"]]
-            .map(|own| own["value"].as_f64().unwrap());
+            .map(|score| score["value"].as_f64().unwrap());
     assert!(difference < 0.0 && (text - speech - difference).abs() < 1e-9);
     let report = scratch.text("o/report.html");
     assert!(
@@ -271,7 +271,7 @@ fn pretraining_goes_on_where_it_stopped_and_can_be_fine_tuned() {
     }
     let command = "pretrain corpus --epochs 40 --batch 2 --out";
     let mut child = scratch.command(&format!("{command} a --quiet")).spawn().unwrap();
-    while !scratch.path("a/pretraining.state").metadata().is_ok_and(|own| own.len() > 0) {
+    while !scratch.path("a/pretraining.state").metadata().is_ok_and(|file| file.len() > 0) {
         assert!(child.try_wait().unwrap().is_none());
         std::thread::sleep(Duration::from_millis(5));
     }

@@ -29,7 +29,7 @@ fn patients_recorded_on_other_days_are_confounded_by_their_rooms() {
     let results = scratch.study("DATA/italian-pd/study.csv");
     assert_eq!(finding_codes(&results), ["confounded"]);
     assert!(
-        ["background spectrum", "room decay"].iter().all(|own| suspects(&results).contains(own))
+        ["background spectrum", "room decay"].iter().all(|name| suspects(&results).contains(name))
     );
     assert!(results["permutation_p"].as_f64().unwrap() < 0.01);
     assert!(results["verdict"].to_string().contains("rule out"));
@@ -110,7 +110,8 @@ fn every_condition_that_the_measures_follow_is_named() {
 }
 
 fn missing_value_codes_and_redcap_exports_read_as_clean_tables_do() {
-    let [coded, blank] = ["999", "blank"].map(|own| table(&format!("moca-{own}.csv --label moca")));
+    let [coded, blank] =
+        ["999", "blank"].map(|code| table(&format!("moca-{code}.csv --label moca")));
     assert_eq!(coded["performance"], blank["performance"]);
     assert_eq!(table("spss-null.csv")["missing_share"], 1.0 / 80.0);
     let repeats = table("redcap-repeats.csv");

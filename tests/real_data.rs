@@ -338,7 +338,7 @@ fn a_converted_copy_under_another_subject_is_left_out() {
     scratch.write("t.csv", table);
     let results = scratch.study("t.csv --positive male --task speech --repeats 1 --permutations 0");
     let excluded =
-        Vec::from_iter(results["excluded"].as_array().unwrap().iter().map(|own| &own["input"]));
+        Vec::from_iter(results["excluded"].as_array().unwrap().iter().map(|entry| &entry["input"]));
     // One passage was recorded in a narrower band than all the others.
     assert!(excluded[0].as_str().unwrap().ends_with("5142-33396-0006.flac"));
     assert_eq!(excluded[1..], ["quiet.wav", "lossy.m4a"]);

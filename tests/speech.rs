@@ -91,10 +91,10 @@ fn error_rate(transcript: &Transcript, passages: &[String]) -> f64 {
 fn a_long_recording_keeps_its_words_and_its_pauses() {
     let (passages, mut all, mut planted) = (passages(|row, _| row < 18), Vec::new(), Vec::new());
     for passage in &passages {
-        let (own, words) = (samples(passage), spans(&known(passage)));
+        let (speech, words) = (samples(passage), spans(&known(passage)));
         let join =
             words.windows(2).skip(3).find(|pair| pair[0].end == pair[1].start).unwrap()[0].end;
-        let (before, after) = own.split_at(RATE.samples_in(join));
+        let (before, after) = speech.split_at(RATE.samples_in(join));
         planted.push(all.len() as f64 / RATE.hz() + join);
         all.extend([before, &noise(1.2, 3e-4), after].concat());
     }

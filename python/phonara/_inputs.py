@@ -87,7 +87,10 @@ def _converted(value: Any, rate: float | None) -> Any:
     if is_frame(value):
         arrays = (np.ndarray, tuple)
         return [
-            (name, [_with_audio(own, rate) if isinstance(own, arrays) else own for own in cells])
+            (
+                name,
+                [_with_audio(cell, rate) if isinstance(cell, arrays) else cell for cell in cells],
+            )
             for name, cells in cells_of(value)
         ]
     value = _with_audio(value, rate)

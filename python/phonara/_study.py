@@ -86,5 +86,5 @@ def study(
                 over_shards(client, shards, _core.study_shard, work, running, folder)
         results, report, tables, fitted = _core.study(work, out, running)
     library = library_of(given, frame)
-    frames = {name: own and frame_of(own, library) for name, own in tables.items()}
+    frames = {name: table and frame_of(table, library) for name, table in tables.items()}
     return Study(json.loads(results), report, Model(fitted), **frames)

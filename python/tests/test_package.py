@@ -122,7 +122,7 @@ def test_a_frames_gaps_and_types_read_as_a_files_do(tmp_path):
     )
     frame.loc[3, "b"], frame.loc[4, "c"] = pd.NA, np.nan
     frame.to_csv(tmp_path / "t.csv", index=False)
-    ours, theirs = (phonara.study(own, **QUICK) for own in (frame, tmp_path / "t.csv"))
+    ours, theirs = (phonara.study(table, **QUICK) for table in (frame, tmp_path / "t.csv"))
     assert ours.results == theirs.results
     assert ours.measures["subject"][7] == "007"
 
@@ -131,8 +131,8 @@ def test_screening_is_the_commands_before_and_after_pickling(command, demo, vowe
     printed = json.loads(command("screen", demo / "model.phonara", vowels[0], "--json"))
     model = phonara.load(demo / "model.phonara")
     model.save(tmp_path / "copy.phonara")
-    for own in (model, pickle.loads(pickle.dumps(model)), phonara.load(tmp_path / "copy.phonara")):
-        assert own.screen(vowels[0]).iloc[0].to_dict() == printed
+    for copy in (model, pickle.loads(pickle.dumps(model)), phonara.load(tmp_path / "copy.phonara")):
+        assert copy.screen(vowels[0]).iloc[0].to_dict() == printed
     samples, rate = soundfile.read(vowels[0])
     table = model.screen([samples, 0 * samples], rate, frame="polars", report=tmp_path / "r.html")
     assert table["score"].to_list() == [printed["score"], None]

@@ -97,10 +97,10 @@ def visit(tmp_path):
             return visits[-1]
 
         yield start
-        for own in visits:
-            origin = own.link.split("#")[0]
-            assert not own.errors
-            assert all(url.removeprefix("blob:").startswith(origin) for url in own.requests)
+        for tab in visits:
+            origin = tab.link.split("#")[0]
+            assert not tab.errors
+            assert all(url.removeprefix("blob:").startswith(origin) for url in tab.requests)
 
 
 @pytest.fixture(scope="module")
@@ -113,30 +113,30 @@ def vowel(vowels, tmp_path_factory):
 
 
 def test_a_vowel_gets_the_commands_score(visit, command, demo, vowel, tmp_path):
-    own = visit(vowel, "--model", demo / "model.phonara", "--collect", "c")
-    own.sees("simulated voices")
-    own.page.get_by_label("Participant ID").fill("<script>alert(1)</script>")
-    own.inspect("start")
-    own.page.evaluate("""() => {
+    tab = visit(vowel, "--model", demo / "model.phonara", "--collect", "c")
+    tab.sees("simulated voices")
+    tab.page.get_by_label("Participant ID").fill("<script>alert(1)</script>")
+    tab.inspect("start")
+    tab.page.evaluate("""() => {
         const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
         navigator.mediaDevices.getUserMedia = (wanted) => ask(wanted).then((stream) => {
             window.used = stream.getAudioTracks()[0].getSettings();
             return stream;
         });
     }""")
-    own.press("Begin")
-    own.sees("say ah")
-    own.inspect("task")
-    own.record(2, picture="recording")
-    own.press("Listen")
-    own.sees("Stop listening")
-    own.inspect("review")
-    own.press("Use this recording")
-    own.sees("not a diagnosis")
-    own.sees("Saved for <script>alert(1)</script>")
-    own.inspect("result")
+    tab.press("Begin")
+    tab.sees("say ah")
+    tab.inspect("task")
+    tab.record(2, picture="recording")
+    tab.press("Listen")
+    tab.sees("Stop listening")
+    tab.inspect("review")
+    tab.press("Use this recording")
+    tab.sees("not a diagnosis")
+    tab.sees("Saved for <script>alert(1)</script>")
+    tab.inspect("result")
 
-    used = own.page.evaluate("used")
+    used = tab.page.evaluate("used")
     assert [used[k] for k in ("echoCancellation", "noiseSuppression", "autoGainControl")] == [
         False
     ] * 3
@@ -144,36 +144,36 @@ def test_a_vowel_gets_the_commands_score(visit, command, demo, vowel, tmp_path):
     info = soundfile.info(take)
     assert (info.subtype, info.samplerate) == ("FLOAT", used["sampleRate"])
     printed = json.loads(command("screen", demo / "model.phonara", take, "--json"))
-    assert float(own.page.locator("#result").get_attribute("data-score")) == printed["score"]
+    assert float(tab.page.locator("#result").get_attribute("data-score")) == printed["score"]
     heard, played = phonara.measure([take, vowel], task="vowel")["f0_mean_hz"]
     assert heard == pytest.approx(played, rel=0.01)
 
 
 def test_silence_is_refused_and_the_keyboard_is_enough(visit, demo, tmp_path):
     soundfile.write(tmp_path / "silence.wav", np.zeros(48_000), 16_000)
-    own = visit(tmp_path / "silence.wav", "--model", demo / "model.phonara")
+    tab = visit(tmp_path / "silence.wav", "--model", demo / "model.phonara")
 
     def enter(name):
-        expect(own.button(name)).to_be_visible()
-        own.page.wait_for_timeout(SETTLING_MS)
+        expect(tab.button(name)).to_be_visible()
+        tab.page.wait_for_timeout(SETTLING_MS)
         for _ in range(5):
-            if own.button(name).evaluate("button => button === document.activeElement"):
+            if tab.button(name).evaluate("button => button === document.activeElement"):
                 # Twice, as a shaking hand does.
-                own.page.keyboard.press("Enter")
-                return own.page.keyboard.press("Enter")
-            own.page.keyboard.press("Tab")
+                tab.page.keyboard.press("Enter")
+                return tab.page.keyboard.press("Enter")
+            tab.page.keyboard.press("Tab")
         pytest.fail(f"{name} is not reached")
 
-    own.sees("Nothing that you record is kept")
+    tab.sees("Nothing that you record is kept")
     enter("Begin")
     enter("Start recording")
-    expect(own.page.get_by_role("timer")).to_contain_text("0:01 of")
+    expect(tab.page.get_by_role("timer")).to_contain_text("0:01 of")
     enter("Stop recording")
-    expect(own.page.get_by_role("status")).to_contain_text("No voice was heard")
-    expect(own.button("Use this recording")).to_be_hidden()
-    own.inspect("refused")
+    expect(tab.page.get_by_role("status")).to_contain_text("No voice was heard")
+    expect(tab.button("Use this recording")).to_be_hidden()
+    tab.inspect("refused")
     enter("Skip this task")
-    own.sees("No recording was kept")
+    tab.sees("No recording was kept")
     assert [path.name for path in tmp_path.iterdir()] == ["silence.wav"]
 
 
@@ -183,7 +183,7 @@ def test_three_task_visits_are_collected_and_studied(visit, command, data, tmp_p
     soundfile.write(
         tmp_path / "speech.wav", *soundfile.read(data / "librispeech" / people["audio"][0])
     )
-    own = visit(
+    tab = visit(
         tmp_path / "speech.wav",
         "--protocol",
         "three-task",
@@ -194,23 +194,23 @@ def test_three_task_visits_are_collected_and_studied(visit, command, data, tmp_p
     )
     for number, subject in enumerate(chosen):
         rows = people[people["subject"] == subject]
-        own.page.get_by_label("Participant ID").fill(f"../{subject}")
-        own.page.get_by_label("Study group").fill(rows["label"].iloc[0])
-        own.press("Begin")
+        tab.page.get_by_label("Participant ID").fill(f"../{subject}")
+        tab.page.get_by_label("Study group").fill(rows["label"].iloc[0])
+        tab.press("Begin")
         for task, audio in enumerate(rows["audio"], 1):
-            own.sees(f"Task {task} of 3")
+            tab.sees(f"Task {task} of 3")
             if (number, task) == (0, 3):
                 assert (
-                    own.page.get_by_role("img").evaluate(
+                    tab.page.get_by_role("img").evaluate(
                         "picture => picture.decode().then(() => picture.naturalWidth)"
                     )
                     > 0
                 )
-                own.inspect("picture")
-            own.upload(data / "librispeech" / audio) if number else own.record(3 + task)
-            own.press("Use this recording")
-        own.sees("3 of 3 recordings")
-        own.press("Next participant")
+                tab.inspect("picture")
+            tab.upload(data / "librispeech" / audio) if number else tab.record(3 + task)
+            tab.press("Use this recording")
+        tab.sees("3 of 3 recordings")
+        tab.press("Next participant")
 
     positive = people["label"][0]
     command(
@@ -232,30 +232,30 @@ def test_a_take_outlives_a_failed_upload(visit, vowel, tmp_path):
     (tmp_path / "p.toml").write_text(
         '[[task]]\nname = "vowel"\nprompt = "Say <b>ah</b>."\nseconds = 2'
     )
-    own = visit(vowel, "--collect", "c", "--protocol", "p.toml")
-    own.page.get_by_label("Participant ID").fill("A")
-    own.press("Begin")
-    own.sees("Say <b>ah</b>.")
-    own.page.route("**/api/takes*", lambda route: route.abort(), times=1)
-    own.press("Start recording")
-    own.press("Use this recording")
-    own.sees("It is still here")
-    own.inspect("unsent")
+    tab = visit(vowel, "--collect", "c", "--protocol", "p.toml")
+    tab.page.get_by_label("Participant ID").fill("A")
+    tab.press("Begin")
+    tab.sees("Say <b>ah</b>.")
+    tab.page.route("**/api/takes*", lambda route: route.abort(), times=1)
+    tab.press("Start recording")
+    tab.press("Use this recording")
+    tab.sees("It is still here")
+    tab.inspect("unsent")
     assert not (tmp_path / "c" / "manifest.csv").exists()
-    own.press("Use this recording")
-    own.sees("Saved for A")
+    tab.press("Use this recording")
+    tab.sees("Saved for A")
     (audio,) = pd.read_csv(tmp_path / "c" / "manifest.csv")["audio"]
     assert soundfile.info(tmp_path / "c" / audio).duration == 2
 
 
 def test_a_secure_server_needs_its_token(visit, vowel):
-    own = visit(vowel, "--secure")
-    address, token = own.link.split("#")
+    tab = visit(vowel, "--secure")
+    address, token = tab.link.split("#")
     assert address.startswith("https://") and len(token) >= 16
-    own.press("Begin")
-    assert own.page.url == address
-    own.record(2)
-    expect(own.button("Use this recording")).to_be_visible()
+    tab.press("Begin")
+    assert tab.page.url == address
+    tab.record(2)
+    expect(tab.button("Use this recording")).to_be_visible()
     for headers in ({}, {"authorization": f"Bearer {token[::-1]}"}):
-        assert own.page.request.get(f"{address}api/session", headers=headers).status == 401
-        assert own.page.request.post(f"{address}api/check", headers=headers).status == 401
+        assert tab.page.request.get(f"{address}api/session", headers=headers).status == 401
+        assert tab.page.request.post(f"{address}api/check", headers=headers).status == 401

@@ -59,7 +59,7 @@ impl Args {
         let options =
             PretrainOptions { input, columns, epochs, batch, rate, seed, device: device.name };
         let done = pretrain(&options, &out, terminal)?;
-        done.excluded.iter().for_each(|own| terminal.refused(&own.input, &own.reason));
+        done.excluded.iter().for_each(|entry| terminal.refused(&entry.input, &entry.reason));
 
         let mut shown = vec![0, done.kept_epoch, done.epochs.len() - 1];
         shown.dedup();

@@ -117,7 +117,7 @@ impl Args {
             return run_shard(&settings, &self.out, shard, terminal);
         }
         let study = run_and_summarise(&settings, &self.out, terminal)?;
-        let of_test = study.results.external.iter().flat_map(|own| &own.excluded);
+        let of_test = study.results.external.iter().flat_map(|test| &test.excluded);
         Ok(if study.results.excluded.iter().chain(of_test).next().is_none() {
             Outcome::Done
         } else {
@@ -135,7 +135,7 @@ fn run_shard(
 ) -> Result<Outcome, Failure> {
     let ShardOutcome { recordings, refused, needs_second_round } =
         measure_shard(settings, &Keep::within(out), shard, terminal)?;
-    refused.iter().for_each(|own| terminal.refused(&own.input, &own.reason));
+    refused.iter().for_each(|entry| terminal.refused(&entry.input, &entry.reason));
     let next = match needs_second_round {
         true => {
             "The shards found different bands. Run them all once more, or the study will measure some recordings again."

@@ -52,7 +52,7 @@ pub fn of_study(results: &Results, out: &Path) -> String {
             results.excluded.len() - MOST_LISTED
         );
     }
-    if let Some(first) = results.external.iter().flat_map(|own| &own.excluded).next() {
+    if let Some(first) = results.external.iter().flat_map(|test| &test.excluded).next() {
         text += &format!(
             "Left out of the test cohort, among any that excluded.csv lists, {}: {}\n",
             first.input, first.reason
@@ -105,15 +105,18 @@ fn performance_table(results: &Results) -> String {
             .values()
             .map(|baseline| row(format!("Only {}", baseline.knows), &baseline.performance)),
     );
-    let matched = results.matched.iter().filter(|own| !own.performance.is_empty());
-    rows.extend(matched.map(|own| {
-        row(format!("Model, on {} matched in each class", own.subjects_per_class), &own.performance)
+    let matched = results.matched.iter().filter(|matched| !matched.performance.is_empty());
+    rows.extend(matched.map(|matched| {
+        row(
+            format!("Model, on {} matched in each class", matched.subjects_per_class),
+            &matched.performance,
+        )
     }));
     rows.extend(
         results
             .external
             .iter()
-            .map(|own| row("Model, on the test cohort".into(), &own.performance)),
+            .map(|test| row("Model, on the test cohort".into(), &test.performance)),
     );
     aligned(&rows)
 }
@@ -127,8 +130,8 @@ fn by_task(results: &Results) -> String {
     let row = |recipe: &RecipeResult| {
         let figures =
             tasks.iter().map(|task| recipe.tasks.get(task)).chain([Some(&recipe.performance)]);
-        let cell = |own: Option<&Performance>| {
-            own.and_then(|own| own.get(&metric)).map_or("-".into(), |e| figure(e.value))
+        let cell = |performance: Option<&Performance>| {
+            performance.and_then(|all| all.get(&metric)).map_or("-".into(), |e| figure(e.value))
         };
         [recipe.name.clone()].into_iter().chain(figures.map(cell)).collect()
     };

@@ -72,7 +72,8 @@ fn a_study_of_its_own_measures_has_the_inputs_that_it_had() {
     let of_audio = scratch.study(&format!("t.csv {QUICK}"));
     scratch.write("m.csv", scratch.text("o/measures.csv"));
     let of_table = scratch.study(&format!("m.csv {QUICK}"));
-    let [allowed, used] = [&of_audio, &of_table].map(|own| own["inputs"].as_array().unwrap());
+    let [allowed, used] =
+        [&of_audio, &of_table].map(|results| results["inputs"].as_array().unwrap());
     assert!(used.len() > 20 && used.iter().all(|name| allowed.contains(name)), "{used:?}");
 }
 

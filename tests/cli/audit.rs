@@ -116,7 +116,7 @@ fn thresholds_and_risks_are_learned_in_training_and_come_true() {
     let scratch = with_table(kept.map(|(_, text)| format!("{text}\n")).collect::<String>());
     let results = scratch.study(&format!("t.csv {QUICK} --recipe standard,logistic:c=0.002"));
     let [sensitivity, specificity] =
-        ["sensitivity", "specificity"].map(|own| value(&results["performance"][own]));
+        ["sensitivity", "specificity"].map(|metric| value(&results["performance"][metric]));
     assert!(sensitivity > 0.72 && specificity > 0.72);
     assert!(results["recipes"][0]["performance"]["sensitivity"]["value"].as_f64().unwrap() < 0.4);
     for bin in results["calibration"][0].as_array().unwrap() {
@@ -159,13 +159,12 @@ fn parts_of_the_cohort_the_learning_curve_and_explanations_are_reported_and_draw
     let scratch = with_table(PEOPLE.with(&[("site", &site), ("age", &ages)]));
     scratch.write("o/figures/mine.svg", "<svg/>");
     let results = scratch.study("t.csv --permutations 0");
-    let parts = Vec::from_iter(
-        results["subgroups"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|own| (own["group"].as_str().unwrap(), own["subjects"].as_u64().unwrap())),
-    );
+    let parts =
+        Vec::from_iter(
+            results["subgroups"].as_array().unwrap().iter().map(|group| {
+                (group["group"].as_str().unwrap(), group["subjects"].as_u64().unwrap())
+            }),
+        );
     assert_eq!(
         parts,
         [
@@ -190,14 +189,14 @@ fn parts_of_the_cohort_the_learning_curve_and_explanations_are_reported_and_draw
     for row in rows(&scratch.text("o/explanations.csv")) {
         let total: f64 = ["baseline", "m1", "m2", "m3", "m4", "m5", "m6"]
             .iter()
-            .map(|&own| row[own].parse::<f64>().unwrap())
+            .map(|&name| row[name].parse::<f64>().unwrap())
             .sum();
         assert!((total - row["training_score"].parse::<f64>().unwrap()).abs() < 1e-5);
     }
     let report = scratch.text("o/report.html");
     let places =
         ["Verdict", "Who was studied", ">Results", ">Audit", "What the model leans on", ">Methods"]
-            .map(|own| report.find(own).unwrap());
+            .map(|title| report.find(title).unwrap());
     assert!(places.is_sorted() && !report.contains("<b>north"));
     assert!(scratch.text("o/figures/decision.svg").contains("Net benefit"));
 
@@ -224,7 +223,7 @@ fn screening_pools_takes_doubts_close_and_unfamiliar_cases_and_draws_visits() {
         .expect(0, &["sensitivity", "specificity", "not a diagnosis"]);
     let lines = run.json_lines();
     assert_eq!(
-        Vec::from_iter(lines.iter().map(|own| own["result"].as_str().unwrap())),
+        Vec::from_iter(lines.iter().map(|line| line["result"].as_str().unwrap())),
         ["PD", "inconclusive", "control", "inconclusive"]
     );
     assert!(lines[1]["reasons"][0].as_str().unwrap().contains("near the threshold"));
@@ -235,11 +234,11 @@ fn screening_pools_takes_doubts_close_and_unfamiliar_cases_and_draws_visits() {
             && driver["contribution"].as_f64().unwrap() > 0.0
             && driver["usual"]["median"].as_f64().unwrap().abs() < 0.4
     );
-    assert!(lines.iter().all(|own| own["risk"].is_null()));
+    assert!(lines.iter().all(|line| line["risk"].is_null()));
     let page = scratch.text("page.html");
     assert!(
         ["A, visit 1:", "A, visit 2:", "A, visit 10:"]
-            .map(|own| page.find(own).unwrap())
+            .map(|title| page.find(title).unwrap())
             .is_sorted()
     );
     assert!(
@@ -258,7 +257,7 @@ fn screening_pools_takes_doubts_close_and_unfamiliar_cases_and_draws_visits() {
             let run = scratch.run(&format!(
                 "screen o/model.phonara audio/s0.wav audio/s1.wav audio/s3.wav --json {flags}"
             ));
-            Vec::from_iter(run.json_lines().iter().map(|own| own["score"].as_f64().unwrap()))
+            Vec::from_iter(run.json_lines().iter().map(|line| line["score"].as_f64().unwrap()))
         };
         let (apart, pooled) = (scores(""), scores("--pool"));
         assert!(pooled.len() == 1 && apart[0] < pooled[0] && pooled[0] < apart[1].max(apart[2]));

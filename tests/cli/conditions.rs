@@ -46,7 +46,8 @@ fn any_descriptive_column_is_audited_and_drawn() {
     let heard = |subject, _| {
         format!("{}.{}", 3 * usize::from(mostly_patients(subject)), subject * 37 % 100)
     };
-    let (study, scratch) = (|own: &Scratch| own.study("t.csv --permutations 0"), Scratch::new());
+    let (study, scratch) =
+        (|scratch: &Scratch| scratch.study("t.csv --permutations 0"), Scratch::new());
     type Cell = fn(bool, usize) -> String;
     let columns: [(&str, Cell); 6] = [
         ("recorded", |is_so, subject| {
@@ -92,13 +93,13 @@ fn ages_that_differ_only_within_each_sex_are_found() {
 #[test]
 fn a_transcribers_habits_are_conditions() {
     let words = "the boy is on the stool and he takes a cookie while the water runs over";
-    for (own, named) in [(" um uh", "fillers transcribed"), (".", "punctuation transcribed")] {
+    for (extra, named) in [(" um uh", "fillers transcribed"), (".", "punctuation transcribed")] {
         let line = |subject: usize| {
             let said = Vec::from_iter(words.split(' ').skip(subject / 2 % 5)).join(" ");
             format!(
                 "S{subject},{},{said}{} {said}\n",
                 subject % 2,
-                if subject % 2 == 1 { own } else { "" }
+                if subject % 2 == 1 { extra } else { "" }
             )
         };
         let table = format!("subject,label,transcript\n{}", String::from_iter((0..30).map(line)));
@@ -114,8 +115,11 @@ fn a_strong_measure_is_kept_and_a_stranger_is_never_a_silent_input() {
         .study(&format!("t.csv {QUICK}"));
     let inputs = results["inputs"].to_string();
     assert!(inputs.contains("jitter_pct") && !inputs.contains("olf"));
-    let leaks =
-        results["findings"].as_array().unwrap().iter().filter(|own| own["code"] == "label-leak");
+    let leaks = results["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|finding| finding["code"] == "label-leak");
     assert!(
         matches!(Vec::from_iter(leaks)[..], [only] if only["message"].to_string().contains("olf"))
     );

@@ -44,8 +44,8 @@ fn the_frozen_model_scores_another_cohort_as_screening_does_and_says_how_it_diff
 
 #[test]
 fn the_studys_own_people_are_left_out_of_the_test_under_any_id() {
-    let (scratch, own) = (with_table(STUDY.csv()), STUDY.csv());
-    let renamed = own.lines().nth(4).unwrap().replace("S01", "X");
+    let (scratch, csv) = (with_table(STUDY.csv()), STUDY.csv());
+    let renamed = csv.lines().nth(4).unwrap().replace("S01", "X");
     scratch.write(
         "u.csv",
         format!("{}{renamed}\nX,PD,1,1,1,1,1,1\n", others(STUDY).replace("T00", "s00")),
@@ -85,7 +85,7 @@ fn a_number_is_tested_beside_the_studys_mean() {
         .with(&[("label", &|subject, _| 20 * (subject % 2) + subject % 7)]);
     scratch.write("u.csv", other.replace("\nS", "\nT"));
     let external = &scratch.study(&format!("t.csv {QUICK} --test u.csv"))["external"];
-    let [own, mean] = [&external["performance"]["mae"], &external["mae_of_mean"]]
-        .map(|own| own["value"].as_f64().unwrap());
-    assert!(own < 8.0 && (mean - 10.0).abs() < 0.5, "{own} {mean}");
+    let [mae, mean] = [&external["performance"]["mae"], &external["mae_of_mean"]]
+        .map(|figure| figure["value"].as_f64().unwrap());
+    assert!(mae < 8.0 && (mean - 10.0).abs() < 0.5, "{mae} {mean}");
 }

@@ -81,14 +81,14 @@ pub fn with_table(table: impl AsRef<[u8]>) -> Scratch {
 
 /// Odd-numbered subjects are rougher.
 pub fn voice(subject: usize) -> Voice {
-    let (roughness, own) =
+    let (roughness, factor) =
         (1.0 + 1.5 * (subject % 2) as f64, 1.0 + 0.04 * (subject * 7 % 10) as f64);
-    let (jitter_pct, shimmer_pct) = (0.4 * roughness * own, 2.0 * roughness * own);
+    let (jitter_pct, shimmer_pct) = (0.4 * roughness * factor, 2.0 * roughness * factor);
     Voice {
-        f0_hz: 110.0 * own,
+        f0_hz: 110.0 * factor,
         jitter_pct,
         shimmer_pct,
-        hnr_db: 28.0 - 3.0 * roughness * own,
+        hnr_db: 28.0 - 3.0 * roughness * factor,
         seconds: 1.0,
         ..Voice::default()
     }

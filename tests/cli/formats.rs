@@ -40,14 +40,16 @@ fn every_versions_models_and_settings_give_their_recorded_scores() {
         Run::of(scratch.command("study --out o").arg(version.path().join("study.toml")))
             .expect(0, &[]);
         let [found, recorded] = [scratch.path("o"), version.path()]
-            .map(|own| rows(&std::fs::read_to_string(own.join("predictions.csv")).unwrap()));
+            .map(|folder| rows(&std::fs::read_to_string(folder.join("predictions.csv")).unwrap()));
         assert_eq!(found.len(), recorded.len());
         for (found, recorded) in found.iter().zip(&recorded) {
             let [a, b] = [found, recorded].map(|row| row["score"].parse::<f64>().unwrap());
             assert!(found["subject"] == recorded["subject"] && (a - b).abs() < TOLERANCE);
         }
     }
-    let newest =
-        versions.iter().map(|own| own.file_name().to_str().unwrap().parse::<u32>().unwrap()).max();
+    let newest = versions
+        .iter()
+        .map(|path| path.file_name().to_str().unwrap().parse::<u32>().unwrap())
+        .max();
     assert!(scratch.text("o/study.toml").contains(&format!("format = {}\n", newest.unwrap())));
 }

@@ -161,7 +161,7 @@ fn models() {
             ..Default::default()
         };
         let Ok(screenings) = model.screen(&[input.into()], &options, &Silent) else { return false };
-        assert!(screenings.iter().filter_map(|own| own.score).all(f64::is_finite));
+        assert!(screenings.iter().filter_map(|row| row.score).all(f64::is_finite));
         phonara::report::render_screening(&model, &screenings).is_ok()
     });
     assert!(accepted > 0.2, "{accepted}");

@@ -19,7 +19,7 @@ fn numbers_in(json: &Value) -> Vec<f64> {
 fn a_model_holds_no_members_value_and_scores_as_its_recipe_does() {
     let cohort = Cohort { subjects: 61, takes: 1, ..COHORT };
     let values = Vec::from_iter(
-        cohort.cells()[1..].iter().flat_map(|row| &row[2..]).flat_map(|own| own.parse::<f64>()),
+        cohort.cells()[1..].iter().flat_map(|row| &row[2..]).flat_map(|cell| cell.parse::<f64>()),
     );
     let scratch = with_table(cohort.csv());
     for recipe in [
@@ -42,7 +42,7 @@ fn a_model_holds_no_members_value_and_scores_as_its_recipe_does() {
             // A round number such as 0.25 can be a measure too.
             let is_round = (number * 16.0).fract() == 0.0;
             assert!(
-                is_round || values.iter().all(|own| (own - number).abs() > 1e-9),
+                is_round || values.iter().all(|value| (value - number).abs() > 1e-9),
                 "{recipe}: {number}"
             );
         }
@@ -71,7 +71,7 @@ fn the_report_names_no_person_and_no_folder() {
     scratch.study(&format!("t.csv {QUICK}"));
     let report = scratch.text("o/report.html");
     assert!(report.contains("1 (could not be read or measured)"));
-    assert!(![&folder, "kafor", "s3.wav"].iter().any(|own| report.contains(own)));
+    assert!(![&folder, "kafor", "s3.wav"].iter().any(|text| report.contains(text)));
     assert_eq!(rows(&scratch.text("o/excluded.csv"))[0]["input"], format!("{folder}/s3.wav"));
 }
 

@@ -62,7 +62,7 @@ pub fn answer(mut stream: TcpStream) -> (u16, Value) {
     (
         status,
         text.split_once("\r\n\r\n")
-            .and_then(|own| serde_json::from_str(own.1).ok())
+            .and_then(|parts| serde_json::from_str(parts.1).ok())
             .unwrap_or_default(),
     )
 }

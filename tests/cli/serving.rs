@@ -12,10 +12,10 @@ use crate::support::{Scratch, rows};
 
 fn files(scratch: &Scratch) -> BTreeSet<String> {
     let entries = walkdir::WalkDir::new(scratch.path("")).into_iter().flatten();
-    let name = |own: walkdir::DirEntry| {
-        own.path().strip_prefix(scratch.path("")).unwrap().display().to_string()
+    let name = |entry: walkdir::DirEntry| {
+        entry.path().strip_prefix(scratch.path("")).unwrap().display().to_string()
     };
-    entries.filter(|own| own.file_type().is_file()).map(name).collect()
+    entries.filter(|entry| entry.file_type().is_file()).map(name).collect()
 }
 
 fn encoded(text: &str) -> String {
@@ -94,11 +94,11 @@ fn a_bad_take_is_explained_and_not_saved() {
 fn other_hosts_and_sites_are_refused() {
     let server = Server::start(&Scratch::new(), "");
     assert!(server.address.starts_with("127.0.0.1:"));
-    let own = format!("Origin: http://{}\r\n", server.address);
+    let same_origin = format!("Origin: http://{}\r\n", server.address);
     let cases = [
         ("", 200),
         ("Host: localhost:9000\r\n", 200),
-        (&own, 200),
+        (&same_origin, 200),
         ("Host: other.invalid\r\n", 403),
         ("Host: localhost.other.invalid\r\n", 403),
         ("Host: 192.0.2.1\r\n", 403),
@@ -232,7 +232,7 @@ fn a_kill_during_uploads_leaves_every_confirmed_take_listed() {
                 std::thread::yield_now();
             }
             server.process.kill().unwrap();
-            confirmed.extend(waiting.into_iter().filter_map(|own| own.join().unwrap()));
+            confirmed.extend(waiting.into_iter().filter_map(|thread| thread.join().unwrap()));
         });
         let listed = rows(&scratch.text("c/manifest.csv"));
         assert!(

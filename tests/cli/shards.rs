@@ -25,7 +25,7 @@ fn shards_hold_each_row_once() {
     let mut parts = Vec::from_iter((1..=5).flat_map(shard));
     [&mut whole, &mut parts]
         .into_iter()
-        .for_each(|own| own.sort_by_key(|row| row["input"].clone()));
+        .for_each(|rows| rows.sort_by_key(|row| row["input"].clone()));
     assert_eq!((parts.len(), parts), (12, whole));
     scratch.run("measure t.csv --shard 20/20").expect(0, &[]);
     scratch.run("measure t.csv --shard 0/5").expect(2, &["from 1 to N"]);

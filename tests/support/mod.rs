@@ -115,10 +115,10 @@ pub fn finding_codes(results: &Value) -> Vec<&str> {
 /// The conditions that could each explain a cohort's result.
 pub fn suspects(results: &Value) -> Vec<&str> {
     let baselines = results["baselines"].as_object().unwrap().values();
-    let conditions = baselines.flat_map(|own| own["conditions"].as_array().unwrap());
+    let conditions = baselines.flat_map(|baseline| baseline["conditions"].as_array().unwrap());
     conditions
-        .filter(|own| own["could_explain"] == true)
-        .map(|own| own["name"].as_str().unwrap())
+        .filter(|condition| condition["could_explain"] == true)
+        .map(|condition| condition["name"].as_str().unwrap())
         .collect()
 }
 

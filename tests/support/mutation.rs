@@ -8,7 +8,7 @@ pub type Rng = Xoshiro256PlusPlus;
 
 /// Runs `round` so many times, and gives the share in which it says that its input was accepted.
 pub fn fuzz(rounds: u64, mut round: impl FnMut(&mut Rng) -> bool) -> f64 {
-    let factor: u64 = std::env::var("PHONARA_FUZZ").map_or(1, |own| own.parse().unwrap());
+    let factor: u64 = std::env::var("PHONARA_FUZZ").map_or(1, |text| text.parse().unwrap());
     let rng = &mut Rng::seed_from_u64(factor);
     (0..rounds * factor).filter(|_| round(rng)).count() as f64 / (rounds * factor) as f64
 }

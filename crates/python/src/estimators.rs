@@ -51,8 +51,8 @@ impl Rows<'_> {
             },
             None => Target::Numbers(y),
         };
-        let weights = self.weights.as_ref().map(|own| own.as_array().to_vec());
-        let validation = self.validation.as_ref().map(|own| own.as_array().to_vec());
+        let weights = self.weights.as_ref().map(|array| array.as_array().to_vec());
+        let validation = self.validation.as_ref().map(|array| array.as_array().to_vec());
         let training = Training {
             x: &x,
             y: &y,

@@ -82,10 +82,12 @@ impl Running<'_> {
         work: impl FnOnce(&dyn Progress) -> PyResult<T> + Send,
     ) -> PyResult<T> {
         let owner = (std::process::id(), self.threads);
-        let idle =
-            IDLE.lock().ok().and_then(|mut idle| idle.extract_if(.., |own| own.0 == owner).next());
+        let idle = IDLE
+            .lock()
+            .ok()
+            .and_then(|mut idle| idle.extract_if(.., |pool| pool.0 == owner).next());
         let workers = idle
-            .map_or_else(|| Workers::new(self.threads), |own| Ok(own.1))
+            .map_or_else(|| Workers::new(self.threads), |pool| Ok(pool.1))
             .map_err(error::plain)?;
         let (relay, is_done, caller) =
             (Relay::default(), AtomicBool::new(false), std::thread::current());

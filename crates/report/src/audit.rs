@@ -27,7 +27,7 @@ fn figures<'a>(performance: &'a Performance, metrics: &'a [Metric]) -> impl Iter
 
 pub(crate) fn cohort(results: &Results) -> Table {
     let (mut groups, mut sizes) = (
-        Vec::from_iter(results.label.classes.iter().map(|own| results.label.describe(own))),
+        Vec::from_iter(results.label.classes.iter().map(|class| results.label.describe(class))),
         results.subjects_per_class.clone(),
     );
     if groups.is_empty() {
@@ -70,22 +70,21 @@ pub(crate) fn confounding<'a>(
     };
     let p = |value: Option<f64>| {
         Cell::text(
-            value
-                .map_or("–".into(), |own| if own < 0.001 { "< 0.001".into() } else { figure(own) }),
+            value.map_or("–".into(), |p| if p < 0.001 { "< 0.001".into() } else { figure(p) }),
         )
     };
     let name = metric.title();
     let table = rivals().next().map(|_| Table {
         caption: format!("Models that hear no voice, on the same folds, with 95% intervals. The model's own {name} is {}.", performance.get(&metric).map_or("unknown".into(), with_interval)),
-        headings: [String::new()].into_iter().chain(rivals().map(|own| format!("Only {}", own.knows))).collect(),
+        headings: [String::new()].into_iter().chain(rivals().map(|rival| format!("Only {}", rival.knows))).collect(),
         rows: vec![
-            row(&format!("Its {name}"), &|own| Cell::estimate(own.performance.get(&metric))),
-            row("Its conditions go with the label: p", &|own| p(own.permutation_p)),
-            row(&format!("The model's {name} less this"), &|own| Cell::estimate(own.difference.as_ref())),
-            row(&format!("Its {name} with the voice added"), &|own| Cell::estimate(own.with_voice.map(|both| both.together).as_ref())),
-            row(&format!("Change in its {name} from the voice"), &|own| Cell::estimate(own.with_voice.map(|both| both.gain).as_ref())),
-            row("The voice predicts beyond it: p", &|own| p(own.tests.map(|tests| tests.beyond_p))),
-            row("The scores follow it, given the label: p", &|own| p(own.tests.map(|tests| tests.dependence_p))),
+            row(&format!("Its {name}"), &|rival| Cell::estimate(rival.performance.get(&metric))),
+            row("Its conditions go with the label: p", &|rival| p(rival.permutation_p)),
+            row(&format!("The model's {name} less this"), &|rival| Cell::estimate(rival.difference.as_ref())),
+            row(&format!("Its {name} with the voice added"), &|rival| Cell::estimate(rival.with_voice.map(|both| both.together).as_ref())),
+            row(&format!("Change in its {name} from the voice"), &|rival| Cell::estimate(rival.with_voice.map(|both| both.gain).as_ref())),
+            row("The voice predicts beyond it: p", &|rival| p(rival.tests.map(|tests| tests.beyond_p))),
+            row("The scores follow it, given the label: p", &|rival| p(rival.tests.map(|tests| tests.dependence_p))),
         ],
     });
     table.into_iter().chain(conditions::table(results, rivals())).collect()
@@ -93,7 +92,7 @@ pub(crate) fn confounding<'a>(
 
 /// How many recordings were left out for each cause.
 pub(crate) fn exclusions(excluded: &[Exclusion]) -> Option<String> {
-    let mut causes = Vec::from_iter(excluded.iter().map(|own| own.cause.description()));
+    let mut causes = Vec::from_iter(excluded.iter().map(|entry| entry.cause.description()));
     causes.sort_unstable();
     let counts =
         causes.chunk_by(|a, b| a == b).map(|alike| format!("{} ({})", alike.len(), alike[0]));
@@ -104,23 +103,26 @@ pub(crate) fn exclusions(excluded: &[Exclusion]) -> Option<String> {
 pub(crate) fn checks(results: &Results) -> Vec<String> {
     let (metric, mut checks) = (results.headline_metric(), Vec::new());
     let headline = |performance: &Performance| performance.get(&metric).map(with_interval);
-    let of_test = results.external.iter().map(|own| (" in the test cohort", &own.unchecked));
+    let of_test = results.external.iter().map(|test| (" in the test cohort", &test.unchecked));
     for (whose, unchecked) in
-        [("", &results.unchecked)].into_iter().chain(of_test).filter(|own| !own.1.is_empty())
+        [("", &results.unchecked)].into_iter().chain(of_test).filter(|pair| !pair.1.is_empty())
     {
         checks.push(format!("Not checked{whose}: {}.", unchecked.join("; ")));
     }
-    checks.extend(results.matched.as_ref().map(|own| {
-        let ages = (!own.ages.is_empty()).then(|| {
-            format!(" (mean ages {})", listed(own.ages.iter().map(|age| format!("{age:.1}")), 6))
+    checks.extend(results.matched.as_ref().map(|matched| {
+        let ages = (!matched.ages.is_empty()).then(|| {
+            format!(
+                " (mean ages {})",
+                listed(matched.ages.iter().map(|age| format!("{age:.1}")), 6)
+            )
         });
         let who = format!(
             "Matched on {}, each class has {} subjects{}",
-            own.on,
-            own.subjects_per_class,
+            matched.on,
+            matched.subjects_per_class,
             ages.unwrap_or_default()
         );
-        match (headline(&own.performance), own.demographics) {
+        match (headline(&matched.performance), matched.demographics) {
             (Some(model), Some(rival)) => format!(
                 "{who}. On them the model's AUC is {model}, and that of the demographics alone {}.",
                 with_interval(&rival)
@@ -134,13 +136,13 @@ pub(crate) fn checks(results: &Results) -> Vec<String> {
             listed(&results.adjusted, 9)
         )
     }));
-    checks.extend(results.inflation.as_ref().and_then(|own| {
-        let [apart, mixed] = [headline(&own.over_subjects)?, figure(own.over_recordings.get(&metric)?.value)];
+    checks.extend(results.inflation.as_ref().and_then(|inflation| {
+        let [apart, mixed] = [headline(&inflation.over_subjects)?, figure(inflation.over_recordings.get(&metric)?.value)];
         let accuracy = |performance: &Performance| Some(figure(performance.get(&Metric::Accuracy)?.value));
-        let accuracy = accuracy(&own.over_subjects).zip(accuracy(&own.over_recordings));
+        let accuracy = accuracy(&inflation.over_subjects).zip(accuracy(&inflation.over_recordings));
         Some(format!(
             "People have several recordings here. On single recordings, the recipe {} has {} {apart} with folds over subjects. Folds over recordings, which leak, would have claimed {mixed}{}.",
-            own.recipe,
+            inflation.recipe,
             metric.title(),
             accuracy.map_or(String::new(), |(apart, mixed)| format!(", and an accuracy of {mixed} in place of {apart}"))
         ))
@@ -154,11 +156,14 @@ pub(crate) fn checks(results: &Results) -> Vec<String> {
 pub(crate) fn subgroups(results: &Results) -> Option<Table> {
     let (metrics, mean) =
         (main_metrics(results), results.label.is_numeric().then_some("MAE of the mean"));
-    let row = |own: &Subgroup| {
-        let name = [Cell::text(format!("{}: {}", own.by, own.group)), Cell::text(own.subjects)];
+    let row = |subgroup: &Subgroup| {
+        let name = [
+            Cell::text(format!("{}: {}", subgroup.by, subgroup.group)),
+            Cell::text(subgroup.subjects),
+        ];
         name.into_iter()
-            .chain(figures(&own.performance, metrics))
-            .chain(mean.map(|_| Cell::estimate(own.mae_of_mean.as_ref())))
+            .chain(figures(&subgroup.performance, metrics))
+            .chain(mean.map(|_| Cell::estimate(subgroup.mae_of_mean.as_ref())))
             .collect()
     };
     (!results.subgroups.is_empty()).then(|| Table {
@@ -171,31 +176,31 @@ pub(crate) fn subgroups(results: &Results) -> Option<Table> {
 /// The saved model's figures on the test cohort, and how that cohort differs.
 pub(crate) fn external(results: &Results, external: &External) -> [Table; 2] {
     let mut rows: Vec<Vec<Cell>> = (results.performance.iter())
-        .map(|(metric, own)| {
+        .map(|(metric, estimate)| {
             vec![
                 Cell::text(metric.title()),
-                Cell::estimate(Some(own)),
+                Cell::estimate(Some(estimate)),
                 Cell::estimate(external.performance.get(metric)),
             ]
         })
         .collect();
-    rows.extend(results.baselines.get("mean").map(|own| {
+    rows.extend(results.baselines.get("mean").map(|mean| {
         vec![
             Cell::text("MAE of the mean"),
-            Cell::estimate(own.performance.get(&Metric::Mae)),
+            Cell::estimate(mean.performance.get(&Metric::Mae)),
             Cell::estimate(external.mae_of_mean.as_ref()),
         ]
     }));
-    let shift = |own: &Shift| {
-        let size = own.standardised.map_or(1.0, f64::abs).min(1.0);
+    let shift = |shift: &Shift| {
+        let size = shift.standardised.map_or(1.0, f64::abs).min(1.0);
         let difference = Cell {
             shade: (100.0 * size) as u8,
-            ..Cell::text(own.standardised.map_or("complete".into(), |own| format!("{own:+.2}")))
+            ..Cell::text(shift.standardised.map_or("complete".into(), |d| format!("{d:+.2}")))
         };
         vec![
-            Cell::text(&own.name),
-            Cell::text(figure(own.study)),
-            Cell::text(figure(own.test)),
+            Cell::text(&shift.name),
+            Cell::text(figure(shift.study)),
+            Cell::text(figure(shift.test)),
             difference,
         ]
     };

@@ -16,24 +16,24 @@ pub(crate) fn plot(
     label: &Labels,
 ) -> Result<Plot, ReportError> {
     let ConditionPlot { name, categories, points } = condition;
-    let across = |own: &CaseScore| if label.is_numeric() { own.truth } else { own.score };
+    let across = |case: &CaseScore| if label.is_numeric() { case.truth } else { case.score };
     let title = match label.classes.len() {
         0 => shortened(&label.column, LONGEST_TITLE),
         2 => "The model's score".into(),
         _ => "Score for the true class".into(),
     };
     let x = if label.is_numeric() {
-        padded(points.iter().map(|own| across(&own.1)))
+        padded(points.iter().map(|point| across(&point.1)))
     } else {
         -0.02..1.02
     };
     // A profile's part has its unit, and the caption has its whole name.
     let part = shortened(name.rsplit(": ").next().unwrap_or(name), LONGEST_TITLE);
     let y = match categories.len() {
-        0 => (padded(points.iter().map(|own| own.0)), part.as_str()),
+        0 => (padded(points.iter().map(|point| point.0)), part.as_str()),
         count => (0.0..count as f64, ""),
     };
-    let rows = Vec::from_iter(categories.iter().map(|own| shortened(own, 16)));
+    let rows = Vec::from_iter(categories.iter().map(|name| shortened(name, 16)));
     let svg = draw(Axes { size: SQUARE, x: (x, &title), y, rows }, |chart| {
         let dot = |(index, (value, case)): (usize, &(f64, CaseScore))| {
             let height = if categories.is_empty() { *value } else { value + jitter(index) };
@@ -59,19 +59,19 @@ pub(crate) fn table<'a>(
     results: &Results,
     baselines: impl Iterator<Item = &'a Baseline>,
 ) -> Option<Table> {
-    let row = |own: &phonara_study::ConditionResult| {
+    let row = |result: &phonara_study::ConditionResult| {
         let answer = Cell {
-            shade: 100 * u8::from(own.could_explain),
-            ..Cell::text(if own.could_explain { "yes" } else { "no" })
+            shade: 100 * u8::from(result.could_explain),
+            ..Cell::text(if result.could_explain { "yes" } else { "no" })
         };
         vec![
-            Cell::text(&own.name),
-            Cell::text(figure(own.permutation_p)),
-            Cell::estimate(own.alone.as_ref()),
+            Cell::text(&result.name),
+            Cell::text(figure(result.permutation_p)),
+            Cell::estimate(result.alone.as_ref()),
             answer,
         ]
     };
-    let rows = Vec::from_iter(baselines.flat_map(|own| &own.conditions).map(row));
+    let rows = Vec::from_iter(baselines.flat_map(|baseline| &baseline.conditions).map(row));
     let alone = format!("{} alone", results.headline_metric().title());
     (!rows.is_empty()).then(|| Table {
         caption: "Each condition that varies. The p-value of its link with the label allows for the others having been tried, and the strongest links get a model of their own.".into(),

@@ -58,7 +58,7 @@ pub(crate) fn calibration(results: &Results) -> Result<Plot, ReportError> {
 
 pub(crate) fn decision(results: &Results) -> Result<Option<Plot>, ReportError> {
     let Some(top) =
-        results.decision.iter().flatten().map(|own| own.model.max(own.everyone)).reduce(f64::max)
+        results.decision.iter().flatten().map(|at| at.model.max(at.everyone)).reduce(f64::max)
     else {
         return Ok(None);
     };
@@ -73,7 +73,7 @@ pub(crate) fn decision(results: &Results) -> Result<Option<Plot>, ReportError> {
         for (index, curve) in results.decision.iter().enumerate() {
             let everyone = curve
                 .iter()
-                .map(|own| (own.threshold, own.everyone))
+                .map(|at| (at.threshold, at.everyone))
                 .take_while(|point| point.1 >= range.start);
             chart.draw_series(DashedLineSeries::new(
                 Vec::from_iter(everyone),
@@ -81,7 +81,7 @@ pub(crate) fn decision(results: &Results) -> Result<Option<Plot>, ReportError> {
                 4,
                 colour(index).stroke_width(2),
             ))?;
-            let shown = curve.iter().map(|own| (own.threshold, own.model.max(range.start)));
+            let shown = curve.iter().map(|at| (at.threshold, at.model.max(range.start)));
             line(chart, index, &Vec::from_iter(shown))?;
         }
         guide(chart, (0.0, 0.0), (1.0, 0.0))
@@ -100,9 +100,10 @@ pub(crate) fn learning(results: &Results) -> Result<Option<Plot>, ReportError> {
     else {
         return Ok(None);
     };
-    let mean = results.baselines.get("mean").and_then(|own| own.performance.get(&metric));
-    let (floor, floor_name) = mean.map_or((0.5, "chance"), |own| (own.value, "answering the mean"));
-    let y = padded(points.iter().flat_map(|own| [own.estimate.low, own.estimate.high, floor]));
+    let mean = results.baselines.get("mean").and_then(|mean| mean.performance.get(&metric));
+    let (floor, floor_name) =
+        mean.map_or((0.5, "chance"), |mean| (mean.value, "answering the mean"));
+    let y = padded(points.iter().flat_map(|at| [at.estimate.low, at.estimate.high, floor]));
     let axes = Axes {
         size: SQUARE,
         x: (0.0..1.1 * last.subjects, "Subjects trained on"),
@@ -111,13 +112,13 @@ pub(crate) fn learning(results: &Results) -> Result<Option<Plot>, ReportError> {
     };
     let svg = draw(axes, |chart| {
         guide(chart, (0.0, floor), (1.1 * last.subjects, floor))?;
-        for own in points {
+        for point in points {
             chart.draw_series(LineSeries::new(
-                [(own.subjects, own.estimate.low), (own.subjects, own.estimate.high)],
+                [(point.subjects, point.estimate.low), (point.subjects, point.estimate.high)],
                 colour(0).mix(0.5),
             ))?;
         }
-        line(chart, 0, &Vec::from_iter(points.iter().map(|own| (own.subjects, own.estimate.value))))
+        line(chart, 0, &Vec::from_iter(points.iter().map(|at| (at.subjects, at.estimate.value))))
     })?;
     let caption = format!(
         "Learning curve of the saved recipe, with 95% intervals. The dashed line is {floor_name}. While it still improves, more subjects should help."
@@ -132,7 +133,7 @@ pub(crate) fn contributions(results: &Results) -> Result<Option<Plot>, ReportErr
         size: (560, 66 + 26 * bars.len() as u32),
         x: (0.0..1.05 * first.mean_contribution, "Mean size of contribution"),
         y: (0.0..bars.len() as f64, ""),
-        rows: bars.iter().map(|own| own.input.clone()).collect(),
+        rows: bars.iter().map(|bar| bar.input.clone()).collect(),
     };
     let svg = draw(axes, |chart| {
         let bar = |(row, size): (usize, f64)| {
@@ -142,7 +143,7 @@ pub(crate) fn contributions(results: &Results) -> Result<Option<Plot>, ReportErr
             )
         };
         chart
-            .draw_series(bars.iter().map(|own| own.mean_contribution).enumerate().map(bar))
+            .draw_series(bars.iter().map(|input| input.mean_contribution).enumerate().map(bar))
             .map(drop)
     })?;
     let caption = "What each input adds to the saved model's scores: Shapley values of its trees, and the terms of its linear part.";
@@ -156,10 +157,9 @@ pub(crate) fn contributions(results: &Results) -> Result<Option<Plot>, ReportErr
 
 /// One person's scores, for two visits or more.
 pub(crate) fn trend(model: &Model, visits: &[&Screening]) -> Result<Option<Plot>, ReportError> {
-    let scored = visits
-        .iter()
-        .zip(1..)
-        .filter_map(|(own, place)| Some((f64::from(place), own.visit.as_ref().and(own.score)?)));
+    let scored = visits.iter().zip(1..).filter_map(|(visit, place)| {
+        Some((f64::from(place), visit.visit.as_ref().and(visit.score)?))
+    });
     let points: Vec<(f64, f64)> = scored.collect();
     if points.len() < 2 {
         return Ok(None);

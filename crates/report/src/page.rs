@@ -74,17 +74,19 @@ pub fn render(study: &Study) -> Result<Report, ReportError> {
         plots,
         confusion: tables::confusion(results),
         subgroups: audit::subgroups(results),
-        external: results.external.as_ref().map(|own| audit::external(results, own)),
+        external: results.external.as_ref().map(|test| audit::external(results, test)),
         comparison,
         by_task: networks::by_task(results),
         losses: networks::losses(results)?,
         condition_plots: (1..)
             .zip(&study.condition_plots)
-            .map(|(number, own)| conditions::plot(number, own, &results.label))
+            .map(|(number, plot)| conditions::plot(number, plot, &results.label))
             .collect::<Result<_, _>>()?,
         confounding: audit::confounding(results, results.baselines.values(), &results.performance),
         test_confounding: (results.external.iter())
-            .flat_map(|own| audit::confounding(results, own.baselines.values(), &own.performance))
+            .flat_map(|test| {
+                audit::confounding(results, test.baselines.values(), &test.performance)
+            })
             .collect(),
         checks: audit::checks(results),
         contributions: curves::contributions(results)?,
@@ -94,7 +96,7 @@ pub fn render(study: &Study) -> Result<Report, ReportError> {
     let all = page
         .plots
         .iter()
-        .chain(page.comparison.iter().map(|own| &own.0))
+        .chain(page.comparison.iter().map(|pair| &pair.0))
         .chain(&page.condition_plots)
         .chain(&page.losses)
         .chain(&page.contributions);

@@ -126,7 +126,7 @@ pub(crate) fn jitter(index: usize) -> f64 {
 }
 
 fn truths_and_scores(study: &Study) -> Vec<(f64, f64)> {
-    study.case_scores().into_iter().map(|own| (own.truth, own.score)).collect()
+    study.case_scores().into_iter().map(|case| (case.truth, case.score)).collect()
 }
 
 pub(crate) fn roc(curves: &[Curve]) -> Result<Plot, ReportError> {
@@ -219,7 +219,7 @@ pub(crate) fn predicted_against_true(study: &Study) -> Result<Plot, ReportError>
 
 pub(crate) fn recipes(results: &Results) -> Result<Plot, ReportError> {
     let metric = results.headline_metric();
-    let own = results
+    let each = results
         .recipes
         .iter()
         .filter_map(|r| Some((r.name.clone(), *r.performance.get(&metric)?, 0)));
@@ -227,7 +227,7 @@ pub(crate) fn recipes(results: &Results) -> Result<Plot, ReportError> {
         .performance
         .get(&metric)
         .map(|estimate| ("choosing among them".into(), *estimate, 1));
-    let lines: Vec<_> = own.chain(whole).rev().collect();
+    let lines: Vec<_> = each.chain(whole).rev().collect();
     let x = padded(lines.iter().flat_map(|(_, estimate, _)| [estimate.low, estimate.high]));
     let (size, rows) =
         ((720, 66 + 21 * lines.len() as u32), lines.iter().map(|line| line.0.clone()).collect());

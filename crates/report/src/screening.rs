@@ -25,9 +25,9 @@ struct Page<'a> {
 
 fn drivers(model: &Model, screening: &Screening) -> Option<Table> {
     let row = |Driver { input, value, contribution, usual }: &Driver| {
-        let usual = usual.map_or(Cell::text("–"), |own| Cell {
-            aside: format!("{} to {}", figure(own.low), figure(own.high)),
-            ..Cell::text(figure(own.median))
+        let usual = usual.map_or(Cell::text("–"), |usual| Cell {
+            aside: format!("{} to {}", figure(usual.low), figure(usual.high)),
+            ..Cell::text(figure(usual.median))
         });
         let sign = if *contribution > 0.0 { "+" } else { "" };
         vec![
@@ -47,27 +47,29 @@ fn drivers(model: &Model, screening: &Screening) -> Option<Table> {
 
 /// Visits that are all numbers, or all dates from the year down, are put in order. Others stay as given.
 fn in_order(visits: &mut [&Screening]) {
-    let number = |own: &Screening| {
+    let number = |screening: &Screening| {
         // The hyphen of "visit-1" is no minus sign.
-        let visit = own.visit.as_ref()?;
+        let visit = screening.visit.as_ref()?;
         let rest = visit.trim_start_matches(char::is_alphabetic);
         let rest =
             if rest.len() < visit.len() { rest.trim_start_matches(['-', '_']) } else { rest };
         rest.trim().parse::<f64>().ok().filter(|number| number.is_finite())
     };
-    let is_date = |own: &&Screening| {
-        own.visit
+    let is_date = |screening: &&Screening| {
+        screening
+            .visit
             .as_ref()
             .and_then(|visit| visit.split_once(['-', '/']))
             .is_some_and(|(year, _)| year.len() == 4)
     };
-    if visits.iter().all(|own| number(own).is_some()) {
+    if visits.iter().all(|visit| number(visit).is_some()) {
         visits
             .sort_by(|a, b| number(a).partial_cmp(&number(b)).unwrap_or(std::cmp::Ordering::Equal));
     } else if visits.iter().all(is_date) {
-        visits.sort_by_cached_key(|own| {
+        visits.sort_by_cached_key(|screening| {
             Vec::from_iter(
-                own.visit
+                screening
+                    .visit
                     .iter()
                     .flat_map(|visit| visit.split(['-', '/']))
                     .map(|part| format!("{part:0>2}")),
@@ -79,15 +81,15 @@ fn in_order(visits: &mut [&Screening]) {
 /// The page for these results of a model.
 pub fn render_screening(model: &Model, screenings: &[Screening]) -> Result<String, ReportError> {
     let mut by_name: IndexMap<&str, Vec<&Screening>> = IndexMap::new();
-    screenings.iter().for_each(|own| {
-        by_name.entry(own.subject.as_ref().unwrap_or(&own.input)).or_default().push(own)
+    screenings.iter().for_each(|item| {
+        by_name.entry(item.subject.as_ref().unwrap_or(&item.input)).or_default().push(item)
     });
     let mut people = Vec::new();
     for (name, mut visits) in by_name {
         in_order(&mut visits);
-        let results = visits.iter().map(|&own| (own, drivers(model, own))).collect();
+        let results = visits.iter().map(|&visit| (visit, drivers(model, visit))).collect();
         people.push(Person { name, trend: curves::trend(model, &visits)?, results });
     }
-    let caveats = model.caveats().into_iter().filter(|own| own != NOT_A_DIAGNOSIS).collect();
+    let caveats = model.caveats().into_iter().filter(|text| text != NOT_A_DIAGNOSIS).collect();
     Ok(Page { model, notice: NOT_A_DIAGNOSIS, caveats, people }.render()?)
 }

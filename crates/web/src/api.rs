@@ -49,8 +49,8 @@ async fn session(State(Service { session, .. }): State<Service>) -> Json<Value> 
         "tasks": session.steps,
         "collects": session.collection.is_some(),
         "screens": model.is_some(),
-        "needs": Vec::from_iter(model.iter().flat_map(|own| own.columns()).map(str::to_lowercase)),
-        "simulated": model.is_some_and(|own| own.simulated),
+        "needs": Vec::from_iter(model.iter().flat_map(|model| model.columns()).map(str::to_lowercase)),
+        "simulated": model.is_some_and(|model| model.simulated),
         "notice": NOT_A_DIAGNOSIS,
         "most_bytes": MOST_BYTES,
     }))

@@ -69,7 +69,7 @@ impl Server {
         )))?;
         let named = options.names.iter().map(|name| format!("{name}:{port}"));
         let hosts =
-            named.chain(addresses.into_iter().map(|own| SocketAddr::new(own, port).to_string()));
+            named.chain(addresses.into_iter().map(|ip| SocketAddr::new(ip, port).to_string()));
         let fragment = access.token.as_ref().map_or(String::new(), |token| format!("#{token}"));
         let links = hosts.map(|host| format!("{}://{host}/{fragment}", access.scheme())).collect();
         let service = Service { session, intake: Intake::new(workers).into() };
@@ -141,10 +141,12 @@ fn addresses(bound: IpAddr) -> Vec<IpAddr> {
     if !bound.is_unspecified() {
         return vec![bound];
     }
-    let interfaces =
-        if_addrs::get_if_addrs().unwrap_or_default().into_iter().filter(|own| !own.is_link_local());
+    let interfaces = if_addrs::get_if_addrs()
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|link| !link.is_link_local());
     let mut all = Vec::from_iter(
-        interfaces.map(|own| own.ip()).filter(|own| own.is_ipv4() == bound.is_ipv4()),
+        interfaces.map(|link| link.ip()).filter(|ip| ip.is_ipv4() == bound.is_ipv4()),
     );
     all.sort_by_key(IpAddr::is_loopback);
     all

@@ -57,7 +57,7 @@ impl Session {
         };
         if let Some(model) = &model {
             model.check(&screening)?;
-            let is_asked = |name: &&str| ASKED.iter().any(|own| own.eq_ignore_ascii_case(name));
+            let is_asked = |name: &&str| ASKED.iter().any(|asked| asked.eq_ignore_ascii_case(name));
             if let Some(reason) =
                 model.why_audio_is_not_enough().filter(|_| !model.columns().iter().all(is_asked))
             {
@@ -79,10 +79,10 @@ impl Session {
                 task.picture.is_some() || task.prompt.to_lowercase().contains("picture");
             let path = task
                 .picture
-                .map(|own| folder.join(own))
+                .map(|file| folder.join(file))
                 .or(options.picture.clone().filter(|_| needs_picture));
             steps.push(Step {
-                screened: known.iter().any(|own| own.to_lowercase() == task.name.to_lowercase()),
+                screened: known.iter().any(|name| name.to_lowercase() == task.name.to_lowercase()),
                 seconds: task.seconds.unwrap_or(if kind == TaskKind::Speech {
                     180.0
                 } else {
@@ -141,7 +141,8 @@ fn usual_task(name: &str) -> Result<Task, ServeError> {
         kind => kind.to_string(),
     };
     let mut built_in = [USUAL_PROTOCOL, "picture"].into_iter().filter_map(Protocol::built_in);
-    let task = built_in.find_map(|own| own.task(&usual).cloned()).filter(|_| !is_other_vowel);
+    let task =
+        built_in.find_map(|protocol| protocol.task(&usual).cloned()).filter(|_| !is_other_vowel);
     task.map(|task| Task { name: name.into(), ..task }).ok_or_else(|| {
         ServeError::usage(format!("the model does not say what was asked in its task {name}; give the prompts with --protocol"))
     })
@@ -149,9 +150,9 @@ fn usual_task(name: &str) -> Result<Task, ServeError> {
 
 fn read_picture(path: &Path) -> Result<(&'static str, Bytes), ServeError> {
     let unread = |source| StudyError::Io { path: path.into(), action: "read the picture", source };
-    let kind = PICTURE_TYPES
-        .iter()
-        .find(|(ending, _)| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending)));
+    let kind = PICTURE_TYPES.iter().find(|(ending, _)| {
+        path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending))
+    });
     match (kind, path.metadata().map_err(unread)?.len()) {
         (Some((_, kind)), ..=MOST_PICTURE_BYTES) => {
             Ok((kind, std::fs::read(path).map_err(unread)?.into()))

@@ -35,15 +35,15 @@ fn unreadable(error: AudioError) -> Problem {
 pub(crate) fn within_limits(source: &Source) -> Result<Outline, Problem> {
     let most = Task::MOST_SECONDS;
     match phonara_audio::outline(source, most + 1.0).map_err(unreadable)? {
-        own if own.seconds > most + 1.0 => Err(Problem::bad_take(
+        outline if outline.seconds > most + 1.0 => Err(Problem::bad_take(
             format!("it lasts over {most} s"),
             "The recording is too long. Keep it under ten minutes.",
         )),
-        own if own.rate > TOP_RATE => Err(Problem::bad_take(
-            format!("its sample rate is {}, and the limit here is {TOP_RATE}", own.rate),
+        outline if outline.rate > TOP_RATE => Err(Problem::bad_take(
+            format!("its sample rate is {}, and the limit here is {TOP_RATE}", outline.rate),
             "The recording's sample rate is too high. Choose a lower one in the device's sound settings.",
         )),
-        own => Ok(own),
+        outline => Ok(outline),
     }
 }
 

@@ -27,10 +27,10 @@ export class BadTake extends Error {}
  */
 async function ask(path, query, body) {
   const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
-  const own = token();
+  const secret = token();
   const response = await fetch(`api/${path}?${given}`, {
     method: body ? "POST" : "GET",
-    headers: own ? { authorization: `Bearer ${own}` } : {},
+    headers: secret ? { authorization: `Bearer ${secret}` } : {},
     body,
   }).catch(() => {
     throw new Error("The server cannot be reached. Check the connection.");
