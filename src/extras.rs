@@ -6,10 +6,10 @@ use rayon::prelude::*;
 
 use crate::Error;
 use crate::acoustics::{Overview, Request, Trace};
-use crate::study::{
-    Format, MeasuredInput, Progress, StudyError, mfcc_sheet, require_replaceable, unique_names,
-    write_atomically,
+use crate::dataset::{
+    Format, Progress, StudyError, require_replaceable, unique_names, write_atomically,
 };
+use crate::extract::{MeasuredInput, mfcc_sheet};
 
 /// Where to write each recording's own files. They are named for it, with a number added where
 /// two names are the same.

@@ -17,11 +17,16 @@ mod extras;
 
 use std::path::Path;
 
+use dataset::{Input, Progress, StudyError};
 pub use extras::Extras;
+use model::{Model, ScreenOptions, Screening};
 pub use phonara_acoustics as acoustics;
 pub use phonara_audio as audio;
+pub use phonara_dataset as dataset;
 pub use phonara_evaluate as evaluate;
+pub use phonara_extract as extract;
 pub use phonara_learn as learn;
+pub use phonara_model as model;
 #[cfg(feature = "neural")]
 pub use phonara_neural as neural;
 pub use phonara_report as report;
@@ -29,9 +34,7 @@ pub use phonara_study as study;
 pub use phonara_transcript as transcript;
 pub use phonara_web as web;
 pub use phonara_workers as workers;
-use study::{
-    Input, Model, OutputFolder, Progress, ScreenOptions, Screening, Settings, Study, StudyError,
-};
+use study::{OutputFolder, Settings, Study};
 
 /// The report's name in a study's folder.
 pub const REPORT_FILE: &str = "report.html";
@@ -59,7 +62,7 @@ pub fn run_study(settings: &Settings, out: &Path, progress: &dyn Progress) -> Re
         **name != "excluded.csv" && (**name != "test_predictions.csv" || settings.test.is_some())
     };
     names.iter().filter(is_certain).try_for_each(|name| folder.require_free(name))?;
-    let study = Study::run(settings, Some(&folder.keep()), progress)?;
+    let study = Study::run(settings, Some(&folder.work_folders()), progress)?;
     let (mut files, report) = (study.files(out)?, report::render(&study)?);
     files.extend(
         report
@@ -96,10 +99,10 @@ pub fn run_screening(
     let is_report = |content: &[u8]| {
         String::from_utf8_lossy(content).contains("<title>Phonara screening</title>")
     };
-    page.map(|path| study::require_replaceable(path, is_report)).transpose()?;
+    page.map(|path| dataset::require_replaceable(path, is_report)).transpose()?;
     let screenings = model.screen(inputs, options, progress)?;
     if let Some(path) = page {
-        study::write_atomically(path, report::render_screening(model, &screenings)?.as_bytes())?;
+        dataset::write_atomically(path, report::render_screening(model, &screenings)?.as_bytes())?;
     }
     Ok(screenings)
 }

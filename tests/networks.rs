@@ -47,7 +47,7 @@ impl Scratch {
         let mut table = "subject,label,task,audio,transcript\n".to_owned();
         for (place, row) in passages().iter().take(count).enumerate() {
             let mut transcript =
-                phonara::study::read_transcript(path_of(&row["transcript"]).as_ref())
+                phonara::dataset::read_transcript(path_of(&row["transcript"]).as_ref())
                     .unwrap()
                     .transcript;
             let label = edit(place / 3, row, &mut transcript);

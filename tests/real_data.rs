@@ -274,7 +274,7 @@ fn every_transcript_is_read_and_written_back_whole() {
     let files = folders.flat_map(|folder| data_folder().join(folder).read_dir().unwrap());
     let paths = files
         .map(|entry| entry.unwrap().path())
-        .filter(|path| phonara::study::is_transcript_path(path));
+        .filter(|path| phonara::dataset::is_transcript_path(path));
     let to_milliseconds = |mut transcript: Transcript| {
         for utterance in &mut transcript.utterances {
             let spans =
@@ -287,7 +287,7 @@ fn every_transcript_is_read_and_written_back_whole() {
     };
     let (mut count, mut grids) = (0, 0);
     for path in paths {
-        let reading = phonara::study::read_transcript(&path).unwrap();
+        let reading = phonara::dataset::read_transcript(&path).unwrap();
         assert_eq!(reading.problems, [], "{path:?}");
         count += 1;
         for format in [Format::Json, Format::Chat, Format::TextGrid] {

@@ -42,9 +42,11 @@ fn samples(passage: &str) -> Vec<f32> {
 }
 
 fn known(passage: &str) -> Transcript {
-    phonara::study::read_transcript(&data_folder().join(format!("librispeech/{passage}.TextGrid")))
-        .unwrap()
-        .transcript
+    phonara::dataset::read_transcript(
+        &data_folder().join(format!("librispeech/{passage}.TextGrid")),
+    )
+    .unwrap()
+    .transcript
 }
 
 fn noise(seconds: f64, amplitude: f32) -> Vec<f32> {
@@ -58,7 +60,7 @@ impl Scratch {
     }
 
     fn transcript(&self, name: &str) -> Transcript {
-        phonara::study::read_transcript(&self.path(name)).unwrap().transcript
+        phonara::dataset::read_transcript(&self.path(name)).unwrap().transcript
     }
 }
 
@@ -167,7 +169,7 @@ fn a_rough_monologue_has_one_speaker_and_its_fillers_marked() {
     let (mut right, mut wrong) = (0, 0);
     for name in ["acoustic_corpus", "cold_corpus", "cold_corpus3"] {
         let spoken = fillers(
-            phonara::study::read_transcript(
+            phonara::dataset::read_transcript(
                 &data_folder().join(format!("spontaneous/{name}.TextGrid")),
             )
             .unwrap()

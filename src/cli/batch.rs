@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::TypedValueParser;
 use phonara::audio::SampleRate;
-use phonara::study::Shard;
+use phonara::dataset::Shard;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Large batches")]

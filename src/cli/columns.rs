@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use phonara::study::Columns;
+use phonara::dataset::Columns;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading the input")]

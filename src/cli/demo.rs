@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
-use phonara::study::{Columns, Model, ScreenOptions, Settings, SimulatedCohort};
+use phonara::dataset::Columns;
+use phonara::model::{Model, ScreenOptions};
+use phonara::study::{Settings, SimulatedCohort};
 
 use super::{Failure, Outcome, Terminal, screen, study};
 
@@ -33,7 +35,7 @@ impl Args {
                 "{} holds a study of real data, which the demo would replace; give another folder to --out",
                 self.out.display()
             );
-            return Err(phonara::study::StudyError::Usage(problem).into());
+            return Err(phonara::dataset::StudyError::Usage(problem).into());
         }
         let (cohort, what) = match self.kind {
             Kind::Voice => (SimulatedCohort::of_voices(&self.out, self.seed)?, "held vowels"),

@@ -4,10 +4,12 @@ use clap::builder::PossibleValuesParser;
 use phonara::Extras;
 use phonara::acoustics::Preset;
 use phonara::audio::is_audio_path;
-use phonara::study::{
-    Format, Input, MeasureOptions, StudyError, all_families, is_measures_sheet, is_same_file,
-    is_transcript_path, measure_inputs, measures_sheet, read_transcript, remove_scratch,
+use phonara::dataset::{
+    Format, Input, StudyError, all_families, is_same_file, is_transcript_path, read_transcript,
     require_replaceable, write_atomically,
+};
+use phonara::extract::{
+    MeasureOptions, is_measures_sheet, measure_inputs, measures_sheet, remove_scratch,
 };
 
 use super::batch::BatchArgs;

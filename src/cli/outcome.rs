@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use phonara::study::StudyError;
+use phonara::dataset::StudyError;
 use phonara::web::ServeError;
 
 pub enum Outcome {

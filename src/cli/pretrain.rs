@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use phonara::study::{Columns, PretrainOptions, pretrain};
+use phonara::dataset::Columns;
+use phonara::model::{PretrainOptions, pretrain};
 
 use super::recognition::DeviceArg;
 use super::{Failure, Outcome, Terminal};

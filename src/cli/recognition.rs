@@ -1,6 +1,6 @@
 //! The flags that say how speech is recognised, which the commands share.
 
-use phonara::study::Recognition;
+use phonara::extract::Recognition;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Recognising speech")]

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use phonara::study::{Answer, Input, Model, Progress, ScreenOptions};
+use phonara::dataset::{Input, Progress};
+use phonara::model::{Answer, Model, ScreenOptions};
 
 use super::columns::ColumnArgs;
 use super::recognition::DeviceArg;

@@ -1,7 +1,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 
-use phonara::study::Progress;
+use phonara::dataset::Progress;
 use phonara::web::{Options, Server};
 use qrcode::QrCode;
 use qrcode::render::unicode::Dense1x2;

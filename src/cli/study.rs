@@ -1,10 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use phonara::dataset::{CaseUnit, LabelKind, Shard};
 use phonara::evaluate::Split;
-use phonara::study::{
-    CaseUnit, GRIDS, Keep, LabelKind, Settings, Shard, ShardOutcome, Study, measure_shard,
-};
+use phonara::extract::ShardOutcome;
+use phonara::model::GRIDS;
+use phonara::study::{Settings, Study, WorkFolders, measure_shard};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 use super::batch::BatchArgs;
@@ -134,7 +135,7 @@ fn run_shard(
     terminal: &Terminal,
 ) -> Result<Outcome, Failure> {
     let ShardOutcome { recordings, refused, needs_second_round } =
-        measure_shard(settings, &Keep::within(out), shard, terminal)?;
+        measure_shard(settings, &WorkFolders::within(out), shard, terminal)?;
     refused.iter().for_each(|entry| terminal.refused(&entry.input, &entry.reason));
     let next = match needs_second_round {
         true => {

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use phonara::dataset::{figure, listed, with_interval};
 use phonara::evaluate::{Metric, Performance};
-use phonara::study::{Model, RecipeResult, Results, Screening, figure, listed, with_interval};
+use phonara::model::{Model, Screening};
+use phonara::study::{RecipeResult, Results};
 
 const WIDTH: usize = 96;
 const MOST_LISTED: usize = 10;
@@ -34,12 +36,15 @@ pub fn aligned(rows: &[Vec<String>]) -> String {
 pub fn of_study(results: &Results, out: &Path) -> String {
     let mut text = format!("{}; {}.\n", results.cohort_description(), results.split_description());
     text += &paragraph(
-        &format!("Inputs ({}): {}.", results.inputs.len(), listed(&results.inputs, 24)),
+        &format!("Inputs ({}): {}.", results.inputs.names.len(), listed(&results.inputs.names, 24)),
         "  ",
     );
-    if !results.not_inputs.is_empty() {
+    if !results.inputs.not_inputs.is_empty() {
         text += &paragraph(
-            &format!("Not inputs: {}.", listed(results.not_inputs.iter().map(|c| &c.column), 24)),
+            &format!(
+                "Not inputs: {}.",
+                listed(results.inputs.not_inputs.iter().map(|c| &c.column), 24)
+            ),
             "  ",
         );
     }
@@ -58,7 +63,7 @@ pub fn of_study(results: &Results, out: &Path) -> String {
             first.input, first.reason
         );
     }
-    if results.recipes.len() > 1 {
+    if results.comparison.recipes.len() > 1 {
         text += &of_recipes(results);
     }
     text += &by_task(results);
@@ -66,8 +71,8 @@ pub fn of_study(results: &Results, out: &Path) -> String {
         results.contrast_description().map(|contrast| format!("\n{}", paragraph(&contrast, "  "))),
     );
     text += &format!("\n{}\n", performance_table(results));
-    if !results.influential.is_empty() {
-        let leading = results.influential.iter().take(5).map(|found| &found.input);
+    if !results.inputs.influential.is_empty() {
+        let leading = results.inputs.influential.iter().take(5).map(|found| &found.input);
         text +=
             &(paragraph(&format!("The saved model leans most on {}.", listed(leading, 5)), "  ")
                 + "\n");
@@ -86,7 +91,7 @@ pub fn of_study(results: &Results, out: &Path) -> String {
 }
 
 fn performance_table(results: &Results) -> String {
-    let metrics = match results.label.is_numeric() {
+    let metrics = match results.cohort.label.is_numeric() {
         true => [Metric::Mae, Metric::Rmse, Metric::R2],
         false => [Metric::Auc, Metric::Sensitivity, Metric::Specificity],
     };
@@ -97,15 +102,19 @@ fn performance_table(results: &Results) -> String {
         [String::new()].into_iter().chain(metrics.map(|metric| metric.title().into())).collect();
     let mut rows = vec![
         heading,
-        row(if results.leaking { "Model (leaking)" } else { "Model" }.into(), &results.performance),
+        row(
+            if results.design.leaking { "Model (leaking)" } else { "Model" }.into(),
+            &results.held_out.performance,
+        ),
     ];
     rows.extend(
         results
+            .audit
             .baselines
             .values()
             .map(|baseline| row(format!("Only {}", baseline.knows), &baseline.performance)),
     );
-    let matched = results.matched.iter().filter(|matched| !matched.performance.is_empty());
+    let matched = results.audit.matched.iter().filter(|matched| !matched.performance.is_empty());
     rows.extend(matched.map(|matched| {
         row(
             format!("Model, on {} matched in each class", matched.subjects_per_class),
@@ -124,7 +133,7 @@ fn performance_table(results: &Results) -> String {
 /// A row for each recipe that has a network for each of several tasks.
 fn by_task(results: &Results) -> String {
     let (metric, mut tasks) = (results.headline_metric(), Vec::new());
-    for task in results.recipes.iter().flat_map(|recipe| recipe.tasks.keys()) {
+    for task in results.comparison.recipes.iter().flat_map(|recipe| recipe.tasks.keys()) {
         tasks.extend((!tasks.contains(task)).then(|| task.clone()));
     }
     let row = |recipe: &RecipeResult| {
@@ -137,26 +146,28 @@ fn by_task(results: &Results) -> String {
     };
     let mut rows =
         vec![[&[format!("{} by task", metric.title())], &tasks[..], &["Ensemble".into()]].concat()];
-    rows.extend(results.recipes.iter().filter(|recipe| !recipe.tasks.is_empty()).map(row));
+    rows.extend(
+        results.comparison.recipes.iter().filter(|recipe| !recipe.tasks.is_empty()).map(row),
+    );
     if tasks.len() > 1 { format!("\n{}", aligned(&rows)) } else { String::new() }
 }
 
 fn of_recipes(results: &Results) -> String {
     let metric = results.headline_metric();
-    let sign = if results.label.is_numeric() { 1.0 } else { -1.0 };
+    let sign = if results.cohort.label.is_numeric() { 1.0 } else { -1.0 };
     let rank = |recipe: &RecipeResult| {
         recipe.performance.get(&metric).map_or(f64::MAX, |e| sign * e.value)
     };
     let (mut fitted, failed): (Vec<_>, Vec<_>) =
-        results.recipes.iter().partition(|recipe| recipe.problem.is_none());
+        results.comparison.recipes.iter().partition(|recipe| recipe.problem.is_none());
     fitted.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
     let row = |r: &&RecipeResult| {
         vec![r.name.clone(), estimate(&r.performance, metric), r.wins.to_string()]
     };
     let title = format!(
         "Best of {} recipes{}",
-        results.recipes.len(),
-        if results.leaking { " (leaking)" } else { "" }
+        results.comparison.recipes.len(),
+        if results.design.leaking { " (leaking)" } else { "" }
     );
     let mut rows = vec![vec![title, metric.title().into(), "Times chosen".into()]];
     rows.extend(fitted.iter().take(5).map(row));
@@ -170,7 +181,7 @@ fn of_recipes(results: &Results) -> String {
     text.extend(failed.iter().take(MOST_LISTED).map(problem));
     text + &format!(
         "The saved model is {}. The figures below allow for choosing among recipes.\n",
-        results.winner
+        results.comparison.winner
     )
 }
 

@@ -1,9 +1,12 @@
 //! Results go to standard output, and progress to standard error.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
+use std::sync::LazyLock;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use phonara::study::Progress;
+use phonara::dataset::Progress;
+use regex::{Captures, Regex};
 
 pub struct Terminal {
     quiet: bool,
@@ -70,7 +73,21 @@ impl Progress for Terminal {
     }
 }
 
-/// A name from a user's file must not be able to send commands to the terminal.
+/// The text with settings as their flags. A name from a user's file must not be able to send commands to the terminal.
 pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    with_flags(text).replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+/// Whatever stands in double quotes is the user's, and stays.
+fn with_flags(text: &str) -> Cow<'_, str> {
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""[^"\n]*"|`([a-z_]+)=([^`\n]*)`"#).expect("a valid pattern")
+    });
+    let as_flag = |found: &Captures| match found.get(1) {
+        Some(name) => {
+            format!("--{} {}", name.as_str().replace('_', "-"), &found[2]).trim_end().into()
+        }
+        None => found[0].to_owned(),
+    };
+    if text.contains('`') { SETTING.replace_all(text, as_flag) } else { text.into() }
 }

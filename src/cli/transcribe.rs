@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
-use phonara::study::{
-    Columns, Input, Progress, Shard, TranscribeOptions, Transcribed, Written, transcribe_inputs,
-};
+use phonara::dataset::{Columns, Input, Progress, Shard, Written};
+use phonara::extract::{TranscribeOptions, Transcribed, transcribe_inputs};
 use phonara::transcript::Format;
 
 use super::recognition::RecognitionArgs;

@@ -1,7 +1,7 @@
 //! The manual names everything that the code declares.
 
+use phonara::dataset::all_families;
 use phonara::learn::CATALOGUE;
-use phonara::study::all_families;
 
 #[test]
 fn every_step_and_model_is_documented() {

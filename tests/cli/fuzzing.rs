@@ -3,7 +3,9 @@
 use std::io::Read;
 
 use phonara::audio::{Cut, Source};
-use phonara::study::{Model, ScreenOptions, Settings, Silent, Study};
+use phonara::dataset::Silent;
+use phonara::model::{Model, ScreenOptions};
+use phonara::study::{Settings, Study};
 use phonara::transcript::Protocol;
 use rand::RngExt;
 use rand::seq::IndexedRandom;

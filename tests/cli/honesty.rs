@@ -50,7 +50,7 @@ fn a_split_over_recordings_leaks_and_is_marked_everywhere() {
             && scratch.text("o/predictions.csv").contains("leaking")
     );
     assert_eq!(
-        phonara::study::Model::load(&scratch.path("o/model.phonara")).unwrap().validation,
+        phonara::model::Model::load(&scratch.path("o/model.phonara")).unwrap().validation,
         None
     );
 }

@@ -20,7 +20,7 @@ fn the_better_recipe_is_chosen_and_its_selection_is_counted() {
         results["recipes"][1]["selected"],
         serde_json::json!({"m1": 1.0, "m2": 1.0, "m3": 1.0})
     );
-    let model = phonara::study::Model::load(&scratch.path("o/model.phonara")).unwrap();
+    let model = phonara::model::Model::load(&scratch.path("o/model.phonara")).unwrap();
     assert_eq!(model.validation.unwrap().performance[0].value, auc(&results));
     assert!(scratch.text("o/report.html").contains("Selected measures"));
 }

@@ -4,7 +4,9 @@ use std::io::Read;
 
 use phonara::acoustics::Voice;
 use phonara::audio::SampleRate;
-use phonara::study::{Model, ScreenOptions, Settings, Silent};
+use phonara::dataset::Silent;
+use phonara::model::{Model, ScreenOptions};
+use phonara::study::Settings;
 
 use crate::fixtures::{COHORT, Cohort, QUICK, silence, voice, vowel, with_recordings, with_table};
 use crate::support::Scratch;
@@ -43,7 +45,7 @@ fn a_saved_model_gives_the_scores_of_the_one_in_memory() {
         let printed =
             scratch.run("screen o/model.phonara t.csv --json").expect(0, &[]).json_lines();
         assert_eq!(serde_json::Value::from(printed), serde_json::to_value(&in_memory).unwrap());
-        assert_eq!(in_memory.len(), study.results.cases);
+        assert_eq!(in_memory.len(), study.results.cohort.cases);
         assert_eq!(Model::load(&scratch.path("o/model.phonara")).unwrap(), study.model);
     }
 }

@@ -6,11 +6,11 @@ use rand::seq::SliceRandom;
 use crate::Rng;
 
 /// A person. Equal ids are the same person.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct SubjectId(pub usize);
 
 /// Whose each case is, and its label.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Design {
     subjects: Vec<SubjectId>,
     labels: Target,

@@ -56,7 +56,7 @@ pub struct SplitError {
 }
 
 /// A split with its settings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Plan {
     /// The kind of split.
     pub split: Split,

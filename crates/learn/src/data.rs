@@ -5,7 +5,7 @@ use rand::SeedableRng;
 use crate::{LearnError, Matrix, Rng};
 
 /// What is to be predicted, with one entry per row.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub enum Target {
     /// One of several classes.
     Classes {

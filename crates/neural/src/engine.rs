@@ -8,7 +8,7 @@ use crate::error::{NeuralError, Result};
 use crate::kernels::Kernels;
 
 /// What runs a model. Each gives the same results, up to rounding.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Device {
     /// The processor, with the best instructions that it has.

@@ -1,8 +1,9 @@
 //! Measuring and transcribing: whole, or as shards whose results are then put together.
 
-use phonara::study::{
-    MeasureOptions, MeasuredInput, Shard, TranscribeOptions, Transcribed, measure_inputs,
-    measures_sheet, transcribe_inputs, words_sheet,
+use phonara::dataset::Shard;
+use phonara::extract::{
+    MeasureOptions, MeasuredInput, TranscribeOptions, Transcribed, measure_inputs, measures_sheet,
+    transcribe_inputs, words_sheet,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyDict;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use phonara::audio::{SampleRate, Source};
-use phonara::study::{Cell, Cells, Input, Sheet};
+use phonara::dataset::{Cell, Cells, Input, Sheet};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyString};
 use serde::de::DeserializeOwned;

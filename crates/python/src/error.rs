@@ -1,7 +1,7 @@
 //! The library's errors as exceptions.
 
+use phonara::dataset::StudyError;
 use phonara::learn::LearnError;
-use phonara::study::StudyError;
 use pyo3::exceptions::PyValueError;
 use pyo3::{PyErr, create_exception};
 

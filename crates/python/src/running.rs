@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use phonara::study::Progress;
+use phonara::dataset::Progress;
 use phonara::workers::Workers;
 use pyo3::prelude::*;
 

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use phonara::study::{self as library, Keep, ScreenOptions, Settings, Study, measure_shard};
+use phonara::model::ScreenOptions;
+use phonara::study::{Settings, Study, WorkFolders, measure_shard};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -68,19 +69,19 @@ pub fn study_shard(
 ) -> PyResult<bool> {
     let (settings, shard) = (settings(&job)?, shard.parse().map_err(plain)?);
     let outcome = running.run(py, |progress| {
-        measure_shard(&settings, &Keep::within(&out), shard, progress).map_err(of_library)
+        measure_shard(&settings, &WorkFolders::within(&out), shard, progress).map_err(of_library)
     });
     Ok(outcome?.needs_second_round)
 }
 
 #[pyclass(frozen, module = "phonara._core")]
-pub struct Model(library::Model);
+pub struct Model(phonara::model::Model);
 
 #[pymethods]
 impl Model {
     #[new]
     fn new(py: Python, content: &[u8]) -> PyResult<Self> {
-        py.detach(|| library::Model::from_bytes(content)).map(Self).map_err(of_library)
+        py.detach(|| phonara::model::Model::from_bytes(content)).map(Self).map_err(of_library)
     }
 
     fn __getnewargs__(&self, py: Python) -> PyResult<(Vec<u8>,)> {
@@ -89,7 +90,7 @@ impl Model {
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| library::Model::load(&path)).map(Self).map_err(of_library)
+        py.detach(|| phonara::model::Model::load(&path)).map(Self).map_err(of_library)
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
@@ -98,7 +99,7 @@ impl Model {
 
     /// What it is, as JSON.
     fn facts(&self) -> String {
-        let library::Model { recipe, label, validation, simulated, .. } = &self.0;
+        let phonara::model::Model { recipe, label, validation, simulated, .. } = &self.0;
         let (tasks, caveats) = (self.0.tasks(), self.0.caveats());
         let facts = serde_json::json!({
             "recipe": recipe, "label": label, "validation": validation, "simulated": simulated, "tasks": tasks, "caveats": caveats,

@@ -1,10 +1,8 @@
 //! The tables that say who was studied, and that test the headline.
 
+use phonara_dataset::{Exclusion, figure, listed, with_interval};
 use phonara_evaluate::{Metric, Performance};
-use phonara_study::{
-    Baseline, Characteristic, Exclusion, External, Results, Shift, Subgroup, Summary, figure,
-    listed, with_interval,
-};
+use phonara_study::{Baseline, Characteristic, External, Results, Shift, Subgroup, Summary};
 
 use crate::conditions;
 use crate::tables::{Cell, Table};
@@ -14,7 +12,7 @@ fn headings<'a>(all: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 }
 
 fn main_metrics(results: &Results) -> &'static [Metric] {
-    if results.label.is_numeric() {
+    if results.cohort.label.is_numeric() {
         &[Metric::Mae]
     } else {
         &[Metric::Auc, Metric::Sensitivity, Metric::Specificity]
@@ -27,11 +25,13 @@ fn figures<'a>(performance: &'a Performance, metrics: &'a [Metric]) -> impl Iter
 
 pub(crate) fn cohort(results: &Results) -> Table {
     let (mut groups, mut sizes) = (
-        Vec::from_iter(results.label.classes.iter().map(|class| results.label.describe(class))),
-        results.subjects_per_class.clone(),
+        Vec::from_iter(
+            results.cohort.label.classes.iter().map(|class| results.cohort.label.describe(class)),
+        ),
+        results.cohort.subjects_per_class.clone(),
     );
     if groups.is_empty() {
-        (groups, sizes) = (vec!["Everyone".into()], vec![results.subjects]);
+        (groups, sizes) = (vec!["Everyone".into()], vec![results.cohort.subjects]);
     }
     let row = |Characteristic { name, level, groups }: &Characteristic| {
         let cell = |&Summary { known, missing, mean, sd }: &Summary| {
@@ -54,7 +54,7 @@ pub(crate) fn cohort(results: &Results) -> Table {
     Table {
         caption: "The cohort: mean (standard deviation), or number (share), over subjects.".into(),
         headings: headings([""].into_iter().chain(groups.iter().map(String::as_str))),
-        rows: [sizes].into_iter().chain(results.cohort.iter().map(row)).collect(),
+        rows: [sizes].into_iter().chain(results.cohort.characteristics.iter().map(row)).collect(),
     }
 }
 
@@ -104,12 +104,14 @@ pub(crate) fn checks(results: &Results) -> Vec<String> {
     let (metric, mut checks) = (results.headline_metric(), Vec::new());
     let headline = |performance: &Performance| performance.get(&metric).map(with_interval);
     let of_test = results.external.iter().map(|test| (" in the test cohort", &test.unchecked));
-    for (whose, unchecked) in
-        [("", &results.unchecked)].into_iter().chain(of_test).filter(|pair| !pair.1.is_empty())
+    for (whose, unchecked) in [("", &results.audit.unchecked)]
+        .into_iter()
+        .chain(of_test)
+        .filter(|pair| !pair.1.is_empty())
     {
         checks.push(format!("Not checked{whose}: {}.", unchecked.join("; ")));
     }
-    checks.extend(results.matched.as_ref().map(|matched| {
+    checks.extend(results.audit.matched.as_ref().map(|matched| {
         let ages = (!matched.ages.is_empty()).then(|| {
             format!(
                 " (mean ages {})",
@@ -130,13 +132,13 @@ pub(crate) fn checks(results: &Results) -> Vec<String> {
             _ => format!("{who}, which is too few to compare."),
         }
     }));
-    checks.extend((!results.adjusted.is_empty()).then(|| {
+    checks.extend((!results.design.adjusted.is_empty()).then(|| {
         format!(
             "The linear effect of {} was taken out of every measure, inside each fold.",
-            listed(&results.adjusted, 9)
+            listed(&results.design.adjusted, 9)
         )
     }));
-    checks.extend(results.inflation.as_ref().and_then(|inflation| {
+    checks.extend(results.audit.inflation.as_ref().and_then(|inflation| {
         let [apart, mixed] = [headline(&inflation.over_subjects)?, figure(inflation.over_recordings.get(&metric)?.value)];
         let accuracy = |performance: &Performance| Some(figure(performance.get(&Metric::Accuracy)?.value));
         let accuracy = accuracy(&inflation.over_subjects).zip(accuracy(&inflation.over_recordings));
@@ -155,7 +157,7 @@ pub(crate) fn checks(results: &Results) -> Vec<String> {
 
 pub(crate) fn subgroups(results: &Results) -> Option<Table> {
     let (metrics, mean) =
-        (main_metrics(results), results.label.is_numeric().then_some("MAE of the mean"));
+        (main_metrics(results), results.cohort.label.is_numeric().then_some("MAE of the mean"));
     let row = |subgroup: &Subgroup| {
         let name = [
             Cell::text(format!("{}: {}", subgroup.by, subgroup.group)),
@@ -166,16 +168,16 @@ pub(crate) fn subgroups(results: &Results) -> Option<Table> {
             .chain(mean.map(|_| Cell::estimate(subgroup.mae_of_mean.as_ref())))
             .collect()
     };
-    (!results.subgroups.is_empty()).then(|| Table {
+    (!results.audit.subgroups.is_empty()).then(|| Table {
         caption: "Held-out figures for parts of the cohort, with 95% intervals. Small parts differ by chance alone.".into(),
         headings: headings(["Part", "Subjects"].into_iter().chain(metrics.iter().map(|metric| metric.title())).chain(mean)),
-        rows: results.subgroups.iter().map(row).collect(),
+        rows: results.audit.subgroups.iter().map(row).collect(),
     })
 }
 
 /// The saved model's figures on the test cohort, and how that cohort differs.
 pub(crate) fn external(results: &Results, external: &External) -> [Table; 2] {
-    let mut rows: Vec<Vec<Cell>> = (results.performance.iter())
+    let mut rows: Vec<Vec<Cell>> = (results.held_out.performance.iter())
         .map(|(metric, estimate)| {
             vec![
                 Cell::text(metric.title()),
@@ -184,7 +186,7 @@ pub(crate) fn external(results: &Results, external: &External) -> [Table; 2] {
             ]
         })
         .collect();
-    rows.extend(results.baselines.get("mean").map(|mean| {
+    rows.extend(results.audit.baselines.get("mean").map(|mean| {
         vec![
             Cell::text("MAE of the mean"),
             Cell::estimate(mean.performance.get(&Metric::Mae)),

@@ -17,16 +17,20 @@ fn parts(recipe: &RecipeResult) -> (&str, &str) {
 /// A table for each way of preparing the inputs, with a row for each model.
 pub(crate) fn tables(results: &Results) -> Vec<Table> {
     use Metric::*;
-    let metrics: &[Metric] = if results.label.is_numeric() {
+    let metrics: &[Metric] = if results.cohort.label.is_numeric() {
         &[Mae, Rmse, R2]
     } else {
         &[Accuracy, Sensitivity, Specificity, BalancedAccuracy, Auc, F1]
     };
     let mut groups: IndexMap<&str, Vec<Vec<Cell>>> = IndexMap::new();
-    for recipe in &results.recipes {
+    for recipe in &results.comparison.recipes {
         let (steps, model) = parts(recipe);
         let name = Cell {
-            aside: if recipe.name == results.winner { "saved".into() } else { String::new() },
+            aside: if recipe.name == results.comparison.winner {
+                "saved".into()
+            } else {
+                String::new()
+            },
             ..Cell::text(model)
         };
         let figures = metrics.iter().map(|metric| match recipe.performance.get(metric) {
@@ -44,7 +48,7 @@ pub(crate) fn tables(results: &Results) -> Vec<Table> {
             .chain(metrics.iter().map(|metric| metric.title()))
             .chain(["Times chosen"])
     };
-    let leaking = if results.leaking { " (leaking split)" } else { "" };
+    let leaking = if results.design.leaking { " (leaking split)" } else { "" };
     let table = |(steps, rows): (&str, _)| Table {
         caption: if steps.is_empty() {
             format!("With no steps{leaking}")
@@ -59,7 +63,7 @@ pub(crate) fn tables(results: &Results) -> Vec<Table> {
 
 /// How often each input was kept, with a column for each list of steps that selects.
 pub(crate) fn selection(results: &Results) -> Option<Table> {
-    let selecting = results.recipes.iter().filter(|recipe| !recipe.selected.is_empty());
+    let selecting = results.comparison.recipes.iter().filter(|recipe| !recipe.selected.is_empty());
     let by_steps: IndexMap<&str, &IndexMap<String, f64>> =
         selecting.map(|r| (parts(r).0, &r.selected)).collect();
     let shares = |input: &String| {
@@ -67,7 +71,7 @@ pub(crate) fn selection(results: &Results) -> Option<Table> {
     };
     let mut inputs: IndexSet<&String> = by_steps.values().flat_map(|kept| kept.keys()).collect();
     let ever_kept = inputs.len();
-    inputs.extend(&results.inputs);
+    inputs.extend(&results.inputs.names);
     let mut rows: Vec<(&String, Vec<f64>)> =
         inputs.into_iter().map(|input| (input, shares(input))).collect();
     rows.sort_by(|a, b| b.1.iter().sum::<f64>().total_cmp(&a.1.iter().sum()));

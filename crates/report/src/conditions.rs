@@ -1,6 +1,7 @@
 //! The conditions that could explain a result, drawn and listed.
 
-use phonara_study::{Baseline, CaseScore, ConditionPlot, Labels, Results, figure, shortened};
+use phonara_dataset::{Labels, figure, shortened};
+use phonara_study::{Baseline, CaseScore, ConditionPlot, Results};
 use plotters::prelude::*;
 
 use crate::ReportError;

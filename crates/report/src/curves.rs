@@ -1,6 +1,8 @@
 //! Plots of calibration, net benefit, learning, contributions and a person's visits.
 
-use phonara_study::{Model, Results, Screening, shortened};
+use phonara_dataset::shortened;
+use phonara_model::{Model, Screening};
+use phonara_study::Results;
 use plotters::prelude::*;
 
 use crate::ReportError;
@@ -16,15 +18,19 @@ fn line(chart: &mut Chart, index: usize, points: &[(f64, f64)]) -> Drawn {
 }
 
 fn of_classes(results: &Results) -> Vec<(String, String)> {
-    let names = results.label.curve_names();
+    let names = results.cohort.label.curve_names();
     legend(names.iter().map(String::as_str).enumerate().filter(|_| names.len() > 1))
 }
 
 pub(crate) fn calibration(results: &Results) -> Result<Plot, ReportError> {
-    let (range, titles, what) = match results.label.is_numeric() {
+    let (range, titles, what) = match results.cohort.label.is_numeric() {
         true => {
-            let all =
-                results.calibration.iter().flatten().flat_map(|bin| [bin.predicted, bin.observed]);
+            let all = results
+                .held_out
+                .calibration
+                .iter()
+                .flatten()
+                .flat_map(|bin| [bin.predicted, bin.observed]);
             (padded(all), ["Mean prediction", "Mean true value"], "predictions")
         }
         false => (
@@ -41,7 +47,7 @@ pub(crate) fn calibration(results: &Results) -> Result<Plot, ReportError> {
     };
     let svg = draw(axes, |chart| {
         guide(chart, (range.start, range.start), (range.end, range.end))?;
-        for (index, bins) in results.calibration.iter().enumerate() {
+        for (index, bins) in results.held_out.calibration.iter().enumerate() {
             line(
                 chart,
                 index,
@@ -57,8 +63,13 @@ pub(crate) fn calibration(results: &Results) -> Result<Plot, ReportError> {
 }
 
 pub(crate) fn decision(results: &Results) -> Result<Option<Plot>, ReportError> {
-    let Some(top) =
-        results.decision.iter().flatten().map(|at| at.model.max(at.everyone)).reduce(f64::max)
+    let Some(top) = results
+        .held_out
+        .decision
+        .iter()
+        .flatten()
+        .map(|at| at.model.max(at.everyone))
+        .reduce(f64::max)
     else {
         return Ok(None);
     };
@@ -70,7 +81,7 @@ pub(crate) fn decision(results: &Results) -> Result<Option<Plot>, ReportError> {
         rows: Vec::new(),
     };
     let svg = draw(axes, |chart| {
-        for (index, curve) in results.decision.iter().enumerate() {
+        for (index, curve) in results.held_out.decision.iter().enumerate() {
             let everyone = curve
                 .iter()
                 .map(|at| (at.threshold, at.everyone))
@@ -96,11 +107,12 @@ pub(crate) fn decision(results: &Results) -> Result<Option<Plot>, ReportError> {
 }
 
 pub(crate) fn learning(results: &Results) -> Result<Option<Plot>, ReportError> {
-    let (points @ [_, .., last], metric) = (&results.learning_curve[..], results.headline_metric())
+    let (points @ [_, .., last], metric) =
+        (&results.audit.learning_curve[..], results.headline_metric())
     else {
         return Ok(None);
     };
-    let mean = results.baselines.get("mean").and_then(|mean| mean.performance.get(&metric));
+    let mean = results.audit.baselines.get("mean").and_then(|mean| mean.performance.get(&metric));
     let (floor, floor_name) =
         mean.map_or((0.5, "chance"), |mean| (mean.value, "answering the mean"));
     let y = padded(points.iter().flat_map(|at| [at.estimate.low, at.estimate.high, floor]));
@@ -127,8 +139,8 @@ pub(crate) fn learning(results: &Results) -> Result<Option<Plot>, ReportError> {
 }
 
 pub(crate) fn contributions(results: &Results) -> Result<Option<Plot>, ReportError> {
-    let Some(first) = results.influential.first() else { return Ok(None) };
-    let bars = Vec::from_iter(results.influential.iter().take(MOST_BARS).rev());
+    let Some(first) = results.inputs.influential.first() else { return Ok(None) };
+    let bars = Vec::from_iter(results.inputs.influential.iter().take(MOST_BARS).rev());
     let axes = Axes {
         size: (560, 66 + 26 * bars.len() as u32),
         x: (0.0..1.05 * first.mean_contribution, "Mean size of contribution"),

@@ -50,7 +50,7 @@ struct Figure<'a> {
 /// Draws the study's report.
 pub fn render(study: &Study) -> Result<Report, ReportError> {
     let results = &study.results.shareable();
-    let mut plots = match results.label.is_numeric() {
+    let mut plots = match results.cohort.label.is_numeric() {
         true => vec![plots::predicted_against_true(study)?],
         false => vec![plots::roc(&study.curves)?, plots::scores_by_class(study)?],
     };
@@ -63,7 +63,7 @@ pub fn render(study: &Study) -> Result<Report, ReportError> {
         .into_iter()
         .flatten(),
     );
-    let comparison = match results.recipes.len() {
+    let comparison = match results.comparison.recipes.len() {
         1 => None,
         _ => Some((plots::recipes(results)?, comparison::tables(results))),
     };
@@ -80,9 +80,13 @@ pub fn render(study: &Study) -> Result<Report, ReportError> {
         losses: networks::losses(results)?,
         condition_plots: (1..)
             .zip(&study.condition_plots)
-            .map(|(number, plot)| conditions::plot(number, plot, &results.label))
+            .map(|(number, plot)| conditions::plot(number, plot, &results.cohort.label))
             .collect::<Result<_, _>>()?,
-        confounding: audit::confounding(results, results.baselines.values(), &results.performance),
+        confounding: audit::confounding(
+            results,
+            results.audit.baselines.values(),
+            &results.held_out.performance,
+        ),
         test_confounding: (results.external.iter())
             .flat_map(|test| {
                 audit::confounding(results, test.baselines.values(), &test.performance)

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use phonara_study::{Curve, LossCurve, Results, Study, shortened};
+use phonara_dataset::shortened;
+use phonara_model::LossCurve;
+use phonara_study::{Curve, Results, Study};
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
@@ -162,13 +164,13 @@ pub(crate) fn roc(curves: &[Curve]) -> Result<Plot, ReportError> {
 }
 
 pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
-    let label = &study.results.label;
+    let label = &study.results.cohort.label;
     let rows: Vec<String> = label.classes.iter().map(|class| label.describe(class)).collect();
     let (count, is_binary) = (rows.len() as f64, rows.len() == 2);
     let title = if is_binary { "Score" } else { "Score for the true class" };
     let size = (SQUARE.0, SQUARE.1.max(30 * rows.len() as u32));
     let svg = draw(Axes { size, x: (0.0..1.0, title), y: (0.0..count, ""), rows }, |chart| {
-        let line = study.results.threshold.unwrap_or(1.0 / count);
+        let line = study.results.held_out.threshold.unwrap_or(1.0 / count);
         guide(chart, (line, 0.0), (line, count))?;
         let dot = |(index, (class, score)): (usize, (f64, f64))| {
             let height = class + jitter(index);
@@ -197,7 +199,7 @@ pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
 pub(crate) fn predicted_against_true(study: &Study) -> Result<Plot, ReportError> {
     let points = truths_and_scores(study);
     let range = padded(points.iter().flat_map(|&(truth, said)| [truth, said]));
-    let title = shortened(&study.results.label.column, LONGEST_NAME);
+    let title = shortened(&study.results.cohort.label.column, LONGEST_NAME);
     let axes = Axes {
         size: SQUARE,
         x: (range.clone(), &title),
@@ -220,10 +222,12 @@ pub(crate) fn predicted_against_true(study: &Study) -> Result<Plot, ReportError>
 pub(crate) fn recipes(results: &Results) -> Result<Plot, ReportError> {
     let metric = results.headline_metric();
     let each = results
+        .comparison
         .recipes
         .iter()
         .filter_map(|r| Some((r.name.clone(), *r.performance.get(&metric)?, 0)));
     let whole = results
+        .held_out
         .performance
         .get(&metric)
         .map(|estimate| ("choosing among them".into(), *estimate, 1));
@@ -245,11 +249,11 @@ pub(crate) fn recipes(results: &Results) -> Result<Plot, ReportError> {
             Ok(())
         },
     )?;
-    let names = match results.split.has_validation() {
+    let names = match results.design.split.has_validation() {
         true => ["Each recipe, on the validation cases", "The winner, on the test cases"],
         false => ["Each recipe by itself", "The recipe chosen on inner folds: the study's result"],
     };
-    let leaking = if results.leaking { " The split leaks." } else { "" };
+    let leaking = if results.design.leaking { " The split leaks." } else { "" };
     let caption = format!("{} of every recipe, with its 95% interval.{leaking}", metric.title());
     Ok(Plot { name: "recipes".into(), svg, caption, legend: legend(names.into_iter().enumerate()) })
 }
@@ -286,6 +290,8 @@ pub(crate) fn losses(
         name: format!("losses-{number}"),
         svg,
         caption,
-        legend: legend(["Learned from", "Held-out training subjects"].into_iter().enumerate()),
+        legend: legend(
+            ["LearningPoint from", "Held-out training subjects"].into_iter().enumerate(),
+        ),
     })
 }

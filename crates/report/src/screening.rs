@@ -2,7 +2,8 @@
 
 use askama::Template;
 use indexmap::IndexMap;
-use phonara_study::{Driver, Model, NOT_A_DIAGNOSIS, Screening, figure};
+use phonara_dataset::figure;
+use phonara_model::{Driver, Model, NOT_A_DIAGNOSIS, Screening};
 
 use crate::plots::Plot;
 use crate::tables::{Cell, Table};

@@ -1,7 +1,8 @@
 //! The report's tables, as text ready to be laid out.
 
+use phonara_dataset::figure;
 use phonara_evaluate::{Estimate, Metric};
-use phonara_study::{Influence, Results, figure};
+use phonara_study::{Influence, Results};
 
 /// A table whose first column names its rows.
 pub(crate) struct Table {
@@ -41,23 +42,26 @@ impl Cell {
 
 pub(crate) fn performance(results: &Results) -> Table {
     let mut headings = vec![String::new(), "Model".into()];
-    headings.extend(results.baselines.values().map(|baseline| format!("Only {}", baseline.knows)));
+    headings.extend(
+        results.audit.baselines.values().map(|baseline| format!("Only {}", baseline.knows)),
+    );
     let row = |(metric, estimate): (&Metric, &Estimate)| {
         let baselines =
-            results.baselines.values().map(|b| Cell::estimate(b.performance.get(metric)));
+            results.audit.baselines.values().map(|b| Cell::estimate(b.performance.get(metric)));
         [Cell::text(metric.title()), Cell::estimate(Some(estimate))]
             .into_iter()
             .chain(baselines)
             .collect()
     };
-    let rows = results.performance.iter().map(row).collect();
+    let rows = results.held_out.performance.iter().map(row).collect();
     let caption =
         format!("Held-out figures from {}, with 95% intervals.", results.split_description());
     Table { caption, headings, rows }
 }
 
 pub(crate) fn confusion(results: &Results) -> Option<Table> {
-    let classes = || results.label.classes.iter().map(|class| results.label.describe(class));
+    let classes =
+        || results.cohort.label.classes.iter().map(|class| results.cohort.label.describe(class));
     let row = |(class, counts): (String, &Vec<f64>)| {
         let total: f64 = counts.iter().sum();
         let cell = |count: &f64| {
@@ -70,24 +74,24 @@ pub(crate) fn confusion(results: &Results) -> Option<Table> {
         };
         std::iter::once(Cell::text(format!("Is {class}"))).chain(counts.iter().map(cell)).collect()
     };
-    let averaged = if results.repeats > 1 { ", averaged over the repeats" } else { "" };
-    (!results.label.is_numeric()).then(|| Table {
+    let averaged = if results.design.repeats > 1 { ", averaged over the repeats" } else { "" };
+    (!results.cohort.label.is_numeric()).then(|| Table {
         caption: format!(
             "Confusion matrix: held-out cases by their true class and the model's call{averaged}."
         ),
         headings: std::iter::once(String::new())
             .chain(classes().map(|class| format!("Called {class}")))
             .collect(),
-        rows: classes().zip(&results.confusion).map(row).collect(),
+        rows: classes().zip(&results.held_out.confusion).map(row).collect(),
     })
 }
 
 pub(crate) fn influence(results: &Results) -> Option<Table> {
     let row = |found: &Influence| {
-        let class = found.effect_class.as_ref().filter(|_| results.label.classes.len() > 2);
+        let class = found.effect_class.as_ref().filter(|_| results.cohort.label.classes.len() > 2);
         vec![
             Cell {
-                aside: class.map_or(String::new(), |class| results.label.describe(class)),
+                aside: class.map_or(String::new(), |class| results.cohort.label.describe(class)),
                 ..Cell::text(&found.input)
             },
             Cell::text(figure(found.mean_contribution)),
@@ -95,14 +99,14 @@ pub(crate) fn influence(results: &Results) -> Option<Table> {
             Cell::share(found.stability),
         ]
     };
-    let (effect, meaning) = match results.label.classes.len() {
+    let (effect, meaning) = match results.cohort.label.classes.len() {
         0 => ("Correlation", "with the label"),
         2 => ("Hedges' g", "of patients against controls"),
         _ => ("Hedges' g", "of the class named against the others"),
     };
-    (!results.influential.is_empty()).then(|| Table {
+    (!results.inputs.influential.is_empty()).then(|| Table {
         caption: format!("{effect} {meaning} is over subjects, with a 95% interval that does not allow for having picked these inputs. Stability is the share of folds with the input among their ten leading ones."),
         headings: ["Input", "Contribution", effect, "Stability"].map(String::from).into(),
-        rows: results.influential.iter().take(12).map(row).collect(),
+        rows: results.inputs.influential.iter().take(12).map(row).collect(),
     })
 }

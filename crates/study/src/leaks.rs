@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 
 use phonara_acoustics::stats::quantile;
+use phonara_dataset::{Feature, Source};
 use phonara_evaluate::Design;
 use phonara_learn::{Matrix, Target, correlation, focal_classes};
 use rayon::prelude::*;
 
-use crate::features::{Feature, Source};
-
-/// A column that matches the classes this well is a copy of them with a few slips.
+/// A column that matches the classes this well is a copy of them with a few typos.
 const COPY_AGREEMENT: f64 = 0.9;
 /// The difference between classes in the share of gaps at which the gaps are the label.
 const GAP_DIFFERENCE: f64 = 0.5;

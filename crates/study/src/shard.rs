@@ -1,61 +1,30 @@
-//! One of several parts of a batch, each of which a machine of its own can do.
+//! One machine's share of a study's measuring.
 
-use std::fmt;
-use std::str::FromStr;
+use phonara_dataset::{Manifest, Notes, Progress, Result, Shard};
+use phonara_extract::ShardOutcome;
+use phonara_model::Recipe;
 
-use serde::{Deserialize, Serialize};
+use crate::cohort::Enrolled;
+use crate::output::WorkFolders;
+use crate::settings::{Resolved, Settings};
 
-/// Part I of N, written `I/N` and counted from 1. The default is the whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Shard {
-    pub(crate) number: usize,
-    pub(crate) count: usize,
-}
-
-impl Shard {
-    /// Things are dealt out in turn, so that a table sorted by site or length still divides evenly.
-    pub(crate) fn has(self, place: usize) -> bool {
-        place % self.count == self.number - 1
+/// Transcribes, measures and embeds a share of a study's subjects into `folders`, where the study finds them.
+pub fn measure_shard(
+    settings: &Settings,
+    folders: &WorkFolders,
+    shard: Shard,
+    progress: &dyn Progress,
+) -> Result<ShardOutcome> {
+    let Resolved { cohort, extraction, recipes, .. } = settings.resolve(Some(folders))?;
+    let (notes, mut method) = (&mut Notes::new(progress), extraction.method()?);
+    let Manifest { table, roles, mut recordings, .. } = Enrolled::read(cohort, notes)?.manifest;
+    if roles.files().is_none() {
+        return Err(table
+            .error("the table names no audio or transcripts to share out", "run the study whole"));
     }
-}
-
-impl Default for Shard {
-    fn default() -> Self {
-        Self { number: 1, count: 1 }
+    let outcome = extraction.measure_shard(&mut recordings, &mut method, shard, notes)?;
+    if let Some(encoders) = Recipe::download(&recipes, extraction.device, notes)? {
+        encoders.embed(extraction.of_cases(&recordings, &[], Some(&method), progress))?;
     }
-}
-
-impl FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let numbers = text
-            .split_once('/')
-            .map(|pair| <[&str; 2]>::from(pair).map(|part| part.trim().parse()));
-        match numbers {
-            Some([Ok(number @ 1..), Ok(count)]) if number <= count => Ok(Self { number, count }),
-            _ => Err(format!("a shard is I/N with I from 1 to N, such as 3/20, not \"{text}\"")),
-        }
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.number, self.count)
-    }
-}
-
-impl TryFrom<String> for Shard {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<Shard> for String {
-    fn from(shard: Shard) -> Self {
-        shard.to_string()
-    }
+    Ok(outcome)
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// A stretch of a recording, in seconds from its start.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct Span {
     /// Where it begins.
     pub start: f64,
@@ -91,7 +91,7 @@ pub enum Mark {
 }
 
 /// One word as it was spoken.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Word {
     /// Its spelling, without punctuation.
     pub text: String,

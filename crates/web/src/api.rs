@@ -10,12 +10,12 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use phonara_audio::Source;
-use phonara_study::{
-    Cell, Collection, Input, Model, NOT_A_DIAGNOSIS, ScreenOptions, Screening, Silent, Take,
-};
+use phonara_dataset::{Cell, Input, Silent};
+use phonara_model::{Model, NOT_A_DIAGNOSIS, ScreenOptions, Screening};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::collection::{Collection, Take};
 use crate::intake::{Intake, MOST_BYTES};
 use crate::problem::Problem;
 use crate::session::{ASKED, Session};

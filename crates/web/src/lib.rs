@@ -1,10 +1,11 @@
 //! The recording page, and the JSON API behind it.
 //!
 //! [`Server::bind`] checks the [`Options`] and takes the port, and [`Server::run`] serves until Ctrl-C.
-//! Uploads stay in memory, and reach the disk only through a [`Collection`](phonara_study::Collection).
+//! Uploads stay in memory, and reach the disk only through a [`Collection`].
 
 mod access;
 mod api;
+mod collection;
 mod intake;
 mod page;
 mod problem;
@@ -15,6 +16,7 @@ mod take;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+pub use collection::{Collection, Take};
 pub use server::Server;
 
 /// What to serve, and to whom.
@@ -49,7 +51,7 @@ pub struct Options {
 pub enum ServeError {
     /// The options, the model, the protocol or the folder is wrong.
     #[error(transparent)]
-    Study(#[from] phonara_study::StudyError),
+    Study(#[from] phonara_dataset::StudyError),
     /// The system would not do something.
     #[error("cannot {action}: {source}")]
     System {
@@ -62,7 +64,7 @@ pub enum ServeError {
 
 impl ServeError {
     fn usage(problem: impl ToString) -> Self {
-        phonara_study::StudyError::Usage(problem.to_string()).into()
+        phonara_dataset::StudyError::Usage(problem.to_string()).into()
     }
 
     fn system<E>(action: impl ToString) -> impl FnOnce(E) -> Self

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::rejection::QueryRejection;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use phonara_study::StudyError;
+use phonara_dataset::StudyError;
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]

@@ -12,12 +12,12 @@ use axum_server::accept::NoDelayAcceptor;
 use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use phonara_study::Collection;
 use phonara_workers::Workers;
 use tokio::runtime::Runtime;
 
 use crate::access::{Access, guard};
 use crate::api::Service;
+use crate::collection::Collection;
 use crate::intake::Intake;
 use crate::problem::Problem;
 use crate::session::Session;
@@ -64,7 +64,7 @@ impl Server {
             Ok::<_, std::io::Error>((listener.local_addr()?.port(), listener))
         };
         let (port, listener) = listen().map_err(ServeError::system(format!(
-            "listen on {} (--port picks another port)",
+            "listen on {} (`port=` picks another port)",
             options.address
         )))?;
         let named = options.names.iter().map(|name| format!("{name}:{port}"));

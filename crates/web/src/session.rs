@@ -4,10 +4,12 @@ use std::path::Path;
 
 use axum::body::Bytes;
 use phonara_acoustics::TaskKind;
-use phonara_study::{Collection, Model, ScreenOptions, StudyError, listed, read_protocol};
+use phonara_dataset::{StudyError, listed, read_protocol};
+use phonara_model::{Model, ScreenOptions};
 use phonara_transcript::{Protocol, Task};
 use serde::Serialize;
 
+use crate::collection::Collection;
 use crate::problem::Problem;
 use crate::{Options, ServeError};
 
@@ -144,7 +146,7 @@ fn usual_task(name: &str) -> Result<Task, ServeError> {
     let task =
         built_in.find_map(|protocol| protocol.task(&usual).cloned()).filter(|_| !is_other_vowel);
     task.map(|task| Task { name: name.into(), ..task }).ok_or_else(|| {
-        ServeError::usage(format!("the model does not say what was asked in its task {name}; give the prompts with --protocol"))
+        ServeError::usage(format!("the model does not say what was asked in its task {name}; give the prompts with `protocol=`"))
     })
 }
 

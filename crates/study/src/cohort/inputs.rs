@@ -1,34 +1,32 @@
 //! Which of a table's columns a model may see.
 
 use phonara_acoustics::TaskKind;
+use phonara_dataset::{
+    CaseUnit, Covariate, Feature, Manifest, Notes, Numbers, Result, RowLabels, Source, StudyError,
+    all_families, feature_matrix, key, listed, quoted,
+};
 use phonara_evaluate::Design;
+use phonara_model::{Finding, FindingCode};
 use rayon::prelude::*;
 
-use super::suspects::{self, Trust};
-use crate::error::{Result, StudyError};
-use crate::features::{self, Feature, Source};
-use crate::input::{Covariate, Manifest, RowLabels};
+use super::suspects;
+use super::suspects::Trust;
 use crate::leaks::label_leaks;
-use crate::measuring::all_families;
-use crate::progress::Notes;
-use crate::results::{Finding, FindingCode, NotInput};
-use crate::settings::CaseUnit;
-use crate::table::Numbers;
-use crate::wording::{key, listed, quoted};
+use crate::results::NotInput;
 
-pub(super) struct Choice {
+pub(super) struct InputColumns {
     /// The table's own measures, which are averaged task by task.
     measures: Vec<String>,
-    /// What `--use` added, which is averaged over a whole case.
+    /// What `use` added, which is averaged over a whole case.
     used: Vec<Source>,
-    /// What `--adjust` named.
+    /// What `adjust` named.
     pub adjusted: Vec<Source>,
     pub not_inputs: Vec<NotInput>,
     /// Those of them that are audited though their names do not say what they are.
     pub other_conditions: Vec<String>,
 }
 
-impl Choice {
+impl InputColumns {
     pub fn new(
         manifest: &Manifest,
         labels: &RowLabels,
@@ -44,9 +42,9 @@ impl Choice {
             other_conditions: Vec::new(),
         };
         let mut settled = roles.taken.clone();
-        let named = [("--use", used), ("--adjust", adjusted)].into_iter();
-        for (flag, name) in
-            named.flat_map(|(flag, names)| names.iter().map(move |name| (flag, name)))
+        let named = [("`use=`", used), ("`adjust=`", adjusted)].into_iter();
+        for (setting, name) in
+            named.flat_map(|(setting, names)| names.iter().map(move |name| (setting, name)))
         {
             // "sex" also finds a column called "gender", and "age" one called "Age (years)".
             let kind = Covariate::of_name(name).filter(|_| ["age", "sex"].contains(&&*key(name)));
@@ -56,17 +54,18 @@ impl Choice {
                     .iter()
                     .position(|column| kind.is_some() && Covariate::of_name(&column.name) == kind)
             };
-            let column = table.require(name, flag).or_else(|error| alike().ok_or(error))?;
+            let column = table.require(name, setting).or_else(|error| alike().ok_or(error))?;
             let sources = Source::all_of(table, column)?;
             if sources.is_empty() || settled.contains(&column) {
                 let problem = format!(
-                    "{flag} names {}, which is free text, ignored, named twice or has another role",
+                    "{setting} names {}, which is free text, ignored, named twice or has another role",
                     quoted(name)
                 );
                 return Err(table.error(problem, "name a column of numbers or of a few categories"));
             }
             settled.push(column);
-            if flag == "--use" { &mut choice.used } else { &mut choice.adjusted }.extend(sources);
+            if setting == "`use=`" { &mut choice.used } else { &mut choice.adjusted }
+                .extend(sources);
         }
         let others: Vec<usize> =
             (0..table.columns.len()).filter(|column| !settled.contains(column)).collect();
@@ -117,9 +116,9 @@ impl Choice {
     ) -> Result<Vec<Finding>> {
         let features = Vec::from_iter(self.voice_sources().into_iter().map(Feature::of_any_task));
         let (columns, names) =
-            (features::matrix(&features, manifest, cases)?, std::mem::take(&mut self.measures));
+            (feature_matrix(&features, manifest, cases)?, std::mem::take(&mut self.measures));
         // A mean over takes would turn whole numbers into fractions.
-        let rows = features::matrix(&features, manifest, &manifest.cases(CaseUnit::Recording))?;
+        let rows = feature_matrix(&features, manifest, &manifest.cases(CaseUnit::Recording))?;
         let trust = suspects::trust(&names, rows.columns());
         let are_measures = Vec::from_iter(trust.iter().map(|&level| level != Trust::None));
         let leaks = label_leaks(&columns, &are_measures, design);
@@ -147,13 +146,13 @@ impl Choice {
         }
         if !announced.is_empty() {
             notes.share(format!(
-                "Taken as measures of speech, though their names do not say so, and each predicts the label: {}. --ignore drops any that is not one.",
+                "Taken as measures of speech, though their names do not say so, and each predicts the label: {}. `ignore=` drops any that is not one.",
                 listed(announced, 8)
             ));
         }
         let finding = |(names, why): (Vec<String>, &str)| {
             let message = format!(
-                "Left out because {why}: {}. If such a column is a true voice measure, name it in --use.",
+                "Left out because {why}: {}. If such a column is a true voice measure, name it in `use=`.",
                 listed(&names, 6)
             );
             (!names.is_empty()).then_some(Finding { code: FindingCode::LabelLeak, message })
@@ -198,7 +197,7 @@ impl Choice {
             .not_inputs
             .iter()
             .map(|column| format!("{} ({})", quoted(&column.column), column.reason));
-        let remedy = "name a column of files with --audio or --transcript, or their folder with --audio-dir; or add columns of measures, or allow a column with --use";
+        let remedy = "name a column of files with `audio=` or `transcript=`, or their folder with `audio_dir=`; or add columns of measures, or allow a column with `use=`";
         manifest.table.error(
             format!("there is nothing for a model to learn from; left out: {}", listed(reasons, 8)),
             remedy,

@@ -1,16 +1,14 @@
 //! Which recordings are in a study, and how they make up its cases.
 
 use phonara_acoustics::TaskKind;
+use phonara_dataset::{
+    CaseUnit, Cause, Exclusion, Feature, Manifest, Notes, Result, RowLabels, Source, StudyError,
+    exclude, feature_matrix, listed, quoted,
+};
 use phonara_evaluate::{Design, Plan, Split, SplitError};
+use phonara_model::{Finding, FindingCode};
 
-use crate::error::{Result, StudyError};
-use crate::features::{self, Feature, Source};
-use crate::input::{Manifest, RowLabels, exclude};
 use crate::leaks;
-use crate::progress::Notes;
-use crate::results::{Cause, Exclusion, Finding, FindingCode};
-use crate::settings::CaseUnit;
-use crate::wording::{listed, quoted};
 
 /// Subjects are the cases unless the user or the labels say otherwise.
 pub(crate) fn case_unit(
@@ -43,7 +41,7 @@ pub(crate) fn case_unit(
                 "subject {subject} is {here} here, and {there} in {}",
                 manifest.recordings[first].name
             );
-            let remedy = "correct the label or the id; if a person's label does vary, add a visit column or give --case recording";
+            let remedy = "correct the label or the id; if a person's label does vary, add a visit column or give `case=recording`";
             Err(StudyError::at(manifest.table.place(recording.row), problem, remedy))
         }
     }
@@ -76,7 +74,7 @@ fn too_few(
     let split = if plan.split == Split::Cv {
         format!("{needed} folds need")
     } else {
-        format!("--split {} needs", plan.split)
+        format!("`split={}` needs", plan.split)
     };
     let mut problem = match class {
         Some(class) => format!(
@@ -108,7 +106,7 @@ fn too_few(
         }
         _ if available >= 2 => manifest.table.error(
             problem,
-            format!("add subjects, or give --split cv --folds {available} or --split loso"),
+            format!("add subjects, or give `split=cv` `folds={available}` or `split=loso`"),
         ),
         _ => manifest
             .table
@@ -140,7 +138,7 @@ pub(super) fn drop_empty_rows_and_copies(
     if voice.is_empty() {
         return Ok(None);
     }
-    let rows = features::matrix(voice, manifest, &manifest.cases(CaseUnit::Recording))?;
+    let rows = feature_matrix(voice, manifest, &manifest.cases(CaseUnit::Recording))?;
     let Manifest { recordings, subject_names, .. } = manifest;
     let owners: Vec<usize> = recordings.iter().map(|recording| recording.subject.0).collect();
     let is_empty = |row: usize| rows.row(row).all(f64::is_nan);

@@ -1,66 +1,23 @@
 //! The cases of a study: who they are, their labels, and what a recipe may know of them.
 
-mod conditions;
 mod enrolled;
 mod inputs;
 mod membership;
 mod suspects;
-mod takes;
 
-pub(crate) use conditions::{
-    Access, BACKGROUND, Condition, DECAY, Values, conditions_in_table, conditions_of, first_of,
+use phonara_dataset::{
+    CaseUnit, Condition, Covariate, Exclusion, Feature, Manifest, Notes, Result, RowLabels, Values,
+    conditions_in_table, conditions_of, feature_matrix, first_of,
 };
-use enrolled::Enrolled;
-pub use enrolled::{ShardOutcome, measure_shard};
-pub(crate) use membership::case_unit;
 use phonara_evaluate::Design;
+use phonara_extract::{Extraction, Method};
 use phonara_learn::Matrix;
-pub(crate) use takes::UnevenTakes;
+use phonara_model::{Finding, Inputs, TrainingData, UnevenTakes};
 
-use crate::error::Result;
-use crate::features::{self, Feature};
-use crate::input::{Covariate, Manifest, RowLabels};
-use crate::measuring::Method;
-use crate::networks::Library;
-use crate::output::Keep;
-use crate::progress::Notes;
-use crate::results::{Exclusion, Finding, NotInput};
-use crate::settings::{CaseUnit, Checked, Settings};
-
-/// The cases that a recipe learns from or scores. It sees them only through this.
-#[derive(Clone, Copy)]
-pub(crate) struct Cases<'a> {
-    pub everyone: &'a Design,
-    pub measures: &'a Matrix,
-    /// The takes behind them, where cases have unequal numbers.
-    pub takes: Option<&'a UnevenTakes>,
-    /// How many of their last columns are covariates, to be taken out of the others.
-    pub adjusted: usize,
-    /// What networks read of everyone, if the study has any.
-    pub library: Option<&'a Library<'a>>,
-    /// In rising order.
-    pub members: &'a [usize],
-}
-
-impl Cases<'_> {
-    /// Their subjects and labels.
-    pub fn design(&self) -> Design {
-        self.everyone.take(self.members)
-    }
-
-    /// Their measures, with a column for each task and measure.
-    pub fn measures(&self) -> Matrix {
-        self.measures.take_rows(self.members)
-    }
-
-    /// The same, with nothing in them that tells the label by how much of a case there is.
-    pub fn training_measures(&self, seed: u64) -> Matrix {
-        match self.takes {
-            Some(takes) => takes.level(self.measures(), self.members, &self.design(), seed),
-            None => self.measures(),
-        }
-    }
-}
+pub(crate) use self::enrolled::Enrolled;
+pub(crate) use self::membership::case_unit;
+use crate::results::NotInput;
+use crate::settings::CohortSettings;
 
 /// An input that fewer cases have teaches nothing, and a model would hold their values.
 const FEWEST_KNOWN: usize = 3;
@@ -100,16 +57,26 @@ impl Cohort {
         indexmap::IndexSet::<&str>::from_iter(columns).into_iter().map(String::from).collect()
     }
 
+    pub fn inputs(&self) -> Inputs<'_> {
+        Inputs { measures: &self.measures, takes: Some(&self.takes), adjusted: self.adjusted }
+    }
+
+    pub fn training_data(&self) -> TrainingData<'_> {
+        let Self { manifest, features, measures, design, conditions, .. } = self;
+        let (label, case, method) = (&self.labels.labels, self.unit, self.method.as_ref());
+        TrainingData { manifest, label, case, method, features, measures, design, conditions }
+    }
+
     pub fn gather(
-        settings: &Settings,
-        checked: &Checked,
-        keep: Option<&Keep>,
+        settings: CohortSettings,
+        extraction: Extraction,
         notes: &mut Notes,
     ) -> Result<Self> {
-        let mut enrolled = Enrolled::read(settings, checked, notes)?;
-        let method = enrolled.measure(settings, keep, notes)?;
-        let Enrolled { mut manifest, labels, unit, mut choice, mut excluded, .. } = enrolled;
-        let (plan, mut findings) = (checked.plan, Vec::new());
+        let method = extraction.method()?;
+        let Enrolled { mut manifest, labels, unit, mut choice, mut excluded } =
+            Enrolled::read(settings, notes)?;
+        let method = extraction.measure(&mut manifest, &mut excluded, method, notes)?;
+        let (plan, mut findings) = (settings.plan, Vec::new());
         let voice = membership::voice_of(&manifest, choice.voice_sources());
         findings.extend(membership::drop_empty_rows_and_copies(
             &mut manifest,
@@ -136,7 +103,7 @@ impl Cohort {
         findings.extend(choice.drop_leaks(&manifest, &cases, &design, notes)?);
         let voice = membership::voice_of(&manifest, choice.voice_sources());
         let candidates = choice.features(&manifest);
-        let all = features::matrix(&candidates, &manifest, &cases)?;
+        let all = feature_matrix(&candidates, &manifest, &cases)?;
         let known = |column: usize| all.column(column).iter().filter(|x| !x.is_nan()).count();
         let kept = Vec::from_iter((0..all.width()).filter(|&column| known(column) >= FEWEST_KNOWN));
         let adjusted =

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
+use phonara_dataset::{
+    Covariate, Manifest, RowLabels, folded, is_control_name, is_measure_name, is_role_name, key,
+    plain_words,
+};
 use phonara_evaluate::Design;
 use phonara_learn::{Target, correlation};
-
-use crate::input::{
-    Covariate, Manifest, RowLabels, is_control_name, is_measure_name, is_role_name,
-};
-use crate::wording::{folded, key, plain_words};
 
 /// This many columns that differ only in their numbers are one program's output.
 const FEWEST_IN_A_SERIES: usize = 3;

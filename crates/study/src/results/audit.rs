@@ -1,10 +1,11 @@
 //! The parts of a study's results that test the headline.
 
 use indexmap::IndexMap;
+use phonara_dataset::Exclusion;
 use phonara_evaluate::{Estimate, Performance};
 use serde::Serialize;
 
-use super::{Baseline, Exclusion};
+use super::baselines::Baseline;
 
 /// One row of the cohort table.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -74,7 +75,7 @@ pub struct Subgroup {
 
 /// A point of the learning curve.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Learned {
+pub struct LearningPoint {
     /// The mean number of subjects that were trained on.
     pub subjects: f64,
     /// The headline metric on others.

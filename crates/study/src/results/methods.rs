@@ -1,41 +1,40 @@
 //! A study's methods, as a paragraph for a paper.
 
+use phonara_dataset::{CaseUnit, figure, listed};
 use phonara_evaluate::Split;
+use phonara_extract::Method;
 
-use super::{PermutationMethod, Results};
-use crate::measuring::Method;
-use crate::settings::CaseUnit;
-use crate::wording::{figure, listed};
+use super::evaluation::{Evaluation, PermutationMethod};
 
-impl Results {
+impl Evaluation {
     pub(crate) fn describe_methods(&self, method: Option<&Method>, inner_folds: usize) -> String {
         let left_out = match self.excluded.len() {
             0 => "No recording was left out.".into(),
             count => format!(
                 "Of {} recordings given, {count} were left out for the reasons listed.",
-                self.recordings + count
+                self.cohort.recordings + count
             ),
         };
-        let case = match self.case {
+        let case = match self.cohort.case {
             CaseUnit::Subject => {
                 "A case was a subject's visit, with its recordings of a task averaged."
             }
             CaseUnit::Recording => "Each recording was a case.",
         };
-        let adjusted = (!self.adjusted.is_empty()).then(|| {
+        let adjusted = (!self.design.adjusted.is_empty()).then(|| {
             format!(
                 "The linear effect of {} was removed within each training fold from each measure that had no one value in over a fifth of the cases.",
-                listed(&self.adjusted, 9)
+                listed(&self.design.adjusted, 9)
             )
         });
         let sentences = [
-            format!("The analysis used Phonara {}, with seed {}.", self.phonara, self.seed),
-            format!("The cohort was {}, and the outcome was \"{}\".", self.cohort_description(), self.label.column),
+            format!("The analysis used Phonara {}, with seed {}.", env!("CARGO_PKG_VERSION"), self.design.seed),
+            format!("The cohort was {}, and the outcome was \"{}\".", self.cohort_description(), self.cohort.label.column),
             left_out,
             "All available data were used, with no sample size calculation.".into(),
             method.map_or("The predictors were measures made beforehand by other software.".into(), measuring),
             case.into(),
-            format!("There were {} inputs, and {}% of the measures' values were missing; any filling in was learned from training cases, whose classes were levelled in takes and missing values where those differed.", self.inputs.len(), figure(100.0 * self.missing_share)),
+            format!("There were {} inputs, and {}% of the measures' values were missing; any filling in was learned from training cases, whose classes were levelled in takes and missing values where those differed.", self.inputs.names.len(), figure(100.0 * self.cohort.missing_share)),
             adjusted.unwrap_or_default(),
             self.modelling(inner_folds),
             self.evaluation(),
@@ -49,13 +48,13 @@ impl Results {
     }
 
     fn modelling(&self, inner_folds: usize) -> String {
-        let recipe = match self.winner.as_str() {
+        let recipe = match self.comparison.winner.as_str() {
             "default" => {
                 "default (the mean of a penalised linear model and shallow boosted trees, on rank-normalised inputs, with subjects and classes weighted equally)"
             }
             other => other,
         };
-        let mut text = match (self.recipes.len(), self.split.has_validation()) {
+        let mut text = match (self.comparison.recipes.len(), self.design.split.has_validation()) {
             (1, _) => format!("The model was {recipe}, with no tuning."),
             (count, true) => format!(
                 "Among {count} recipes, one was chosen on the validation cases; the final one was {recipe}."
@@ -64,16 +63,16 @@ impl Results {
                 "Among {count} recipes, one was chosen in each fold on {inner_folds} inner folds of its training subjects; the final one was {recipe}."
             ),
         };
-        if !self.label.is_numeric() && !self.leaking {
+        if !self.cohort.label.is_numeric() && !self.design.leaking {
             text += " Calibration (Platt's scaling) and the decision threshold of the best balanced accuracy were learned from held-out scores of training subjects.";
         }
-        text + &self.threshold.map_or(String::new(), |score| {
+        text + &self.held_out.threshold.map_or(String::new(), |score| {
             format!(" The final threshold was a score of {}.", figure(score))
         })
     }
 
     fn audit(&self) -> String {
-        let conditions = self.baselines.values().flat_map(|baseline| &baseline.conditions);
+        let conditions = self.audit.baselines.values().flat_map(|baseline| &baseline.conditions);
         match Vec::from_iter(conditions.map(|condition| &condition.name)) {
             names if names.is_empty() => {
                 "No known condition varied, so confounding was not tested.".into()
@@ -86,14 +85,14 @@ impl Results {
     }
 
     fn evaluation(&self) -> String {
-        let pairs = match (self.label.is_numeric(), self.split) {
+        let pairs = match (self.cohort.label.is_numeric(), self.design.split) {
             (true, _) => "",
             (_, Split::Loso) => {
                 " The AUC pooled the folds' scores, after each one's training prior was removed."
             }
             _ => " The AUC compared pairs of cases within folds.",
         };
-        let test = match self.permutation_method {
+        let test = match self.held_out.permutation_method {
             Some(PermutationMethod::Refitted) => {
                 "Chance was tested by rerunning the whole procedure on labels permuted over subjects."
             }

@@ -18,17 +18,19 @@ pub(crate) fn without_folders(text: &str) -> String {
 impl Results {
     /// A copy that names no person and no folder. A recording that was left out keeps only its cause.
     pub fn shareable(&self) -> Self {
-        let mut results = Self { notes: self.shareable_notes.clone(), ..self.clone() };
+        let mut copy = Self { notes: self.shareable_notes.clone(), ..self.clone() };
+        let results = &mut copy.evaluation;
         let of_test = results.external.iter_mut().flat_map(|test| &mut test.excluded);
         for exclusion in results.excluded.iter_mut().chain(of_test) {
             (exclusion.input, exclusion.reason) = Default::default();
         }
         // A pretrained model's name can be its folder.
-        let mut texts = vec![&mut results.winner, &mut results.methods];
-        texts.extend(&mut results.inputs);
-        texts.extend(results.inflation.as_mut().map(|inflation| &mut inflation.recipe));
-        texts.extend(results.cohort.iter_mut().filter_map(|row| row.level.as_mut()));
-        texts.extend(results.subgroups.iter_mut().map(|subgroup| &mut subgroup.group));
+        let mut texts = vec![&mut results.comparison.winner, &mut copy.methods];
+        texts.extend(&mut results.inputs.names);
+        texts.extend(results.audit.inflation.as_mut().map(|inflation| &mut inflation.recipe));
+        texts
+            .extend(results.cohort.characteristics.iter_mut().filter_map(|row| row.level.as_mut()));
+        texts.extend(results.audit.subgroups.iter_mut().map(|subgroup| &mut subgroup.group));
         texts.extend(
             results
                 .external
@@ -36,12 +38,12 @@ impl Results {
                 .flat_map(|test| &mut test.differences)
                 .map(|shift| &mut shift.name),
         );
-        for recipe in &mut results.recipes {
+        for recipe in &mut results.comparison.recipes {
             texts.extend([&mut recipe.name].into_iter().chain(&mut recipe.problem));
             texts.extend(recipe.losses.iter_mut().map(|loss| &mut loss.network));
         }
         texts.into_iter().for_each(|text| *text = without_folders(text));
-        results
+        copy
     }
 }
 

@@ -1,123 +1,193 @@
-//! A study's evaluation, put together as its results.
+//! A study's cross-validation, put together as its evaluation.
 
-use phonara_evaluate::{HeldOut, Performance, Scorer};
+use std::path::Path;
 
-use super::confounding::Baselines;
+use phonara_dataset::{Progress, Result, names_of};
+use phonara_evaluate::{Calibration, Fold, HeldOut, Performance, Scorer};
+use phonara_model::{Failure, Fitted, Model, Recipe};
+
+use super::baselines::FoldScores;
+use super::checkpoints::run_folds;
+use super::condition_plots::ConditionPlot;
+use super::confounding::{Audit, Baselines};
 use super::explanations::Explained;
 use super::procedure::{FoldOutcome, Procedure};
 use super::refits::Refits;
-use super::{Curve, comparison, description, matching, subgroups, unchecked};
+use super::{
+    comparison, condition_plots, description, matching, permutation, subgroups, unchecked,
+};
 use crate::cohort::Cohort;
-use crate::error::Result;
-use crate::features::names_of;
-use crate::networks::Library;
-use crate::recipe::Recipe;
-use crate::results::{PermutationMethod, Results};
+use crate::results::{
+    AuditResults, CohortSummary, Comparison, Evaluation, External, HeldOutResults, InputSummary,
+    PermutationMethod, StudyDesign,
+};
 
-const RESULTS_FORMAT: u32 = 1;
 const ROC_STEPS: usize = 200;
 /// A calibration curve has a point for about this many cases, and from four to ten points.
 const CASES_A_BIN: usize = 15;
 
-pub(super) struct Evaluation<'a> {
-    pub cohort: &'a Cohort,
-    pub procedure: Procedure<'a>,
-    pub outcomes: &'a [FoldOutcome],
-    /// Each fold's test scores.
-    pub held_out: &'a [HeldOut],
-    pub performance: &'a Performance,
-    pub baselines: &'a Baselines,
-    pub winner: &'a Recipe,
+/// A receiver operating characteristic.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Curve {
+    /// Whose it is.
+    pub name: String,
+    /// Whether it is a baseline's.
+    pub is_baseline: bool,
+    /// Sensitivity at even steps of the false positive rate, from 0 to 1.
+    pub sensitivity: Vec<f64>,
 }
 
-impl Evaluation<'_> {
-    pub fn scorer(&self) -> Scorer<'_> {
-        Scorer::new(&self.cohort.design, self.held_out, self.procedure.plan.split)
-    }
+pub(crate) struct CrossValidation<'a> {
+    cohort: &'a Cohort,
+    procedure: Procedure<'a>,
+    outcomes: Vec<FoldOutcome>,
+    /// Each fold's test scores.
+    pub held_out: Vec<HeldOut>,
+    performance: Performance,
+    permutation: Option<(f64, PermutationMethod)>,
+    baselines: Baselines,
+    /// The place of the saved model's recipe.
+    winner: usize,
+}
 
-    fn baseline(&self, name: &str) -> Option<&[HeldOut]> {
-        self.baselines.get(name).map(|(_, held_out)| &held_out[..])
-    }
-
-    /// All but what needs the saved model or another cohort, and the conclusions.
-    pub fn results(
-        &self,
-        explained: Option<&Explained>,
-        permutation: Option<(f64, PermutationMethod)>,
-    ) -> Result<Results> {
-        let Self { cohort, procedure, outcomes, held_out, winner, .. } = self;
-        let (design, plan, scorer, labels) =
-            (&cohort.design, procedure.plan, self.scorer(), &cohort.labels.labels);
-        let mut inputs = names_of(&cohort.features[..cohort.features.len() - cohort.adjusted]);
-        inputs.retain(|_| procedure.recipes.iter().any(Recipe::uses_measures));
-        inputs.extend(procedure.library.into_iter().flat_map(Library::inputs));
-
-        let stand_in = Recipe::parse("default")?;
-        let refits = Refits {
-            cohort,
-            recipe: if winner.has_networks() { &stand_in } else { winner },
-            seed: plan.seed,
+impl<'a> CrossValidation<'a> {
+    /// Also gives the winning recipe, fitted to everyone.
+    pub fn run(
+        cohort: &'a Cohort,
+        procedure: Procedure<'a>,
+        folds: &[Fold],
+        permutations: Option<usize>,
+        scratch: Option<&Path>,
+        progress: &dyn Progress,
+    ) -> Result<(Self, Fitted), Failure> {
+        let (Cohort { design, conditions, .. }, plan) = (cohort, procedure.plan);
+        let outcomes = run_folds(&procedure, folds, scratch, progress)?;
+        let (winner, fitted) = procedure.fit_on_everyone(&outcomes)?;
+        let (test, inner) =
+            outcomes.iter().map(|fold| (fold.test.clone(), fold.inner.clone())).unzip();
+        let scores = FoldScores { test, inner };
+        let scorer = Scorer::new(design, &scores.test, plan.split);
+        let performance = scorer.performance(plan.seed);
+        let permutation =
+            permutation::p_value(&procedure, folds.len(), scorer.merit(), permutations, progress);
+        let (model, permutation_p) = (&scores, permutation.map(|(p, _)| p));
+        let audit = Audit {
+            design,
+            conditions,
+            plan,
+            folds,
+            model,
+            performance: &performance,
+            permutation_p,
         };
-        let winner_refits = (!winner.has_networks()).then_some(refits);
-        let mut subgroups = subgroups::subgroups(cohort, plan, held_out, self.baseline("mean"));
-        subgroups.extend(winner_refits.iter().flat_map(Refits::by_task));
-        let values = || cohort.measures.columns().flatten();
-        Ok(Results {
-            format: RESULTS_FORMAT,
-            phonara: env!("CARGO_PKG_VERSION"),
-            simulated: cohort.manifest.is_simulated(),
-            verdict: Vec::new(),
-            subjects: design.cases_by_subject().len(),
-            recordings: cohort.manifest.recordings.len(),
-            cases: cohort.cases.len(),
-            case: cohort.unit,
-            label: labels.clone(),
-            subjects_per_class: design.subjects_per_class(),
-            cohort: description::characteristics(cohort),
-            missing_share: values().filter(|value| value.is_nan()).count() as f64
-                / values().count() as f64,
-            split: plan.split,
-            leaking: plan.split.leaks(),
-            folds: outcomes.len() / plan.repeats,
-            repeats: plan.repeats,
-            seed: plan.seed,
-            sample_rate_hz: cohort.method.as_ref().and_then(|method| Some(method.rate?.hz())),
-            adjusted: cohort.adjusted_names(),
-            performance: self.performance.clone(),
-            confusion: scorer.confusion(),
-            threshold: None,
-            inconclusive_share: (!labels.is_numeric()).then(|| scorer.close_share()),
-            calibration: scorer.calibration_curves((cohort.cases.len() / CASES_A_BIN).clamp(4, 10)),
-            decision: scorer.decision_curves(),
-            permutation_p: permutation.map(|test| test.0),
-            permutation_method: permutation.map(|test| test.1),
-            winner: winner.name.clone(),
-            recipes: comparison::compare(procedure, outcomes, &inputs),
-            text_against_speech: comparison::text_against_speech(procedure, outcomes),
-            baselines: self
-                .baselines
+        let (baselines, held_out) = (audit.baselines(), scores.test);
+        Ok((
+            Self {
+                cohort,
+                procedure,
+                outcomes,
+                held_out,
+                performance,
+                permutation,
+                baselines,
+                winner,
+            },
+            fitted,
+        ))
+    }
+
+    pub fn winner(&self) -> &Recipe {
+        &self.procedure.recipes[self.winner]
+    }
+
+    /// The saved model's, from its recipe's held-out scores.
+    pub fn calibration(&self) -> Option<Calibration> {
+        let trials = self.outcomes.iter().flat_map(|fold| &fold.trials[self.winner]);
+        self.procedure.calibration(trials.map(|trial| &trial.scores))
+    }
+
+    fn scorer(&self) -> Scorer<'_> {
+        Scorer::new(&self.cohort.design, &self.held_out, self.procedure.plan.split)
+    }
+
+    pub fn evaluation(
+        &self,
+        model: &Model,
+        explained: Option<&Explained>,
+        external: Option<External>,
+    ) -> Result<Evaluation> {
+        let Self { cohort, procedure, outcomes, .. } = self;
+        let (plan, scorer) = (procedure.plan, self.scorer());
+        let mut names = names_of(&cohort.features[..cohort.features.len() - cohort.adjusted]);
+        names.retain(|_| procedure.recipes.iter().any(Recipe::uses_measures));
+        names.extend(procedure.trainer.iter().flat_map(|trainer| trainer.inputs()));
+        let influences = explained.map(|explained| explained.influences(cohort, outcomes, &names));
+        let (permutation_p, permutation_method) = self.permutation.unzip();
+        Ok(Evaluation {
+            cohort: summary(cohort),
+            design: StudyDesign {
+                split: plan.split,
+                leaking: plan.split.leaks(),
+                folds: outcomes.len() / plan.repeats,
+                repeats: plan.repeats,
+                seed: plan.seed,
+                sample_rate_hz: model.rate().map(|rate| rate.hz()),
+                adjusted: cohort.adjusted_names(),
+            },
+            held_out: HeldOutResults {
+                performance: self.performance.clone(),
+                confusion: scorer.confusion(),
+                threshold: model.thresholds().map(|[_, threshold, _]| threshold),
+                inconclusive_share: (!model.label.is_numeric()).then(|| scorer.close_share()),
+                calibration: scorer
+                    .calibration_curves((cohort.cases.len() / CASES_A_BIN).clamp(4, 10)),
+                decision: scorer.decision_curves(),
+                permutation_p,
+                permutation_method,
+            },
+            comparison: Comparison {
+                winner: model.recipe.clone(),
+                recipes: comparison::compare(procedure, outcomes, &names),
+                text_against_speech: comparison::text_against_speech(procedure, outcomes),
+            },
+            audit: self.audit()?,
+            external,
+            inputs: InputSummary {
+                influential: influences.unwrap_or_default(),
+                names,
+                not_inputs: cohort.not_inputs.clone(),
+            },
+            excluded: cohort.excluded.clone(),
+        })
+    }
+
+    fn audit(&self) -> Result<AuditResults> {
+        let Self { cohort, held_out, baselines, .. } = self;
+        let (plan, winner, stand_in) =
+            (self.procedure.plan, self.winner(), Recipe::parse("default")?);
+        let baseline = |name: &str| baselines.get(name).map(|(_, held_out)| &held_out[..]);
+        let recipe = if winner.has_networks() { &stand_in } else { winner };
+        let refits = Refits { cohort, recipe, seed: plan.seed };
+        let of_winner = (!winner.has_networks()).then_some(refits);
+        let mut subgroups = subgroups::subgroups(cohort, plan, held_out, baseline("mean"));
+        subgroups.extend(of_winner.iter().flat_map(Refits::by_task));
+        Ok(AuditResults {
+            baselines: baselines
                 .iter()
-                .map(|(&name, (baseline, _))| (name, baseline.clone()))
+                .map(|(&name, (result, _))| (name, result.clone()))
                 .collect(),
-            unchecked: unchecked::of(&cohort.manifest, &cohort.conditions, design),
-            matched: self
-                .baseline("demographics")
-                .and_then(|baseline| matching::matched(cohort, plan, held_out, baseline)),
+            unchecked: unchecked::of(&cohort.manifest, &cohort.conditions, &cohort.design),
+            matched: baseline("demographics")
+                .and_then(|scores| matching::matched(cohort, plan, held_out, scores)),
             inflation: refits.inflation()?,
             subgroups,
-            learning_curve: winner_refits.iter().flat_map(Refits::learning_curve).collect(),
-            external: None,
-            influential: explained
-                .map(|explained| explained.influences(cohort, outcomes, &inputs))
-                .unwrap_or_default(),
-            inputs,
-            not_inputs: cohort.not_inputs.clone(),
-            excluded: cohort.excluded.clone(),
-            findings: cohort.findings.clone(),
-            notes: Vec::new(),
-            shareable_notes: Vec::new(),
-            methods: String::new(),
+            learning_curve: of_winner.iter().flat_map(Refits::learning_curve).collect(),
         })
+    }
+
+    pub fn condition_plots(&self) -> Vec<ConditionPlot> {
+        let baselines = self.baselines.values().map(|(baseline, _)| baseline);
+        condition_plots::of(baselines, &self.cohort.conditions, &self.cohort.design, &self.held_out)
     }
 
     /// The model's ROC curves, then for two classes those of the baselines.
@@ -140,5 +210,21 @@ impl Evaluation<'_> {
             }));
         }
         curves
+    }
+}
+
+fn summary(cohort: &Cohort) -> CohortSummary {
+    let values = || cohort.measures.columns().flatten();
+    CohortSummary {
+        simulated: cohort.manifest.is_simulated(),
+        subjects: cohort.design.cases_by_subject().len(),
+        recordings: cohort.manifest.recordings.len(),
+        cases: cohort.cases.len(),
+        case: cohort.unit,
+        label: cohort.labels.labels.clone(),
+        subjects_per_class: cohort.design.subjects_per_class(),
+        characteristics: description::characteristics(cohort),
+        missing_share: values().filter(|value| value.is_nan()).count() as f64
+            / values().count() as f64,
     }
 }

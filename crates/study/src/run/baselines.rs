@@ -1,12 +1,12 @@
 //! Models that hear no voice, on the same folds as the model that they are set against.
 
+use phonara_dataset::running_mean;
 use phonara_evaluate::{Design, Fold, HeldOut, Plan, Scorer, paired_difference};
 use phonara_learn::{Matrix, Target};
+use phonara_model::{Evidence, Recipe, Stacking};
 use rayon::prelude::*;
 
 use super::procedure::Procedure;
-use crate::features::mean;
-use crate::recipe::{Blend, Evidence, Recipe};
 use crate::results::WithVoice;
 
 /// A model's scores in each fold.
@@ -45,7 +45,7 @@ pub(super) fn fit(
 pub(super) fn of_the_mean(design: &Design, folds: &[Fold]) -> Option<Vec<HeldOut>> {
     let Target::Numbers(truth) = design.labels() else { return None };
     let of_fold = |fold: &Fold| {
-        let centre = mean(fold.train.iter().map(|&case| truth[case]));
+        let centre = running_mean(fold.train.iter().map(|&case| truth[case]));
         HeldOut { repeat: fold.repeat, fold: fold.number, ..answering(centre, fold.test.clone()) }
     };
     Some(folds.iter().map(of_fold).collect())
@@ -87,7 +87,7 @@ pub(super) fn with_voice(
 
 /// The test scores of the first `count` sides, weighted on the cases that every side has inner scores for.
 fn stacked(design: &Design, sides: &[(&HeldOut, &[HeldOut]); 2], count: usize) -> Option<HeldOut> {
-    let evidence = |part: &HeldOut| Blend::evidence(&part.scores, &part.assumed_prior);
+    let evidence = |part: &HeldOut| Stacking::evidence(&part.scores, &part.assumed_prior);
     let by_case = sides.map(|(_, inner)| {
         let mut all = vec![None; design.subjects().len()];
         for part in inner {
@@ -104,7 +104,7 @@ fn stacked(design: &Design, sides: &[(&HeldOut, &[HeldOut]); 2], count: usize) -
         cases.iter().filter_map(|&case| side[case].clone()).collect()
     };
     let inner = Vec::from_iter(by_case[..count].iter().map(inner));
-    let blend = (!cases.is_empty()).then(|| Blend::fit(&inner, &design.take(&cases)))?;
+    let blend = (!cases.is_empty()).then(|| Stacking::fit(&inner, &design.take(&cases)))?;
     let scores = blend.apply(&Vec::from_iter(sides[..count].iter().map(|side| evidence(side.0))));
     Some(HeldOut { scores, calibration: None, ..sides[0].0.clone() })
 }

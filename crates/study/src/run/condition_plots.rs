@@ -1,10 +1,9 @@
 //! The conditions that could explain a result, as points to be drawn.
 
+use phonara_dataset::{Condition, Values, running_mean};
 use phonara_evaluate::{Design, HeldOut};
 use phonara_learn::{Target, correlation};
 
-use crate::cohort::{Condition, Values};
-use crate::features::mean;
 use crate::results::{Baseline, without_folders};
 
 const MOST_PLOTS_A_BASELINE: usize = 3;
@@ -33,7 +32,7 @@ pub struct ConditionPlot {
 }
 
 /// `None` for a case that was never held out.
-pub(super) fn case_scores(design: &Design, held_out: &[HeldOut]) -> Vec<Option<CaseScore>> {
+pub(crate) fn case_scores(design: &Design, held_out: &[HeldOut]) -> Vec<Option<CaseScore>> {
     let mut scores = vec![Vec::new(); design.subjects().len()];
     let truth_and_column = |case: usize| match design.labels() {
         Target::Numbers(values) => (values[case], 0),
@@ -47,7 +46,7 @@ pub(super) fn case_scores(design: &Design, held_out: &[HeldOut]) -> Vec<Option<C
         }
     }
     let of_case = |(case, scores): (usize, Vec<f64>)| {
-        let score = Some(mean(scores.into_iter())).filter(|score| !score.is_nan())?;
+        let score = Some(running_mean(scores.into_iter())).filter(|score| !score.is_nan())?;
         Some(CaseScore { truth: truth_and_column(case).0, score })
     };
     scores.into_iter().enumerate().map(of_case).collect()

@@ -1,18 +1,16 @@
 //! Whether the conditions could explain a model's result, or its scores predict beyond them.
 
 use indexmap::IndexMap;
+use phonara_dataset::{Access, Condition, Covariate, Values, first_of, listed};
 use phonara_evaluate::{
     ConfounderTests, Design, Fold, HeldOut, Metric, Performance, Plan, Scorer,
     association_p_values, paired_difference,
 };
 use phonara_learn::{Matrix, Pipeline, Training};
 
-use super::baselines::{self, FoldScores};
-use super::verdict::{SIGNIFICANT, is_above_chance};
-use crate::cohort::{Access, Condition, Values, first_of};
-use crate::input::Covariate;
-use crate::results::{Baseline, ConditionResult};
-use crate::wording::listed;
+use super::baselines;
+use super::baselines::FoldScores;
+use crate::results::{Baseline, ConditionResult, SIGNIFICANT, is_above_chance};
 
 /// Conditions go with the label below the first p-value, or below the second if they also bear on a
 /// model that beats chance: its scores follow them, or they do as well as it.

@@ -2,12 +2,11 @@
 
 use indexmap::IndexMap;
 use phonara_acoustics::stats::deviation;
+use phonara_dataset::{Condition, Covariate, running_mean};
 use phonara_evaluate::{Design, Estimate};
 use phonara_learn::{Target, correlation};
 
-use crate::cohort::{Cohort, Condition};
-use crate::features::mean;
-use crate::input::Covariate;
+use crate::cohort::Cohort;
 use crate::results::{Characteristic, Summary};
 
 const NORMAL_95: f64 = 1.96;
@@ -29,7 +28,7 @@ impl People {
 
     fn means(&self, column: &[f64], is_wanted: impl Fn(usize) -> bool) -> Vec<f64> {
         let wanted = self.0.iter().filter(|(class, _)| is_wanted(*class));
-        wanted.map(|(_, cases)| mean(cases.iter().map(|&case| column[case]))).collect()
+        wanted.map(|(_, cases)| running_mean(cases.iter().map(|&case| column[case]))).collect()
     }
 
     pub fn summary(&self, column: &[f64], is_wanted: impl Fn(usize) -> bool) -> Summary {
@@ -38,7 +37,7 @@ impl People {
         Summary {
             known: known.len(),
             missing: missing.len(),
-            mean: mean(known.iter().copied()),
+            mean: running_mean(known.iter().copied()),
             sd: deviation(&known),
         }
     }

@@ -1,14 +1,13 @@
 //! Which inputs the saved model leans on. This describes the model, and validates nothing.
 
+use phonara_dataset::Labels;
 use phonara_learn::{Explanation, Matrix, Target};
+use phonara_model::Fitted;
 
 use super::description::People;
+use super::importance::{by_size, spread};
 use super::procedure::FoldOutcome;
 use crate::cohort::Cohort;
-use crate::features::mean;
-use crate::input::Labels;
-use crate::networks::TrainedTeam;
-use crate::recipe::Fitted;
 use crate::results::Influence;
 
 const MOST_CASES: usize = 2_000;
@@ -24,40 +23,12 @@ pub(crate) struct Explained {
     pub columns: Vec<Explanation>,
 }
 
-/// Up to `most` of these, evenly spread.
-pub(super) fn spread(all: &[usize], most: usize) -> Vec<usize> {
-    let count = all.len().min(most);
-    (0..count).map(|place| all[place * all.len() / count]).collect()
-}
-
-/// The inputs that add anything, each with the mean size of what it adds, from the largest down.
-pub(super) fn by_size(columns: &[Explanation]) -> Vec<(usize, f64)> {
-    let size = |input| {
-        mean(
-            columns
-                .iter()
-                .flat_map(|column| column.contributions.column(input))
-                .map(|added| added.abs()),
-        )
-    };
-    let inputs = 0..columns.first().map_or(0, |column| column.contributions.width());
-    let mut sizes: Vec<_> =
-        inputs.map(|input| (input, size(input))).filter(|pair| pair.1 > 0.0).collect();
-    sizes.sort_by(|a, b| b.1.total_cmp(&a.1));
-    sizes
-}
-
 impl Explained {
-    pub(super) fn new(cohort: &Cohort, fitted: &Fitted<TrainedTeam>) -> Option<Self> {
+    pub(crate) fn new(cohort: &Cohort, fitted: &Fitted) -> Option<Self> {
         let most = MOST_CASES.min(MOST_CELLS / cohort.measures.width()).max(1);
         let cases = spread(&Vec::from_iter(0..cohort.cases.len()), most);
-        let x = cohort.measures.take_rows(&cases);
-        let columns = fitted.explain(x.clone())?;
-        Some(Self {
-            cases,
-            predictions: fitted.predict(x, |_| unreachable!("networks are not explained")),
-            columns,
-        })
+        let columns = fitted.explain(cohort.measures.take_rows(&cases))?;
+        Some(Self { predictions: fitted.scores(&cohort.measures, &cases), cases, columns })
     }
 
     /// The explanation of the score that is shown for a row.

@@ -4,26 +4,25 @@ use std::collections::HashSet;
 use std::mem::discriminant;
 
 use indexmap::IndexMap;
+use phonara_dataset::{
+    CaseUnit, Cause, Condition, Covariate, Exclusion, Input, LabelKind, LabelSettings, Manifest,
+    Notes, Progress, Result, RowLabels, Sheet, canonical_id, conditions_in_table, conditions_of,
+    exclude, feature_matrix, folded, listed, names_of, quoted, running_mean,
+};
 use phonara_evaluate::{Design, Fold, HeldOut, Performance, Plan, Scorer};
 use phonara_learn::{Matrix, Target, focal_classes};
+use phonara_model::{Finding, FindingCode, Model, ScreenOptions};
 
 use super::baselines::{FoldScores, answering};
-use super::condition_plots::{self, ConditionPlot};
+use super::condition_plots::ConditionPlot;
 use super::confounding::Audit;
 use super::description::People;
-use super::unchecked;
-use crate::cohort::{Cohort, Condition, case_unit, conditions_in_table, conditions_of};
-use crate::error::Result;
-use crate::export::Sheet;
-use crate::features::{self, mean, names_of};
-use crate::input::{Covariate, Input, Manifest, RowLabels, canonical_id, exclude};
+use super::{condition_plots, unchecked};
+use crate::cohort::{Cohort, case_unit};
+use crate::export::predictions;
 use crate::leaks;
-use crate::model::Model;
-use crate::progress::{Notes, Progress};
-use crate::results::{Baseline, Cause, Exclusion, External, Finding, FindingCode, Shift};
-use crate::screen::ScreenOptions;
-use crate::settings::{CaseUnit, LabelKind, Settings};
-use crate::wording::{folded, listed, quoted};
+use crate::results::{Baseline, External, Shift};
+use crate::settings::CohortSettings;
 
 /// The folds and repeats of the test cohort's own baselines.
 const FOLDS: usize = 5;
@@ -33,7 +32,7 @@ const MOST_INPUTS_LISTED: usize = 5;
 const SHIFTED: f64 = 0.5;
 
 /// A cohort that has been read and checked, and not yet measured.
-pub(super) struct TestCohort {
+pub(crate) struct TestCohort {
     pub manifest: Manifest,
     /// Each row's label, with classes numbered as the study's are.
     labels: RowLabels,
@@ -42,9 +41,11 @@ pub(super) struct TestCohort {
     shared: usize,
 }
 
-pub(super) struct Validated {
-    pub results: External,
-    pub predictions: Sheet,
+/// The default is that of a study with no test cohort.
+#[derive(Default)]
+pub(crate) struct Validated {
+    pub results: Option<External>,
+    pub predictions: Option<Sheet>,
     pub plots: Vec<ConditionPlot>,
     /// Where the two cohorts overlap.
     pub finding: Option<Finding>,
@@ -53,23 +54,20 @@ pub(super) struct Validated {
 impl TestCohort {
     pub fn read(
         input: &Input,
-        settings: &Settings,
+        settings: CohortSettings,
         study: &Cohort,
         notes: &mut Notes,
     ) -> Result<Self> {
         let mut manifest =
-            Manifest::for_study(input, &settings.columns, settings.label.as_deref(), notes)?;
-        let (column, trained) = (
-            manifest.roles.label.expect("a study's roles include its label"),
-            &study.labels.labels,
-        );
+            Manifest::for_study(input, settings.columns, settings.label.column, notes)?;
+        let trained = &study.labels.labels;
         let kind = if trained.is_numeric() { LabelKind::Number } else { LabelKind::Classes };
-        let alike = Settings {
-            label_kind: Some(kind),
-            positive: trained.positive.clone(),
-            ..settings.clone()
+        let alike = LabelSettings {
+            kind: Some(kind),
+            positive: trained.positive.as_deref(),
+            ..settings.label
         };
-        let mut labels = RowLabels::read(&manifest.table, column, &alike, notes)?;
+        let mut labels = RowLabels::read(&manifest, alike, notes)?;
         let place_of = |class: &String| {
             trained.classes.iter().position(|known| folded(known) == folded(class))
         };
@@ -110,7 +108,7 @@ impl TestCohort {
             let remedy = "test on other people; if these are others under the same ids, give them ids of their own";
             return Err(manifest
                 .table
-                .error("every labelled subject of --test is also in the study", remedy));
+                .error("every labelled subject of `test=` is also in the study", remedy));
         }
         case_unit(&manifest, &labels, Some(study.unit), notes)?;
         manifest.require_files()?;
@@ -123,7 +121,7 @@ impl TestCohort {
     /// For each recording, whether its subject has one that is a copy of the study's.
     fn copies(&self, study: &Cohort) -> Result<Vec<bool>> {
         let [ours, theirs] = [&study.manifest, &self.manifest].map(|manifest| {
-            features::matrix(&study.voice, manifest, &manifest.cases(CaseUnit::Recording))
+            feature_matrix(&study.voice, manifest, &manifest.cases(CaseUnit::Recording))
         });
         let (ours, theirs) = (ours?, theirs?);
         let both = Matrix::from_columns(
@@ -145,15 +143,11 @@ impl TestCohort {
         mut self,
         study: &Cohort,
         model: &Model,
-        settings: &Settings,
+        options: &ScreenOptions,
+        seed: u64,
         progress: &dyn Progress,
     ) -> Result<Validated> {
-        let options = ScreenOptions {
-            columns: settings.columns.clone(),
-            device: settings.device.clone(),
-            ..ScreenOptions::default()
-        };
-        let scored = model.score(&mut self.manifest, model.method.as_ref(), &options, progress)?;
+        let scored = model.score(&mut self.manifest, study.method.as_ref(), options, progress)?;
         let (copies, recordings, mut rows) =
             (self.copies(study)?, &self.manifest.recordings, Vec::new());
         for (row, case) in scored.cases.iter().enumerate() {
@@ -179,23 +173,23 @@ impl TestCohort {
             return Err(self
                 .manifest
                 .table
-                .error("no case of --test could be scored", example.unwrap_or_default()));
+                .error("no case of `test=` could be scored", example.unwrap_or_default()));
         }
         let cases: Vec<Vec<usize>> = rows.iter().map(|&row| scored.usable[row].clone()).collect();
         let design = self.labels.design(&self.manifest, &cases);
         let part = HeldOut {
             scores: scored.predictions.take_rows(&rows),
-            assumed_prior: model.fitted.prior.clone(),
+            assumed_prior: model.reading().prior.to_vec(),
             training_prior: study.design.class_shares(),
-            calibration: model.calibration.clone(),
+            calibration: model.reading().calibration.cloned(),
             ..answering(0.0, (0..rows.len()).collect())
         };
-        let seed = settings.seed.unwrap_or(0).into();
         let mae_of_mean = match study.design.labels() {
-            Target::Numbers(truth) => {
-                Scorer::frozen(&design, &answering(mean(truth.iter().copied()), part.cases.clone()))
-                    .headline(seed)
-            }
+            Target::Numbers(truth) => Scorer::frozen(
+                &design,
+                &answering(running_mean(truth.iter().copied()), part.cases.clone()),
+            )
+            .headline(seed),
             Target::Classes { .. } => None,
         };
         let x = scored.x.take_rows(&rows);
@@ -217,7 +211,7 @@ impl TestCohort {
             std::slice::from_ref(&part),
         );
         plots.iter_mut().for_each(|plot| plot.name = format!("test cohort's {}", plot.name));
-        let predictions = crate::export::predictions(
+        let predictions = predictions(
             &self.manifest,
             &self.labels,
             &cases,
@@ -241,7 +235,7 @@ impl TestCohort {
         };
         let finding =
             (self.shared > 0).then_some(Finding { code: FindingCode::SharedSubjects, message });
-        Ok(Validated { results, predictions, plots, finding })
+        Ok(Validated { results: Some(results), predictions: Some(predictions), plots, finding })
     }
 }
 

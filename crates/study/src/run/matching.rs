@@ -1,11 +1,10 @@
 //! The result on subjects who match in age and sex.
 
+use phonara_dataset::{Covariate, Values, first_of, running_mean};
 use phonara_evaluate::{HeldOut, Plan, Scorer};
 use phonara_learn::Target;
 
-use crate::cohort::{Cohort, Values, first_of};
-use crate::features::mean;
-use crate::input::Covariate;
+use crate::cohort::Cohort;
 use crate::results::Matched;
 
 /// Matched subjects are at most this many years apart.
@@ -47,7 +46,7 @@ pub(super) fn matched(
     for cases in cohort.design.cases_by_subject() {
         let class = Some(labels[cases[0]])
             .filter(|&class| cases.iter().all(|&case| labels[case] == class))?;
-        let age = ages.map_or(0.0, |all| mean(cases.iter().map(|&case| all[case])));
+        let age = ages.map_or(0.0, |all| running_mean(cases.iter().map(|&case| all[case])));
         let sex = sexes.and_then(|all| all[cases[0]].as_ref());
         if !age.is_nan()
             && sex.is_some() == sexes.is_some()
@@ -68,7 +67,7 @@ pub(super) fn matched(
         (sets.len() >= FEWEST)
             .then(|| Scorer::new(&cohort.design, &among, plan.split).performance(plan.seed))
     };
-    let mean_age = |class: usize| mean(sets.iter().map(|set| set[class].age));
+    let mean_age = |class: usize| running_mean(sets.iter().map(|set| set[class].age));
     Some(Matched {
         on,
         subjects_per_class: sets.len(),

@@ -1,9 +1,9 @@
 //! The test against chance: the whole procedure on shuffled labels where that is quick, and else a cheaper one.
 
+use phonara_dataset::Progress;
 use phonara_evaluate::{Design, PermutationTest, Plan, sequential_folds, sequential_p_value};
 
 use super::procedure::Procedure;
-use crate::progress::Progress;
 use crate::results::PermutationMethod;
 
 /// By default labels are shuffled up to 200 times, and only until ten have done as well.
@@ -32,7 +32,7 @@ pub(super) fn p_value(
             seed,
         },
         // Even four more trainings of a network can take hours.
-        None if split.leaks() || procedure.library.is_some() => return None,
+        None if split.leaks() || procedure.trainer.is_some() => return None,
         None if is_quick => PermutationTest { seed, ..USUAL_TEST },
         None => return Some((sequential(procedure)?, PermutationMethod::Sequential)),
         Some(0) => return None,

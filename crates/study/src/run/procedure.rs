@@ -1,17 +1,17 @@
 //! The procedure that is evaluated: choose among the recipes, then fit the choice.
 //!
-//! The choice is part of what is learned, so it is made again inside every fold.
+//! The choice is part of what is learned, so it is made again inside every fold: nested cross-validation.
 
 use phonara_evaluate::{Calibration, Design, Fold, HeldOut, Plan, Scorer, Split};
 use phonara_learn::Matrix;
+use phonara_model::{
+    Failure, Fitted, Fitting, Inputs, LossCurve, Modality, Recipe, Trainer, TrainingSet,
+    inner_folds,
+};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::explanations::{by_size, spread};
-use crate::cohort::{Cases, UnevenTakes};
-use crate::networks::{Library, Team, TeamScores, TrainedTeam};
-use crate::recipe::{Failure, Fitted, Recipe, inner_folds};
-use crate::results::{LossCurve, Modality};
+use super::importance::{by_size, spread};
 
 /// With nothing to choose, this many inner folds are enough to calibrate on.
 const CALIBRATING_FOLDS: usize = 3;
@@ -20,13 +20,10 @@ const EXPLAINED_CASES: usize = 24;
 const LEADING_INPUTS: usize = 10;
 
 #[derive(Clone, Copy)]
-pub(super) struct Procedure<'a> {
+pub(crate) struct Procedure<'a> {
     pub recipes: &'a [Recipe],
-    pub library: Option<&'a Library<'a>>,
-    pub measures: &'a Matrix,
-    pub takes: Option<&'a UnevenTakes>,
-    /// How many of their last columns are covariates, to be taken out of the others.
-    pub adjusted: usize,
+    pub trainer: Option<&'a dyn Trainer>,
+    pub inputs: Inputs<'a>,
     pub design: &'a Design,
     pub plan: Plan,
     /// Whether folds also calibrate and explain, which changes no ranking of cases.
@@ -35,7 +32,7 @@ pub(super) struct Procedure<'a> {
 
 /// One recipe in one fold.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Trial {
+pub(crate) struct Trial {
     /// On the fold's validation cases if it has any, and else on its test cases.
     pub scores: HeldOut,
     pub selected: Option<Vec<usize>>,
@@ -45,7 +42,7 @@ pub(super) struct Trial {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct FoldOutcome {
+pub(crate) struct FoldOutcome {
     pub winner: usize,
     /// The winner's scores on the test cases.
     pub test: HeldOut,
@@ -66,61 +63,54 @@ impl<'a> Procedure<'a> {
         design: &'a Design,
         plan: Plan,
     ) -> Self {
-        Self {
-            recipes,
-            library: None,
-            measures,
-            takes: None,
-            adjusted: 0,
-            design,
-            plan,
-            is_thorough: false,
-        }
+        let inputs = Inputs { measures, takes: None, adjusted: 0 };
+        Self { recipes, trainer: None, inputs, design, plan, is_thorough: false }
     }
 
-    pub fn cases(&self, members: &'a [usize]) -> Cases<'a> {
-        Cases {
-            everyone: self.design,
-            measures: self.measures,
-            takes: self.takes,
-            adjusted: self.adjusted,
-            library: self.library,
-            members,
-        }
+    pub fn training_set(&self, members: &[usize]) -> TrainingSet<'a> {
+        TrainingSet::new(self.inputs, self.design, members)
     }
 
-    fn fit(&self, members: &[usize]) -> Vec<Result<Fitted<TeamScores>, Failure>> {
-        Fitted::all(self.recipes, self.cases(members), self.plan.seed, Library::scores)
+    fn fitting(&self, is_final: bool) -> Fitting<'a> {
+        Fitting { trainer: self.trainer, seed: self.plan.seed, is_final }
     }
 
-    fn score(&self, fitted: &Fitted<TeamScores>, fold: &Fold, members: &[usize]) -> HeldOut {
+    fn fit(&self, members: &[usize]) -> Vec<Result<Fitted, Failure>> {
+        Fitted::all(self.recipes, &self.training_set(members), self.fitting(false))
+    }
+
+    fn score(&self, fitted: &Fitted, fold: &Fold, members: &[usize]) -> HeldOut {
         HeldOut {
             repeat: fold.repeat,
             fold: fold.number,
             cases: members.to_vec(),
-            scores: fitted.scores(self.cases(members)),
+            scores: fitted.scores(self.inputs.measures, members),
             assumed_prior: fitted.prior.clone(),
             training_prior: self.design.take(&fold.train).class_shares(),
             calibration: None,
         }
     }
 
-    fn trial(&self, fitted: &Fitted<TeamScores>, fold: &Fold, members: &[usize]) -> Trial {
+    fn trial(&self, fitted: &Fitted, fold: &Fold, members: &[usize]) -> Trial {
         let scores = self.score(fitted, fold, members);
-        let alone = fitted.networks().filter(|_| fitted.parts.len() == 1);
         let of_task =
             |(task, cases, values)| (task, HeldOut { cases, scores: values, ..scores.clone() });
         Trial {
             selected: fitted.pipeline().and_then(|pipeline| pipeline.selected()),
-            tasks: alone.flat_map(|team| team.by_task(members)).map(of_task).collect(),
-            losses: fitted.networks().flat_map(TeamScores::losses).collect(),
+            tasks: fitted
+                .only_part()
+                .iter()
+                .flat_map(|part| part.by_task(members))
+                .map(of_task)
+                .collect(),
+            losses: fitted.parts().flat_map(|part| part.losses()).collect(),
             scores,
         }
     }
 
     /// Whether two of its fits at once could exhaust the memory.
     pub fn is_large(&self) -> bool {
-        self.recipes.iter().flat_map(Recipe::teams).any(Team::is_large)
+        self.recipes.iter().flat_map(Recipe::parts).any(|part| part.is_large())
     }
 
     pub fn chooses_on_inner_folds(&self) -> bool {
@@ -160,11 +150,12 @@ impl<'a> Procedure<'a> {
             inner.into_iter().filter_map(|mut trials| trials.swap_remove(winner)).collect();
         if self.is_thorough {
             // Training a network again for this would cost too much, so its held-out subjects serve.
-            let alone = chosen.networks().find(|_| inner.is_empty() && chosen.parts.len() == 1);
-            inner.extend(alone.map(|team| self.score(chosen, fold, &team.watched(&fold.train))));
+            let alone = chosen.only_part().filter(|_| inner.is_empty());
+            let cases = alone.and_then(|part| part.validation_cases(&fold.train));
+            inner.extend(cases.map(|cases| self.score(chosen, fold, &cases)));
             test.calibration = self.calibration(&inner);
-            let explained =
-                chosen.explain(self.measures.take_rows(&spread(&fold.test, EXPLAINED_CASES)));
+            let explained = chosen
+                .explain(self.inputs.measures.take_rows(&spread(&fold.test, EXPLAINED_CASES)));
             leading.extend(
                 by_size(&explained.unwrap_or_default())
                     .into_iter()
@@ -204,31 +195,23 @@ impl<'a> Procedure<'a> {
 
     /// Chooses on folds over subjects, whatever the study's split, and fits the choice to everyone.
     /// Networks are too slow to try again, and are chosen on the study's own `outcomes` unless those leak.
-    pub fn fit_on_everyone(
-        &self,
-        outcomes: &[FoldOutcome],
-    ) -> Result<(usize, Fitted<TrainedTeam>), Failure> {
-        let everyone: Vec<usize> = (0..self.measures.rows()).collect();
+    pub fn fit_on_everyone(&self, outcomes: &[FoldOutcome]) -> Result<(usize, Fitted), Failure> {
+        let everyone: Vec<usize> = (0..self.inputs.measures.rows()).collect();
         let known = |recipe: usize| {
             let scores = outcomes
                 .iter()
                 .map(|fold| fold.trials[recipe].as_ref().ok().map(|trial| &trial.scores));
             self.merit_of(scores, self.plan.split)
         };
-        let merits = match self.library.is_some() && !self.plan.split.leaks() {
+        let merits = match self.trainer.is_some() && !self.plan.split.leaks() {
             true => (0..self.recipes.len()).map(known).collect(),
             false => self.merits(&Self { is_thorough: false, ..*self }.inner_scores(&everyone)),
         };
         let mut first_failure = None;
         for recipe in best_first(&merits) {
             let alone = &self.recipes[recipe..=recipe];
-            match Fitted::all(alone, self.cases(&everyone), self.plan.seed, Library::train)
-                .remove(0)
-            {
-                Ok(mut fitted) => {
-                    fitted.anonymise(self.cases(&everyone), self.plan.seed);
-                    return Ok((recipe, fitted));
-                }
+            match Fitted::all(alone, &self.training_set(&everyone), self.fitting(true)).remove(0) {
+                Ok(fitted) => return Ok((recipe, fitted)),
                 Err(failure) => first_failure = first_failure.or(Some(failure)),
             }
         }
@@ -238,7 +221,7 @@ impl<'a> Procedure<'a> {
     /// For each of some folds within `members`, each recipe's scores; none where nothing needs them.
     fn inner_scores(&self, members: &[usize]) -> Vec<Vec<Option<HeldOut>>> {
         let count = match self.recipes.len() {
-            1 if self.is_thorough && self.library.is_none() => CALIBRATING_FOLDS,
+            1 if self.is_thorough && self.trainer.is_none() => CALIBRATING_FOLDS,
             1 => return Vec::new(),
             _ => inner_folds(self.recipes),
         };
@@ -283,7 +266,8 @@ impl<'a> Procedure<'a> {
         // What a pass costs beyond its cells, as a number of cells.
         const OVERHEAD: f64 = 1_500.0;
         let fits = if self.chooses_on_inner_folds() { inner_folds(self.recipes) + 1 } else { 1 };
-        let cells = (self.measures.rows() * (self.measures.width() + 8)) as f64 + OVERHEAD;
+        let cells =
+            (self.inputs.measures.rows() * (self.inputs.measures.width() + 8)) as f64 + OVERHEAD;
         let classes = self.design.class_shares().len();
         let outputs = if classes > 2 { classes } else { 1 };
         (folds * fits * outputs) as f64 * cells * self.recipes.iter().map(Recipe::cost).sum::<f64>()

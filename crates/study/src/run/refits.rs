@@ -1,15 +1,13 @@
 //! The saved recipe fitted again, to ask what would happen with other splits, fewer people or one task.
 
+use phonara_dataset::{CaseUnit, Result, feature_matrix, running_mean, tasks_of};
 use phonara_evaluate::{Design, Fold, HeldOut, Plan, Scorer, Split, SubjectId};
 use phonara_learn::Matrix;
+use phonara_model::{Inputs, Recipe, UnevenTakes};
 
 use super::procedure::Procedure;
-use crate::cohort::{Cohort, UnevenTakes};
-use crate::error::Result;
-use crate::features::{self, tasks_of};
-use crate::recipe::Recipe;
-use crate::results::{Inflation, Learned, Subgroup};
-use crate::settings::CaseUnit;
+use crate::cohort::Cohort;
+use crate::results::{Inflation, LearningPoint, Subgroup};
 
 const FOLDS: usize = 5;
 /// A cohort of up to this many cases is dealt twice, since one dealing of it is too noisy.
@@ -39,13 +37,10 @@ impl Refits<'_> {
     ) -> Option<Vec<HeldOut>> {
         let (recipes, plan) =
             (std::slice::from_ref(self.recipe), Plan::single_cv(design, FOLDS, self.seed));
-        Procedure {
-            adjusted: self.cohort.adjusted,
-            takes,
-            ..Procedure::plain(recipes, measures, design, plan)
-        }
-        .held_out(folds)
-        .ok()
+        let inputs = Inputs { measures, takes, adjusted: self.cohort.adjusted };
+        Procedure { inputs, ..Procedure::plain(recipes, measures, design, plan) }
+            .held_out(folds)
+            .ok()
     }
 
     /// `None` where nobody has two recordings of a task.
@@ -61,7 +56,7 @@ impl Refits<'_> {
             members.iter().for_each(|&recording| owners[recording] = case)
         });
         let (rows, apart) = (
-            features::matrix(features, manifest, &manifest.cases(CaseUnit::Recording))?,
+            feature_matrix(features, manifest, &manifest.cases(CaseUnit::Recording))?,
             design.take(&owners),
         );
         let mixed = Design::new((0..owners.len()).map(SubjectId).collect(), apart.labels().clone());
@@ -78,7 +73,7 @@ impl Refits<'_> {
     }
 
     /// A size at which the recipe cannot be fitted is left out.
-    pub fn learning_curve(&self) -> Vec<Learned> {
+    pub fn learning_curve(&self) -> Vec<LearningPoint> {
         let (design, folds) =
             (&self.cohort.design, self.folds(&self.cohort.design).unwrap_or_default());
         let at = |parts: usize| {
@@ -98,10 +93,10 @@ impl Refits<'_> {
             let folds: Vec<Fold> = folds.iter().map(shrunk).collect::<Option<_>>()?;
             let held_out =
                 self.held_out((&self.cohort.measures, Some(&self.cohort.takes)), design, &folds)?;
-            let subjects = features::mean(
+            let subjects = running_mean(
                 folds.iter().map(|fold| design.take(&fold.train).cases_by_subject().len() as f64),
             );
-            Some(Learned {
+            Some(LearningPoint {
                 subjects,
                 estimate: Scorer::new(design, &held_out, Split::Cv).headline(self.seed)?,
             })

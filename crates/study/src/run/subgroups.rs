@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use phonara_dataset::{CaseUnit, Covariate, Values};
 use phonara_evaluate::{HeldOut, Plan, Scorer};
 
-use crate::cohort::{Cohort, Values};
-use crate::input::Covariate;
+use crate::cohort::Cohort;
 use crate::results::Subgroup;
-use crate::settings::CaseUnit;
 
 const MOST_GROUPS: usize = 12;
 

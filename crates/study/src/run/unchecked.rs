@@ -1,11 +1,8 @@
 //! What the audit could not look at.
 
+use phonara_dataset::{Access, BACKGROUND, Condition, Covariate, DECAY, Manifest, listed};
 use phonara_evaluate::Design;
 use phonara_learn::Target;
-
-use crate::cohort::{Access, BACKGROUND, Condition, DECAY};
-use crate::input::{Covariate, Manifest};
-use crate::wording::listed;
 
 /// Whether at least half of every class's cases have a value.
 fn is_mostly_known(condition: &Condition, design: &Design) -> bool {

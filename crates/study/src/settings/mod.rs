@@ -1,44 +1,18 @@
 //! What the user asked for.
 
-mod columns;
 mod places;
+mod resolved;
 mod saved;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-pub use columns::Columns;
 use phonara_audio::SampleRate;
-use phonara_evaluate::{Plan, Split};
+use phonara_dataset::{CaseUnit, Columns, Input, LabelKind};
+use phonara_evaluate::Split;
+use phonara_extract::Recognition;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, StudyError};
-use crate::input::Input;
-use crate::output::Keep;
-use crate::recipe::{Grid, Recipe};
-use crate::recognition::Recognition;
-
-const MOST_REPEATS: usize = 1_000;
-const MOST_PERMUTATIONS: usize = 100_000;
-
-/// What is trained on, predicted and scored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum CaseUnit {
-    /// A subject's visit, or the subject where there are no visits. Its rows are averaged.
-    Subject,
-    /// Each row.
-    Recording,
-}
-
-/// How a label made of numbers is read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum LabelKind {
-    /// Each distinct value is a class.
-    Classes,
-    /// The value is a quantity to predict.
-    Number,
-}
+pub(crate) use self::resolved::{CohortSettings, Resolved};
 
 /// Everything that decides a study's results. Equal settings and input give equal results.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -84,7 +58,7 @@ pub struct Settings {
     /// The folder that keeps each recording's measures. It is not saved. Default: `cache` among the outputs.
     #[serde(skip_serializing)]
     pub cache: Option<PathBuf>,
-    /// What runs the networks, by the name that `--device` takes. It is not saved, since it belongs to
+    /// What runs the networks, such as `cpu`. It is not saved, since it belongs to
     /// the machine.
     #[serde(skip_serializing)]
     pub device: Option<String>,
@@ -92,88 +66,4 @@ pub struct Settings {
     pub transcribe: Option<Recognition>,
     /// Where to find the other roles.
     pub columns: Columns,
-}
-
-/// Settings that have been checked, with their defaults filled in.
-pub(crate) struct Checked {
-    pub recipes: Vec<Recipe>,
-    pub plan: Plan,
-    pub min_pause: f64,
-    /// `None` leaves the choice to the labels.
-    pub case: Option<CaseUnit>,
-}
-
-/// The shortest pause asked for, or the usual one.
-pub(crate) fn checked_min_pause(seconds: Option<f64>) -> Result<f64> {
-    match seconds.unwrap_or(phonara_acoustics::Request::USUAL_MIN_PAUSE) {
-        seconds @ 0.05..=5.0 => Ok(seconds),
-        seconds => Err(StudyError::Usage(format!(
-            "--min-pause must be from 0.05 to 5 seconds, not {seconds}"
-        ))),
-    }
-}
-
-pub(crate) fn checked_rate(rate: Option<SampleRate>) -> Result<Option<SampleRate>> {
-    const TOP: SampleRate = phonara_acoustics::Request::TOP_RATE;
-    match rate {
-        Some(rate) if rate > TOP => {
-            Err(StudyError::Usage(format!("--measure-at must be at most {TOP}, not {rate}")))
-        }
-        rate => Ok(rate),
-    }
-}
-
-impl Settings {
-    pub(crate) fn cache_in<'a>(&'a self, keep: Option<&'a Keep>) -> Option<&'a Path> {
-        self.cache.as_deref().or(keep.map(|keep| keep.measures.as_path()))
-    }
-
-    pub(crate) fn check(&self) -> Result<Checked> {
-        checked_rate(self.measure_at)?;
-        let grids = self.grids.iter().map(|name| Grid::named(name)).collect::<Result<Vec<_>>>()?;
-        let recipes = Recipe::all_of(&self.recipes, &grids)?;
-        let split = self.split.or(grids.iter().find_map(|grid| grid.split)).unwrap_or_default();
-        let is_quick = split == Split::Cv && !recipes.iter().any(Recipe::has_networks);
-        let repeats = match self.repeats {
-            Some(asked) if split != Split::Loso => asked,
-            _ => {
-                if is_quick {
-                    5
-                } else {
-                    1
-                }
-            }
-        };
-        let plan = Plan {
-            split,
-            folds: self.folds.unwrap_or(5),
-            repeats,
-            seed: self.seed.unwrap_or(0).into(),
-        };
-        let problem = if plan.folds < 2 {
-            format!("--folds must be at least 2, not {}", plan.folds)
-        } else if !(1..=MOST_REPEATS).contains(&repeats) {
-            format!("--repeats must be from 1 to {MOST_REPEATS}, not {repeats}")
-        } else if let Some(asked) = self.permutations.filter(|&asked| asked > MOST_PERMUTATIONS) {
-            format!("--permutations must be at most {MOST_PERMUTATIONS}, not {asked}")
-        } else if split.leaks() && self.case == Some(CaseUnit::Subject) {
-            "--split recordings divides rows, so it cannot score subjects; leave out --case".into()
-        } else if !self.adjust.is_empty() && recipes.iter().any(Recipe::has_networks) {
-            "--adjust works on measures, and cannot take a covariate out of what a network reads; go by the matched result".into()
-        } else if !self.used.is_empty() && !recipes.iter().any(Recipe::uses_measures) {
-            "a network reads no columns; to give --use an effect, fuse it with a recipe of measures, as in bert+default".into()
-        } else {
-            let implied = grids
-                .iter()
-                .find_map(|grid| grid.case)
-                .or(split.leaks().then_some(CaseUnit::Recording));
-            return Ok(Checked {
-                recipes,
-                plan,
-                min_pause: checked_min_pause(self.min_pause)?,
-                case: self.case.or(implied),
-            });
-        };
-        Err(StudyError::Usage(problem))
-    }
 }

@@ -2,7 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::output::{is_output_in, is_same_file};
+use phonara_dataset::is_same_file;
+
+use crate::output::is_output_in;
 
 /// A path as it is saved in a folder: relative to that, and where it was. The second is left out if another
 /// file of its name lies in the folder, and would be taken for it.

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use phonara_dataset::{Input, Result, StudyError, read_text};
 use phonara_evaluate::Plan;
+use phonara_model::Recipe;
 use phonara_transcript::{Protocol, from_toml};
 
 use super::{Settings, places};
-use crate::error::{Result, StudyError};
-use crate::input::Input;
 use crate::output::SETTINGS_MARK;
-use crate::recipe::Recipe;
 
 /// Format 1 has absolute paths, and no origins.
 const FORMAT: i64 = 2;
@@ -67,7 +66,7 @@ impl Settings {
             let remedy = "correct it, or run the study from its table to write a new one";
             StudyError::at(path.display(), error.trim_end(), remedy)
         };
-        let text = crate::table::read_text(path)?;
+        let text = read_text(path)?;
         let mut table: toml::Table = from_toml(&text).map_err(wrong)?;
         let format = table.remove("format");
         let is_known = |found: &toml::Value| matches!(found.as_integer(), Some(1..=FORMAT));

@@ -5,12 +5,10 @@ mod voices;
 
 use std::path::{Path, PathBuf};
 
+use phonara_dataset::{Result, StudyError, require_replaceable, write_atomically};
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand_distr::StandardNormal;
-
-use crate::error::{Result, StudyError};
-use crate::output::{require_replaceable, write_atomically};
 
 const MANIFEST: &str = "simulated-cohort.csv";
 const SUBJECTS: usize = 60;
@@ -40,7 +38,7 @@ fn claim(folder: &Path, name: &str) -> Result<PathBuf> {
     if let Some(other) =
         entries.find(|entry| entry.file_name().to_string_lossy().starts_with("simulated-"))
     {
-        let remedy = "move it, or give another folder to --out";
+        let remedy = "move it, or give another folder to `out=`";
         return Err(StudyError::at(
             other.path().display(),
             "the simulation would replace this",

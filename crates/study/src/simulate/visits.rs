@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
+use phonara_dataset::{Result, write_atomically};
 use phonara_transcript::{Builder, Format, Protocol, Span};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::{NEW_PEOPLE, SUBJECTS, SimulatedCohort, Subject, near};
-use crate::error::Result;
-use crate::output::write_atomically;
 
 const PROTOCOL: &str = "three-task";
 const HEADER: &str = "subject,label,age,sex,transcript,simulated,true_pause_share,true_filler_share,true_vague_share\n";

@@ -5,13 +5,12 @@ use std::path::Path;
 
 use phonara_acoustics::Voice;
 use phonara_audio::Sound;
+use phonara_dataset::{Result, write_atomically};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::{NEW_PEOPLE, SUBJECTS, SimulatedCohort, Subject, near};
-use crate::error::Result;
-use crate::output::write_atomically;
 
 const TAKES: usize = 2;
 const HEADER: &str = "subject,label,age,sex,task,audio,simulated,true_f0_hz,true_jitter_pct,true_shimmer_pct,true_hnr_db,true_tremor_pct\n";

@@ -1,0 +1,56 @@
+//! Transcripts and protocols from their files.
+
+use std::path::Path;
+
+use phonara_transcript::{Protocol, Reading, language_code};
+
+use crate::error::{Result, StudyError};
+use crate::table::read_text_up_to;
+use crate::wording::{listed, quoted};
+
+/// Some forty hours of speech in the wordiest format.
+const MOST_TRANSCRIPT_BYTES: u64 = 128 << 20;
+const MOST_PROTOCOL_BYTES: u64 = 1 << 20;
+
+/// Reads a transcript file of any format and encoding.
+pub fn read_transcript(path: &Path) -> Result<Reading> {
+    read_transcript_in(path, None)
+}
+
+pub(crate) fn read_transcript_in(path: &Path, language: Option<&str>) -> Result<Reading> {
+    let ending = path.extension().unwrap_or_default().to_string_lossy();
+    phonara_transcript::read_in(&read_text_up_to(path, MOST_TRANSCRIPT_BYTES)?, &ending, language)
+        .map_err(|error| StudyError::Input {
+            place: path.display().to_string(),
+            problem: error.to_string(),
+        })
+}
+
+/// The built-in protocol of this name, or else the one in this file.
+pub fn read_protocol(name: Option<&str>) -> Result<Option<Protocol>> {
+    let Some(name) = name else { return Ok(None) };
+    if let Some(protocol) = Protocol::built_in(name) {
+        return Ok(Some(protocol));
+    }
+    if !Path::new(name).is_file() {
+        return Err(StudyError::Usage(format!(
+            "`protocol=` {} is no file, and the built-in protocols are {}",
+            quoted(name),
+            listed(Protocol::built_in_names(), 9)
+        )));
+    }
+    let remedy = "each task needs a line [[task]], then name = \"...\" and prompt = \"...\"";
+    let text = read_text_up_to(name.as_ref(), MOST_PROTOCOL_BYTES)?;
+    Protocol::parse(&text).map(Some).map_err(|error| StudyError::at(name, error, remedy))
+}
+
+/// The code of the language that the user named.
+pub fn checked_language(name: Option<&str>) -> Result<Option<String>> {
+    let unknown = |name| {
+        StudyError::Usage(format!(
+            "`language=` {} is not known; give a code such as en, de or spa",
+            quoted(name)
+        ))
+    };
+    name.map(|name| language_code(name).map(String::from).ok_or_else(|| unknown(name))).transpose()
+}

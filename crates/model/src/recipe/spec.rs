@@ -1,0 +1,151 @@
+//! A recipe as it is named, before it is fitted.
+
+use std::sync::Arc;
+
+use phonara_dataset::{Notes, Result, StudyError, quoted};
+use phonara_learn::Pipeline;
+
+use super::grids::Grid;
+use crate::estimator::{Downloaded, Estimator, Failure, Modality};
+use crate::estimators::ESTIMATORS;
+#[cfg(feature = "neural")]
+use crate::networks::PretrainedEncoders;
+
+const MOST_PARTS: usize = 12;
+
+/// One part, or several that are fused by stacking.
+#[derive(Clone)]
+pub struct Recipe {
+    /// Its text, in one spelling.
+    pub name: String,
+    parts: Vec<Arc<dyn Estimator>>,
+}
+
+/// The inner folds of nested cross-validation, which choose among these recipes or weigh a fusion's parts.
+pub fn inner_folds(recipes: &[Recipe]) -> usize {
+    if recipes.iter().any(Recipe::has_networks) { 3 } else { 5 }
+}
+
+/// The texts between the plus signs. One that a number's exponent or a folder's name holds divides nothing.
+fn terms(text: &str) -> Vec<String> {
+    let mut terms: Vec<String> = Vec::new();
+    for term in text.split('+') {
+        let name = term.trim().split([':', ',']).next().unwrap_or_default().to_lowercase();
+        let is_named = ESTIMATORS.iter().any(|kind| (kind.names)().contains(&name.as_str()));
+        match terms.last_mut() {
+            Some(last)
+                if !is_named
+                    && (last.contains("from=")
+                        || term.starts_with(|c: char| c.is_ascii_digit())) =>
+            {
+                *last += &format!("+{term}");
+            }
+            _ => terms.push(term.into()),
+        }
+    }
+    terms
+}
+
+fn parse_term(term: &str) -> std::result::Result<Arc<dyn Estimator>, Failure> {
+    ESTIMATORS.iter().find_map(|kind| (kind.parse)(term)).expect("a pipeline takes any text")
+}
+
+impl Recipe {
+    /// Reads a text such as `standard,logistic` or `bert+default`.
+    pub fn parse(text: &str) -> Result<Self> {
+        let wrong = |error: String| StudyError::Usage(format!("recipe {}: {error}", quoted(text)));
+        let (mut names, mut parts) = (Vec::new(), Vec::<Arc<dyn Estimator>>::new());
+        for term in terms(text) {
+            let part = parse_term(&term).map_err(wrong)?;
+            if names.contains(&part.name()) || names.len() == MOST_PARTS {
+                return Err(wrong(format!("a fusion takes up to {MOST_PARTS} recipes, each once")));
+            }
+            names.push(part.name());
+            match parts.iter_mut().find_map(|earlier| Some((earlier.joined(&*part)?, earlier))) {
+                Some((joined, earlier)) => *earlier = joined,
+                None => parts.push(part),
+            }
+        }
+        Ok(Self { name: names.join("+"), parts })
+    }
+
+    /// The text with any folder named in full, so that it means the same from anywhere.
+    pub fn portable(text: &str) -> String {
+        let portable = |term: String| {
+            parse_term(&term).ok().and_then(|part| part.portable_name()).unwrap_or(term)
+        };
+        terms(text).into_iter().map(portable).collect::<Vec<_>>().join("+")
+    }
+
+    /// The recipes named and those of the grids, each once.
+    pub fn all_of(named: &[String], grids: &[&Grid]) -> Result<Vec<Self>> {
+        let mut texts = named.to_vec();
+        texts.extend(grids.iter().flat_map(|grid| (grid.recipes)()));
+        if texts.is_empty() {
+            texts.push("default".into());
+        }
+        let mut recipes: Vec<Self> = Vec::new();
+        for text in texts {
+            let recipe = Self::parse(&text)?;
+            if recipes.iter().all(|earlier| earlier.name != recipe.name) {
+                recipes.push(recipe);
+            }
+        }
+        Ok(recipes)
+    }
+
+    /// Fetches the pretrained models of these recipes' networks; `None` where they have no network.
+    #[cfg_attr(not(feature = "neural"), expect(unused_variables, reason = "there are no networks"))]
+    pub fn download(
+        recipes: &[Self],
+        device: Option<&str>,
+        notes: &mut Notes,
+    ) -> Result<Option<Box<dyn Downloaded>>> {
+        cfg_select! {
+            feature = "neural" => {
+                let all = recipes.iter().flat_map(Self::parts).filter_map(|part| part.as_kind());
+                PretrainedEncoders::fetch(all, recipes.len() == 1, device, notes)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Each of its parts.
+    pub fn parts(&self) -> impl Iterator<Item = &dyn Estimator> {
+        self.parts.iter().map(|part| &**part)
+    }
+
+    pub(crate) fn each_part_alone(&self) -> Vec<Self> {
+        self.parts
+            .iter()
+            .map(|part| Self { name: part.name(), parts: vec![part.clone()] })
+            .collect()
+    }
+
+    /// Whether any part is a network.
+    pub fn has_networks(&self) -> bool {
+        self.parts().any(|part| !part.modalities().is_empty())
+    }
+
+    /// Whether any part reads the measures.
+    pub fn uses_measures(&self) -> bool {
+        self.parts().any(|part| part.as_kind::<Pipeline>().is_some())
+    }
+
+    /// Whether it has several parts.
+    pub fn is_stacked(&self) -> bool {
+        self.parts.len() > 1
+    }
+
+    /// `None` for measures, and for a fusion of text and speech.
+    pub fn modality(&self) -> Option<Modality> {
+        let mut all = self.parts().flat_map(Estimator::modalities);
+        all.next().filter(|&first| !self.uses_measures() && all.all(|other| other == first))
+    }
+
+    /// Roughly how many passes over the training cases one fit makes.
+    pub fn cost(&self) -> f64 {
+        let fits = if self.is_stacked() { inner_folds(std::slice::from_ref(self)) } else { 1 };
+        self.parts().map(Estimator::cost).sum::<f64>() * fits as f64
+    }
+}

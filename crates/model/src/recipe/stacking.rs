@@ -1,0 +1,102 @@
+//! Stacking (Wolpert 1992): a weighted sum of the parts' evidence.
+//!
+//! No weight is negative. A part that knows nothing tends to score below chance on small inner folds,
+//! and an unconstrained fit would take that for a signal.
+
+use phonara_dataset::running_mean;
+use phonara_evaluate::{Design, log_odds, minimise, softmax};
+use phonara_learn::{Matrix, Target};
+use serde::{Deserialize, Serialize};
+
+/// The range of a weight on evidence of unit spread. The least keeps the cases in an order.
+const WEIGHTS: (f64, f64) = (0.01, 10.0);
+
+/// A row for each case: its log odds for each class, or its number.
+pub type Evidence = Vec<Vec<f64>>;
+
+/// The weights of a fusion's parts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stacking {
+    weights: Vec<f64>,
+    /// The training mean of a number; `None` for classes.
+    centre: Option<f64>,
+}
+
+impl Stacking {
+    /// Scores as what is summed, with the class shares that they assume taken out.
+    pub fn evidence(scores: &Matrix, prior: &[f64]) -> Evidence {
+        let of_row = |row| {
+            if prior.is_empty() {
+                scores.row(row).collect()
+            } else {
+                log_odds(scores.row(row), prior)
+            }
+        };
+        (0..scores.rows()).map(of_row).collect()
+    }
+
+    /// Minimises the loss with subjects and classes balanced, and a pull towards equal weights that
+    /// is worth about one subject.
+    pub fn fit(parts: &[Evidence], design: &Design) -> Self {
+        let shares = design.balanced_weights();
+        let subjects = design.cases_by_subject().len() as f64;
+        let spread = |values: &mut dyn Iterator<Item = f64>, centre: f64| {
+            running_mean(values.map(|value| (value - centre).powi(2))).sqrt().max(1e-9)
+        };
+        let (centre, unit) = match design.labels() {
+            Target::Numbers(values) => {
+                let centre = running_mean(values.iter().copied());
+                (Some(centre), spread(&mut values.iter().copied(), centre))
+            }
+            Target::Classes { .. } => (None, 1.0),
+        };
+        let scales: Vec<f64> = parts
+            .iter()
+            .map(|part| unit / spread(&mut part.iter().flatten().copied(), centre.unwrap_or(0.0)))
+            .collect();
+        let stacking = |weights: &[f64]| Self {
+            weights: weights.iter().zip(&scales).map(|(a, b)| a * b).collect(),
+            centre,
+        };
+        let equal = 1.0 / parts.len() as f64;
+        let loss = |weights: &[f64]| {
+            let stacking = stacking(weights);
+            let of_case = |(case, share): (usize, &f64)| {
+                let said = stacking.of_case(parts, case);
+                share
+                    * match design.labels() {
+                        Target::Numbers(values) => 0.5 * ((said[0] - values[case]) / unit).powi(2),
+                        Target::Classes { labels, .. } => {
+                            -said[labels[case]].max(f64::MIN_POSITIVE).ln()
+                        }
+                    }
+            };
+            let pull: f64 = weights.iter().map(|weight| 0.5 * (weight - equal).powi(2)).sum();
+            subjects * running_mean(shares.iter().enumerate().map(of_case)) + pull
+        };
+        stacking(&minimise(vec![equal; parts.len()], WEIGHTS, loss))
+    }
+
+    pub(crate) fn parts(&self) -> usize {
+        self.weights.len()
+    }
+
+    fn of_case(&self, parts: &[Evidence], case: usize) -> Vec<f64> {
+        let centre = self.centre.unwrap_or(0.0);
+        let total = |column: usize| {
+            let terms = parts
+                .iter()
+                .zip(&self.weights)
+                .map(|(part, weight)| weight * (part[case][column] - centre));
+            centre + terms.sum::<f64>()
+        };
+        let totals: Vec<f64> = (0..parts[0][case].len()).map(total).collect();
+        if self.centre.is_some() { totals } else { softmax(&totals) }
+    }
+
+    /// The fusion's scores.
+    pub fn apply(&self, parts: &[Evidence]) -> Matrix {
+        let rows: Vec<_> = (0..parts[0].len()).map(|case| self.of_case(parts, case)).collect();
+        Matrix::from_rows(&rows, rows.first().map_or(0, Vec::len))
+    }
+}

@@ -1,0 +1,27 @@
+//! Which inputs add most to a model's scores.
+
+use phonara_dataset::running_mean;
+use phonara_learn::Explanation;
+
+/// Up to `most` of these, evenly spread.
+pub(super) fn spread(all: &[usize], most: usize) -> Vec<usize> {
+    let count = all.len().min(most);
+    (0..count).map(|place| all[place * all.len() / count]).collect()
+}
+
+/// The inputs that add anything, each with the mean size of what it adds, from the largest down.
+pub(super) fn by_size(columns: &[Explanation]) -> Vec<(usize, f64)> {
+    let size = |input| {
+        running_mean(
+            columns
+                .iter()
+                .flat_map(|column| column.contributions.column(input))
+                .map(|added| added.abs()),
+        )
+    };
+    let inputs = 0..columns.first().map_or(0, |column| column.contributions.width());
+    let mut sizes: Vec<_> =
+        inputs.map(|input| (input, size(input))).filter(|pair| pair.1 > 0.0).collect();
+    sizes.sort_by(|a, b| b.1.total_cmp(&a.1));
+    sizes
+}
