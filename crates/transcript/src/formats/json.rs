@@ -3,58 +3,14 @@
 use std::borrow::Cow;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::{amazon, native, revai, whisper};
 use crate::builder::Builder;
 use crate::error::TranscriptError;
 use crate::tokens::clock;
 use crate::transcript::Span;
 
 pub(super) type Items<'a> = Vec<&'a RawValue>;
-
-/// The keys that tell the formats apart.
-#[derive(Deserialize)]
-struct Keys {
-    format: Option<IgnoredAny>,
-    words: Option<IgnoredAny>,
-    monologues: Option<IgnoredAny>,
-    results: Option<IgnoredAny>,
-    segments: Option<IgnoredAny>,
-    transcription: Option<IgnoredAny>,
-    audio_url: Option<IgnoredAny>,
-}
-
-type Reader = fn(&str, &mut Builder) -> Result<(), TranscriptError>;
-
-fn reader(text: &str) -> Result<Reader, TranscriptError> {
-    const UNKNOWN: TranscriptError = TranscriptError::Unsupported(
-        "this JSON is not a transcript from Phonara, Whisper, Rev.ai, Temi or Amazon Transcribe",
-    );
-    if text.trim_start().starts_with('[') {
-        return Err(UNKNOWN);
-    }
-    let keys: Keys = document(text, "JSON")?;
-    Ok(match () {
-        _ if keys.format.is_some() && keys.words.is_some() => native::read,
-        // AssemblyAI's words look like Whisper's, but their times are in milliseconds.
-        _ if keys.audio_url.is_some() => return Err(UNKNOWN),
-        _ if keys.monologues.is_some() => revai::read,
-        _ if keys.results.is_some() => amazon::read,
-        _ if keys.segments.or(keys.transcription).or(keys.words).is_some() => whisper::read,
-        _ => return Err(UNKNOWN),
-    })
-}
-
-/// Whether JSON is a transcript, or too damaged to tell, and not some other file about a recording.
-pub fn is_transcript_json(text: &str) -> bool {
-    !matches!(reader(text), Err(TranscriptError::Unsupported(_)))
-}
-
-pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptError> {
-    reader(text)?(text, builder)
-}
 
 pub(super) fn document<'a, T: Deserialize<'a>>(
     text: &'a str,

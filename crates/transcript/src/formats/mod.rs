@@ -1,4 +1,4 @@
-//! The formats, told apart by their content and then by the file's ending.
+//! The formats. To add one, write its file and list it in [`READERS`] or [`JSON_READERS`].
 
 mod amazon;
 mod chat;
@@ -12,21 +12,87 @@ mod textgrid;
 mod whisper;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
-pub use json::is_transcript_json;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
+pub(crate) use whisper::WHISPER;
 
 use crate::builder::{Builder, Reading};
 use crate::error::TranscriptError;
 use crate::transcript::Transcript;
 
-/// File endings of transcripts, from the format that holds most to the one that holds least.
-pub const EXTENSIONS: &[&str] = &["cha", "textgrid", "json", "vtt", "srt", "txt"];
+type Reader = fn(&str, &mut Builder) -> Result<(), TranscriptError>;
 
-pub(crate) const WHISPER: &str = "Whisper";
-/// A format is told from this many lines that are not empty.
-const LEADING_LINES: usize = 5;
+/// How a format is recognised.
+enum Sign {
+    Ending(&'static str),
+    Content(fn(&str) -> bool),
+}
+
+/// The first that fits reads a file, and failing all it is plain text. The endings go from the
+/// format that holds most to the one that holds least.
+const READERS: &[(Sign, Reader)] = &[
+    (Sign::Content(|text| opens_with(text, "File type = \"ooTextFile")), textgrid::read),
+    (Sign::Content(|text| opens_with(text, "@UTF8") || opens_with(text, "@Begin")), chat::read),
+    (Sign::Ending("cha"), chat::read),
+    (Sign::Content(|text| text.trim_start().starts_with("{\"")), read_json),
+    (Sign::Ending("textgrid"), textgrid::read),
+    (Sign::Ending("json"), read_json),
+    (Sign::Ending("vtt"), subtitles::read),
+    (Sign::Ending("srt"), subtitles::read),
+    (Sign::Content(|text| leading_lines(text).any(|line| line.contains("-->"))), subtitles::read),
+    (Sign::Ending("txt"), plain::read),
+];
+
+/// The first whose keys a JSON object all has reads it, or with `None` refuses it.
+const JSON_READERS: &[(&[&str], Option<Reader>)] = &[
+    (&["format", "words"], Some(native::read)),
+    // AssemblyAI's words look like Whisper's, but their times are in milliseconds.
+    (&["audio_url"], None),
+    (&["monologues"], Some(revai::read)),
+    (&["results"], Some(amazon::read)),
+    (&["segments"], Some(whisper::read)),
+    (&["transcription"], Some(whisper::read)),
+    (&["words"], Some(whisper::read)),
+];
+
+/// File endings of transcripts, from the format that holds most to the one that holds least.
+pub static EXTENSIONS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let ending = |sign: &Sign| if let Sign::Ending(ending) = sign { Some(*ending) } else { None };
+    READERS.iter().filter_map(|(sign, _)| ending(sign)).collect()
+});
+
+/// The lines that a format is told from.
+fn leading_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| !line.is_empty()).take(5)
+}
+
+fn opens_with(text: &str, mark: &str) -> bool {
+    leading_lines(text).any(|line| line.starts_with(mark))
+}
+
+fn json_reader(text: &str) -> Result<Option<Reader>, TranscriptError> {
+    if text.trim_start().starts_with('[') {
+        return Ok(None);
+    }
+    let object: HashMap<String, Option<IgnoredAny>> = json::document(text, "JSON")?;
+    let has = |key: &&str| object.get(*key).is_some_and(Option::is_some);
+    Ok(JSON_READERS.iter().find(|(keys, _)| keys.iter().all(has)).and_then(|(_, reader)| *reader))
+}
+
+fn read_json(text: &str, builder: &mut Builder) -> Result<(), TranscriptError> {
+    let unknown =
+        "this JSON is not a transcript from Phonara, Whisper, Rev.ai, Temi or Amazon Transcribe";
+    json_reader(text)?.ok_or(TranscriptError::Unsupported(unknown))?(text, builder)
+}
+
+/// Whether JSON is a transcript, or too damaged to tell, and not some other file about a recording.
+pub fn is_transcript_json(text: &str) -> bool {
+    !matches!(json_reader(text), Ok(None))
+}
 
 /// Reads a transcript in any format. `ending` is that of its file's name.
 pub fn read(text: &str, ending: &str) -> Result<Reading, TranscriptError> {
@@ -39,32 +105,21 @@ pub fn read_in(
     ending: &str,
     language: Option<&str>,
 ) -> Result<Reading, TranscriptError> {
-    let text = normalised(text);
-    let text = &*text;
-    let leading = || text.lines().map(str::trim).filter(|l| !l.is_empty()).take(LEADING_LINES);
-    let starts = |marks: &[&str]| leading().any(|l| marks.iter().any(|mark| l.starts_with(mark)));
-    let ends = |wanted: &str| ending.eq_ignore_ascii_case(wanted);
-    let mut builder = Builder::reading(text);
-    match () {
-        _ if text.starts_with("ooBinaryFile") => {
-            let remedy = "it is a binary Praat file; in Praat, choose Save as text file";
-            return Err(TranscriptError::Unsupported(remedy));
-        }
-        _ if text.contains('\0') => {
-            let remedy = "it is not text; save it as CHAT, TextGrid, JSON, SRT, VTT or plain text";
-            return Err(TranscriptError::Unsupported(remedy));
-        }
-        _ if starts(&["File type = \"ooTextFile"]) => textgrid::read(text, &mut builder)?,
-        _ if starts(&["@UTF8", "@Begin"]) || ends("cha") => chat::read(text, &mut builder)?,
-        _ if ends("json") || text.trim_start().starts_with("{\"") => {
-            json::read(text, &mut builder)?;
-        }
-        _ if ends("textgrid") => textgrid::read(text, &mut builder)?,
-        _ if ends("srt") || ends("vtt") || leading().any(|line| line.contains("-->")) => {
-            subtitles::read(text, &mut builder)?;
-        }
-        _ => plain::read(text, &mut builder),
+    let text = &*normalised(text);
+    if text.starts_with("ooBinaryFile") {
+        let remedy = "it is a binary Praat file; in Praat, choose Save as text file";
+        return Err(TranscriptError::Unsupported(remedy));
     }
+    if text.contains('\0') {
+        let remedy = "it is not text; save it as CHAT, TextGrid, JSON, SRT, VTT or plain text";
+        return Err(TranscriptError::Unsupported(remedy));
+    }
+    let found = READERS.iter().find(|(sign, _)| match sign {
+        Sign::Ending(known) => ending.eq_ignore_ascii_case(known),
+        Sign::Content(fits) => fits(text),
+    });
+    let mut builder = Builder::reading(text);
+    found.map_or(plain::read as Reader, |(_, reader)| *reader)(text, &mut builder)?;
     language.inspect(|language| builder.in_language(language));
     Ok(builder.finish())
 }

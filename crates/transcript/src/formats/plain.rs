@@ -2,11 +2,12 @@
 
 use super::labels;
 use crate::builder::Builder;
+use crate::error::TranscriptError;
 
 /// More bytes than this are not passed over without a word.
 const LONGEST_HEADING: usize = 200;
 
-pub(super) fn read(text: &str, builder: &mut Builder) {
+pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptError> {
     let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
     let lines = labels::of_lines(&lines);
     // What comes before the first name is a heading, unless it is most of the text.
@@ -26,4 +27,5 @@ pub(super) fn read(text: &str, builder: &mut Builder) {
         let speaker = builder.speaker(speaking);
         builder.utterance(speaker, None, words);
     }
+    Ok(())
 }

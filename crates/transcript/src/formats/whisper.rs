@@ -9,6 +9,8 @@ use crate::builder::Builder;
 use crate::error::TranscriptError;
 use crate::transcript::Span;
 
+pub(crate) const WHISPER: &str = "Whisper";
+
 #[derive(Deserialize)]
 struct Document<'a> {
     #[serde(borrow, alias = "transcription")]
@@ -37,7 +39,7 @@ struct Milliseconds {
 
 pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptError> {
     let Document { segments, words, language } = json::document(text, "Whisper JSON")?;
-    builder.recognised_by(super::WHISPER);
+    builder.recognised_by(WHISPER);
     builder.in_language(&language.unwrap_or_default());
     if let Some(words) = words.filter(|words| !words.is_empty()) {
         read_words(words, None, builder);

@@ -1,6 +1,6 @@
 use phonara_acoustics::{Family, Outcome, TaskKind, declare};
 
-use super::{NOT_ENGLISH, Speech};
+use super::speech::{NOT_ENGLISH, Speech};
 use crate::disfluency::filler_form;
 use crate::transcript::Kind;
 

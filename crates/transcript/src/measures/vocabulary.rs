@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use phonara_acoustics::stats::mean;
 use phonara_acoustics::{Family, Outcome, TaskKind, declare, finite_or};
 
-use super::{NO_WORDS, Speech};
+use super::speech::{NO_WORDS, Speech};
 
 const WINDOW: usize = 50;
 const UNSPACED_LANGUAGES: &[&str] = &["zho", "cmn", "yue", "jpn", "tha", "khm", "lao", "mya"];

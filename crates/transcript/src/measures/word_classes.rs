@@ -1,7 +1,7 @@
 use harper_brill::{Tagger, UPOS, brill_tagger};
 use phonara_acoustics::{Family, Outcome, TaskKind, declare, finite_or};
 
-use super::{NO_WORDS, NOT_ENGLISH, Speech};
+use super::speech::{NO_WORDS, NOT_ENGLISH, Speech};
 
 const VAGUE_WORDS: &[&str] = &[
     "thing",

@@ -7,14 +7,11 @@ pub(super) use line::parse as parse_line;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 pub(super) use writer::{notation, write};
 
+use self::writer::{NAMED, NO_ROLE, RECOGNISED};
 use crate::builder::{Builder, share_span};
 use crate::error::TranscriptError;
 use crate::transcript::{Span, Word};
 
-/// CHAT's role for someone of whom nothing is known.
-const NO_ROLE: &str = "Unidentified";
-const RECOGNISED: &str = "Recognised by ";
-const NAMED: &str = "Speaker ";
 /// Matching two tiers that differ takes time that grows with the square of their length.
 const MOST_WORDS_MATCHED: usize = 2_000;
 

@@ -3,8 +3,12 @@
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::line::{BULLET, SPELLED, spoken};
-use super::{NAMED, NO_ROLE, RECOGNISED};
 use crate::transcript::{Kind, Mark, Span, Transcript, Word};
+
+/// CHAT's role for someone of whom nothing is known.
+pub(super) const NO_ROLE: &str = "Unidentified";
+pub(super) const RECOGNISED: &str = "Recognised by ";
+pub(super) const NAMED: &str = "Speaker ";
 
 pub(in crate::formats) fn write(transcript: &Transcript, media: &str) -> String {
     let codes = codes(transcript);

@@ -6,6 +6,7 @@ mod writer;
 pub(super) use writer::write;
 
 use self::syntax::{Interval, Tier};
+use self::writer::HEADER_TIER;
 use super::chat::parse_line;
 use super::native::Header;
 use crate::builder::{Builder, append_timed};
@@ -13,8 +14,6 @@ use crate::error::TranscriptError;
 use crate::participant::{is_interviewer, is_role};
 use crate::transcript::Word;
 
-/// The tier in which Phonara keeps what a TextGrid has no place for.
-const HEADER_TIER: &str = "phonara";
 const WORD_TIERS: &[&str] =
     &["words", "word", "wrd", "ort", "ort-mau", "tokens", "mots", "mot", "wörter", "palabras"];
 const UTTERANCE_TIERS: &[&str] = &[

@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
-use super::HEADER_TIER;
 use crate::error::TranscriptError;
 use crate::formats::chat::notation;
 use crate::formats::native::Header;
 use crate::transcript::{Span, Transcript};
+
+/// The tier in which Phonara keeps what a TextGrid has no place for.
+pub(super) const HEADER_TIER: &str = "phonara";
 
 type Tier = (String, Vec<(Span, String)>);
 
