@@ -3,16 +3,30 @@
 use std::cell::OnceCell;
 
 use phonara_audio::{SampleRate, Sound};
+use serde::{Deserialize, Serialize};
 
 use crate::cycles::pulse_times;
 use crate::filter::interpolated;
 use crate::levels::{LEVEL_WINDOW_SECONDS, Levels};
-use crate::measurement::{Preset, Request};
 use crate::mel::Spectra;
 use crate::pitch::{PitchSearch, PitchTrack};
 use crate::stats::quantile;
 use crate::syllables::{self, Syllable};
 use crate::task::TaskKind;
+
+pub(crate) const USUAL_MIN_PAUSE: f64 = 0.25;
+
+/// How a sound is treated before it is measured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    /// Find the voice, remove offset and rumble, and fit each analysis to the speaker and the band.
+    #[default]
+    Safe,
+    /// The whole sound as it is, with Praat's usual settings, to compare with published norms.
+    /// A vowel's measures are taken whatever the task.
+    Praat,
+}
 
 pub(crate) struct Analysis {
     pub sound: Sound,
@@ -32,7 +46,7 @@ pub(crate) struct Analysis {
     pulses: OnceCell<Vec<f64>>,
     spectra: OnceCell<Spectra>,
     levels: OnceCell<Levels>,
-    formants: OnceCell<[f64; 3]>,
+    pub formants: OnceCell<[f64; 3]>,
     /// Set beforehand from the whole recording, since the first burst comes before the span.
     pub syllables: OnceCell<Vec<Syllable>>,
 }
@@ -46,7 +60,7 @@ impl Analysis {
             task: TaskKind::Vowel,
             search: PitchSearch::USUAL,
             clipped: false,
-            min_pause_seconds: Request::USUAL_MIN_PAUSE,
+            min_pause_seconds: USUAL_MIN_PAUSE,
             held_seconds: None,
             voiced_seconds: None,
             first_pass_hz: None,
@@ -83,10 +97,6 @@ impl Analysis {
                 TaskKind::Vowel | TaskKind::Ddk => levels,
             }
         })
-    }
-
-    pub fn formants(&self) -> [f64; 3] {
-        *self.formants.get_or_init(|| crate::families::formants::medians(self))
     }
 
     pub fn syllables(&self) -> &[Syllable] {

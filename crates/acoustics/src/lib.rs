@@ -23,6 +23,7 @@ mod dynamics;
 mod environment;
 mod fading;
 mod families;
+mod family;
 mod filter;
 mod frames;
 mod hum;
@@ -47,14 +48,14 @@ mod trace;
 mod values;
 mod voicing;
 
+pub use analysis::Preset;
 pub use combined::{FAMILY as COMBINED, avqi, voice_indices, vowel_space};
 pub use environment::Environment;
-pub use families::{
-    FAMILIES, Family, Measure, Outcome, all_families, declare, finite_or, for_readers_only,
-};
+pub use families::FAMILIES;
+pub use family::{Family, Measure, Outcome, declare, finite_or, for_readers_only};
 pub use frames::runs;
 pub use levels::silences;
-pub use measurement::{Measurement, Preset, Request, measure, measure_or_cut};
+pub use measurement::{Measurement, Request, measure, measure_or_cut};
 pub use mel::{COEFFICIENTS, mfcc_frames};
 pub use parts::HeardPart;
 pub use refusal::Refusal;
@@ -68,3 +69,8 @@ pub use voicing::voicing;
 /// Raised whenever a sound is decoded, cut or refused otherwise, so that stored results are not reused.
 /// A change to one family raises only [`Family::version`].
 pub const CONDITIONING_VERSION: u32 = 2;
+
+/// Every family, those that need several recordings included.
+pub fn all_families() -> impl Iterator<Item = &'static Family> {
+    FAMILIES.iter().copied().chain([&COMBINED])
+}

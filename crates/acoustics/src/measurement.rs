@@ -6,10 +6,11 @@ use std::ops::Range;
 use phonara_audio::{Quality, SampleRate, Sound, usable_rate};
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Preset, USUAL_MIN_PAUSE};
 use crate::articulation::Articulation;
 use crate::environment::Environment;
-use crate::families::{FAMILIES, Family};
+use crate::families::FAMILIES;
+use crate::family::Family;
 use crate::filter::{high_passed, notched};
 use crate::parts::HeardPart;
 use crate::refusal::{Refusal, require_sound};
@@ -19,18 +20,6 @@ use crate::values::Values;
 
 /// Breath on a microphone and handling noise lie below this, and every voice above it.
 const RUMBLE_HZ: f64 = 25.0;
-
-/// How a sound is treated before it is measured.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Preset {
-    /// Find the voice, remove offset and rumble, and fit each analysis to the speaker and the band.
-    #[default]
-    Safe,
-    /// The whole sound as it is, with Praat's usual settings, to compare with published norms.
-    /// A vowel's measures are taken whatever the task.
-    Praat,
-}
 
 /// What to measure, and how.
 #[derive(Clone, Debug)]
@@ -53,7 +42,7 @@ impl Request {
     /// Higher rates add only what lies above hearing.
     pub const TOP_RATE: SampleRate = SampleRate::of(48_000);
     /// The convention in studies of pausing.
-    pub const USUAL_MIN_PAUSE: f64 = 0.25;
+    pub const USUAL_MIN_PAUSE: f64 = USUAL_MIN_PAUSE;
 
     /// This request for the task of a given name or, with none, for whichever task is heard.
     pub fn for_task(&self, name: Option<&str>) -> Self {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::families::{Family, NOT_FAULTS};
+use crate::family::{Family, NOT_FAULTS, Outcome};
 
 /// The measures that were tried on one recording, in the order of their columns.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,7 +18,7 @@ impl Values {
     }
 
     /// Sets a family's measures, from an outcome for each.
-    pub fn record(&mut self, family: &Family, outcomes: impl IntoIterator<Item = crate::Outcome>) {
+    pub fn record(&mut self, family: &Family, outcomes: impl IntoIterator<Item = Outcome>) {
         for (measure, outcome) in family.measures.iter().zip(outcomes) {
             self.insert(measure.name, outcome.map_err(Cow::Borrowed));
         }

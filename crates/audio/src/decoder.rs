@@ -1,10 +1,9 @@
-use crate::limiter::Limiter;
+use crate::resampling::Downsampler;
 use crate::stream::Stream;
 use crate::{AudioError, SampleRate, Sound, Source};
 
 /// More samples than this are not held while the channel is being chosen; the file is read again.
 const MOST_SAMPLES_HELD: usize = 1 << 24;
-pub(crate) const MAX_CHANNELS: usize = 32;
 const MAX_HOURS: f64 = 4.0;
 /// Above this rate the limit is on samples, which are what take the memory.
 const FULL_LENGTH_HZ: f64 = 48_000.0;
@@ -62,9 +61,9 @@ pub fn read_limited(source: &Source, cut: Cut, most: SampleRate) -> Result<Decod
     if samples.len() == length {
         return Ok(Decoded { sound: Sound::new(samples, rate).limited_to(most), codec });
     }
-    let mut limiter = Limiter::new(rate, most, length);
-    for_each_block(source, cut, |blocks| limiter.push(blocks.get(chosen).unwrap_or(&&[][..])))?;
-    Ok(Decoded { sound: limiter.finish(), codec })
+    let mut downsampler = Downsampler::new(rate, most, length);
+    for_each_block(source, cut, |blocks| downsampler.push(blocks.get(chosen).map_or(&[], |b| b)))?;
+    Ok(Decoded { sound: downsampler.finish(), codec })
 }
 
 #[derive(Default)]

@@ -1,5 +1,6 @@
-use crate::decoder::MAX_CHANNELS;
-use crate::sound::SampleRate;
+pub(crate) const MAX_CHANNELS: usize = 32;
+pub(crate) const MIN_HZ: u32 = 4_000;
+pub(crate) const MAX_HZ: u32 = 384_000;
 
 /// Why a file gave no samples. The caller adds the file's name.
 #[derive(Debug, thiserror::Error)]
@@ -25,7 +26,7 @@ pub enum AudioError {
     #[error("the file holds no audio samples")]
     Empty,
     /// The sample rate is outside what speech is recorded at.
-    #[error("the sample rate is {0} Hz; Phonara reads {min} to {max}", min = SampleRate::MIN, max = SampleRate::MAX)]
+    #[error("the sample rate is {0} Hz; Phonara reads {MIN_HZ} Hz to {MAX_HZ} Hz")]
     SampleRate(u32),
     /// More channels than the limit.
     #[error("the file has {0} channels; Phonara reads up to {MAX_CHANNELS}")]

@@ -1,22 +1,9 @@
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 
-use rubato::audioadapter_buffers::direct::InterleavedSlice;
-use rubato::{Fft, FixedSync, Resampler, WindowFunction};
 use serde::{Deserialize, Serialize};
 
-use crate::AudioError;
-use crate::limiter::Limiter;
-
-const MOST_RESAMPLERS: usize = 32;
-const SAMPLES_AT_A_TIME: usize = 1 << 16;
-
-thread_local! {
-    // Designing a filter costs more than running it over a vowel, and a study needs only a few.
-    static RESAMPLERS: RefCell<HashMap<(SampleRate, SampleRate), Fft<f32>>> = RefCell::default();
-}
+use crate::error::{AudioError, MAX_HZ, MIN_HZ};
 
 /// Samples per second, within the range that speech is recorded at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -25,16 +12,16 @@ pub struct SampleRate(u32);
 
 impl SampleRate {
     /// The lowest rate read.
-    pub const MIN: Self = Self(4_000);
+    pub const MIN: Self = Self(MIN_HZ);
     /// The highest rate read.
-    pub const MAX: Self = Self(384_000);
+    pub const MAX: Self = Self(MAX_HZ);
 
     /// A rate known when the program is written.
     ///
     /// # Panics
     /// Outside [`MIN`](Self::MIN) to [`MAX`](Self::MAX). Use `try_from` for a rate from a file.
     pub const fn of(hz: u32) -> Self {
-        assert!(hz >= Self::MIN.0 && hz <= Self::MAX.0);
+        assert!(hz >= MIN_HZ && hz <= MAX_HZ);
         Self(hz)
     }
 
@@ -53,8 +40,7 @@ impl TryFrom<u32> for SampleRate {
     type Error = AudioError;
 
     fn try_from(hz: u32) -> Result<Self, AudioError> {
-        let allowed = Self::MIN.0..=Self::MAX.0;
-        if allowed.contains(&hz) { Ok(Self(hz)) } else { Err(AudioError::SampleRate(hz)) }
+        if (MIN_HZ..=MAX_HZ).contains(&hz) { Ok(Self(hz)) } else { Err(AudioError::SampleRate(hz)) }
     }
 }
 
@@ -142,62 +128,6 @@ impl Sound {
         self.samples.iter_mut().for_each(|sample| *sample -= offset);
         self
     }
-
-    /// The sound at another rate, low-pass filtered so that nothing aliases.
-    pub fn resampled(&self, rate: SampleRate) -> Self {
-        if rate == self.rate || self.samples.is_empty() {
-            return Self::new(self.samples.clone(), rate);
-        }
-        let design = || {
-            // The filter is as long as a chunk, and this keeps its roll-off within about 30 Hz.
-            let chunk = self.rate.samples_in(0.24);
-            let (from, to) = (self.rate.0 as usize, rate.0 as usize);
-            Fft::new_custom(from, to, chunk, 1, 1, WindowFunction::BlackmanHarris2, FixedSync::Both)
-                .expect("sample rates are positive")
-        };
-        let length = self.samples.len();
-        let input = InterleavedSlice::new(&self.samples, 1, length).expect("one whole channel");
-        let output = RESAMPLERS.with_borrow_mut(|resamplers| {
-            if resamplers.len() > MOST_RESAMPLERS {
-                resamplers.clear();
-            }
-            resamplers
-                .entry((self.rate, rate))
-                .or_insert_with(design)
-                .process_all(&input, length, None)
-        });
-        Self::new(output.expect("sized by the resampler").take_data(), rate)
-    }
-
-    /// The sound at a rate no higher than its own, in the same memory, so that a long recording is
-    /// never held twice.
-    pub fn limited_to(mut self, rate: SampleRate) -> Self {
-        if rate >= self.rate {
-            return self;
-        }
-        let (mut limiter, mut written) = (Limiter::new(self.rate, rate, 0), 0);
-        for start in (0..self.samples.len()).step_by(SAMPLES_AT_A_TIME) {
-            limiter.push(&self.samples[start..self.samples.len().min(start + SAMPLES_AT_A_TIME)]);
-            // Fewer samples come out than went in, so they land on ones that have been read.
-            self.samples[written..][..limiter.ready.len()].copy_from_slice(&limiter.ready);
-            written += std::mem::take(&mut limiter.ready).len();
-        }
-        self.samples.truncate(written);
-        self.samples.extend(limiter.finish().samples);
-        Self::new(self.samples, rate)
-    }
-
-    /// The sound at another rate, without a copy unless that is a higher one.
-    pub fn into_rate(self, rate: SampleRate) -> Self {
-        if rate > self.rate { self.resampled(rate) } else { self.limited_to(rate) }
-    }
-
-    /// The bytes of a 16-bit WAV file of this sound.
-    pub fn to_wav(&self) -> Vec<u8> {
-        let samples = self.samples.iter().map(|sample| (sample * 32768.0).round() as i16);
-        crate::wav::encoded(samples, hound::SampleFormat::Int, 1, self.rate)
-            .expect("writing to memory cannot fail")
-    }
 }
 
 /// The mean of a function of the samples, summed in lanes so that it vectorises.
@@ -215,35 +145,4 @@ fn mean_of(samples: &[f32], term: impl Fn(f64) -> f64) -> f64 {
 pub(crate) fn variance(samples: &[f32]) -> f64 {
     let centre = mean_of(samples, |sample| sample);
     mean_of(samples, |sample| (sample - centre) * (sample - centre))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn sine(hz: f64, rate: SampleRate) -> Sound {
-        let sample = |i| (std::f64::consts::TAU * hz * i as f64 / rate.hz()).sin() as f32;
-        Sound::new((0..rate.samples_in(1.0)).map(sample).collect(), rate)
-    }
-
-    #[test]
-    fn resampling_in_place_equals_resampling_a_copy() {
-        let sound = Sound::new(
-            (0..800_123).map(|i| (i as f32 * 0.01).sin()).collect(),
-            SampleRate::of(11_025),
-        );
-        let rate = SampleRate::of(8_000);
-        let (copy, in_place) = (sound.resampled(rate), sound.limited_to(rate));
-        assert_eq!(in_place.samples().len(), copy.samples().len());
-        assert!(in_place.samples().iter().zip(copy.samples()).all(|(a, b)| (a - b).abs() < 1e-4));
-    }
-
-    #[test]
-    fn resampling_keeps_the_passband_and_removes_what_would_alias() {
-        let (high, low) = (SampleRate::of(44_100), SampleRate::of(8_000));
-        let power = |hz| variance(sine(hz, high).resampled(low).part(0.2..0.8).samples());
-        assert!((power(3_500.0) - 0.5).abs() < 1e-3);
-        assert!(power(4_200.0) < 1e-9);
-        assert_eq!(sine(100.0, high).resampled(low).samples().len(), 8_000);
-    }
 }

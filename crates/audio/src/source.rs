@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 use symphonia::core::io::MediaSource;
 
-use crate::decoder::MAX_CHANNELS;
+use crate::error::MAX_CHANNELS;
 use crate::{AudioError, SampleRate};
 
 /// An audio file, or the content of one that is not on disk.

@@ -10,7 +10,7 @@ use symphonia::core::io::MediaSourceStream;
 use symphonia::core::packet::Packet;
 
 use crate::codec::Codec;
-use crate::decoder::MAX_CHANNELS;
+use crate::error::MAX_CHANNELS;
 use crate::movie::Movie;
 use crate::timeline::{Edit, Timeline};
 use crate::{AudioError, SampleRate, Source, container};

@@ -4,7 +4,15 @@ use std::io::Cursor;
 
 use hound::{Sample, SampleFormat, WavSpec, WavWriter};
 
-use crate::SampleRate;
+use crate::{SampleRate, Sound};
+
+impl Sound {
+    /// The bytes of a 16-bit WAV file of this sound.
+    pub fn to_wav(&self) -> Vec<u8> {
+        let samples = self.samples().iter().map(|sample| (sample * 32768.0).round() as i16);
+        encoded(samples, SampleFormat::Int, 1, self.rate()).expect("writing to memory cannot fail")
+    }
+}
 
 /// `samples` have their channels interleaved, and are of a type that `sample_format` takes.
 pub(crate) fn encoded<T: Sample>(

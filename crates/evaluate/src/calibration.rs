@@ -1,10 +1,10 @@
-//! From a model's scores to probabilities that come true as often as they say, and to its calls.
+//! Held-out scores, and their calibration: to probabilities that come true, and to calls.
 
-use phonara_learn::Target;
+use phonara_learn::{Matrix, Target};
 use serde::{Deserialize, Serialize};
 
+use crate::Design;
 use crate::search::{log_odds, minimise, softmax};
-use crate::{Design, HeldOut};
 
 /// The logarithm of the slope, and each shift, lie in this range.
 const RANGE: (f64, f64) = (-4.0, 4.0);
@@ -70,6 +70,72 @@ impl Calibration {
     }
 }
 
+/// One fold's predictions for cases that it did not learn from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeldOut {
+    /// The dealing that the fold belongs to.
+    pub repeat: usize,
+    /// The fold's place in it.
+    pub fold: usize,
+    /// The cases scored.
+    pub cases: Vec<usize>,
+    /// A row per case: each class's probability, or the predicted number.
+    pub scores: Matrix,
+    /// The class shares that the scores assume: equal ones for a balanced recipe.
+    pub assumed_prior: Vec<f64>,
+    /// The class shares among the training cases.
+    pub training_prior: Vec<f64>,
+    /// Learned from the training cases. With none, the scores are taken at their word.
+    pub calibration: Option<Calibration>,
+}
+
+impl HeldOut {
+    /// One row's probabilities for a population with the training cases' class shares.
+    pub fn risks(&self, row: usize) -> Vec<f64> {
+        self.reading().risks(&self.row(row), &self.training_prior)
+    }
+
+    /// One row's scores.
+    pub fn row(&self, row: usize) -> Vec<f64> {
+        self.scores.row(row).collect()
+    }
+
+    /// How its scores become calls and risks.
+    pub fn reading(&self) -> Reading<'_> {
+        Reading { prior: &self.assumed_prior, calibration: self.calibration.as_ref() }
+    }
+
+    /// These rows alone.
+    pub fn take(&self, rows: &[usize]) -> Self {
+        Self {
+            cases: rows.iter().map(|&row| self.cases[row]).collect(),
+            scores: self.scores.take_rows(rows),
+            assumed_prior: self.assumed_prior.clone(),
+            training_prior: self.training_prior.clone(),
+            calibration: self.calibration.clone(),
+            ..*self
+        }
+    }
+
+    /// The cases that are wanted alone.
+    pub fn among(&self, is_wanted: impl Fn(usize) -> bool) -> Self {
+        self.take(&Vec::from_iter((0..self.cases.len()).filter(|&row| is_wanted(self.cases[row]))))
+    }
+
+    /// Probabilities that assume one set of class shares, carried over to another by Bayes' rule.
+    pub fn reweighted(scores: impl Iterator<Item = f64>, from: &[f64], to: &[f64]) -> Vec<f64> {
+        let moved: Vec<f64> =
+            scores.zip(from).zip(to).map(|((p, from), to)| p * to / from).collect();
+        let total: f64 = moved.iter().sum();
+        moved.iter().map(|p| p / total).collect()
+    }
+
+    /// The class with the highest probability; of equal ones, the last.
+    pub fn likeliest(scores: impl Iterator<Item = f64>) -> usize {
+        scores.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(class, _)| class)
+    }
+}
+
 /// How to read one model's scores.
 #[derive(Clone, Copy)]
 pub struct Reading<'a> {
@@ -123,7 +189,6 @@ impl Reading<'_> {
 
 #[cfg(test)]
 mod tests {
-    use phonara_learn::Matrix;
     use rand::RngExt;
 
     use super::*;

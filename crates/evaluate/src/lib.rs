@@ -19,13 +19,13 @@ mod split;
 mod usefulness;
 
 pub use association::association_p_values;
-pub use calibration::{Calibration, Reading};
+pub use calibration::{Calibration, HeldOut, Reading};
 pub use confounding::ConfounderTests;
 pub use design::{Design, SubjectId};
 pub use interval::{Estimate, Performance, paired_difference};
 pub use metrics::Metric;
 pub use permutation::PermutationTest;
-pub use scorer::{HeldOut, Scorer};
+pub use scorer::Scorer;
 pub use search::{log_odds, minimise, softmax};
 pub use sequential::{sequential_folds, sequential_p_value};
 pub use split::{Fold, Plan, Split, SplitError};

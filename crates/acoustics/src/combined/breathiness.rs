@@ -7,7 +7,8 @@ use realfft::num_complex::Complex32;
 
 use super::excitation::glottal_to_noise_excitation;
 use super::quality::{Shared, TOO_LITTLE_VOICE};
-use crate::families::{Outcome, finite_or, perturbation};
+use crate::families::perturbation;
+use crate::family::{Outcome, finite_or};
 use crate::spectrum::Transform;
 use crate::stats::{deviation, mean};
 

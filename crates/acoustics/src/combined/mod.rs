@@ -7,7 +7,7 @@ mod quality;
 
 use phonara_audio::Sound;
 
-use crate::families::{CLIPPED, Family, NEEDS_16_KHZ, WIDE_BAND_RATE, declare};
+use crate::family::{CLIPPED, Family, NEEDS_16_KHZ, WIDE_BAND_RATE, declare};
 use crate::measurement::{Request, prepare};
 use crate::task::TaskKind;
 

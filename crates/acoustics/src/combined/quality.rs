@@ -6,7 +6,8 @@ use phonara_audio::Sound;
 
 use crate::analysis::Analysis;
 use crate::cycles::pulse_times;
-use crate::families::{Outcome, cepstrum, finite_or, noise, perturbation};
+use crate::families::{cepstrum, noise, perturbation};
+use crate::family::{Outcome, finite_or};
 use crate::filter::sharply_resampled;
 use crate::pitch::{PitchSearch, PitchTrack};
 use crate::spectrum::Transform;

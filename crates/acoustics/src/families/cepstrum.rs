@@ -3,8 +3,8 @@ use std::collections::VecDeque;
 use phonara_audio::{SampleRate, Sound};
 use realfft::num_complex::Complex32;
 
-use super::{CLIPPED, Family, Outcome, declare, finite_or};
 use crate::analysis::Analysis;
+use crate::family::{CLIPPED, Family, Outcome, declare, finite_or};
 use crate::filter::pre_emphasised;
 use crate::frames::{Frames, around, gaussian};
 use crate::kernels::{

@@ -1,8 +1,8 @@
 use phonara_audio::SampleRate;
 use realfft::num_complex::Complex32;
 
-use super::{CLIPPED, Family, NEEDS_16_KHZ, Outcome, WIDE_BAND_RATE, declare, finite_or};
 use crate::analysis::Analysis;
+use crate::family::{CLIPPED, Family, NEEDS_16_KHZ, Outcome, WIDE_BAND_RATE, declare, finite_or};
 use crate::frames::{Frames, around, hann};
 use crate::kernels::{DB_PER_NEPER, ln, vectorised};
 use crate::spectrum::Transform;

@@ -1,7 +1,7 @@
 use phonara_audio::SampleRate;
 
-use super::{Family, declare, finite_or};
 use crate::analysis::Analysis;
+use crate::family::{Family, declare, finite_or};
 use crate::filter::pre_emphasised;
 use crate::frames::{Frames, around, gaussian};
 use crate::kernels::vectorised;
@@ -32,12 +32,16 @@ pub(super) static FAMILY: Family = Family {
     ],
     only_for: None,
     compute: Some(|analysis| {
-        analysis.formants().map(|hz| finite_or(hz, "formants: none was found")).to_vec()
+        medians(analysis).map(|hz| finite_or(hz, "formants: none was found")).to_vec()
     }),
 };
 
 /// NaN for a formant that is found in no frame.
-pub(crate) fn medians(analysis: &Analysis) -> [f64; 3] {
+pub(super) fn medians(analysis: &Analysis) -> [f64; 3] {
+    *analysis.formants.get_or_init(|| tracks(analysis).map(|track| quantile(&track, 0.5)))
+}
+
+fn tracks(analysis: &Analysis) -> [Vec<f64>; 3] {
     let sound = pre_emphasised(analysis.at_rate(RATE));
     let (rate, is_robust) = (sound.rate().hz(), analysis.is_conditioned());
     // Two poles for each formant, and in a robust fit two more for the source, unless the band
@@ -74,5 +78,5 @@ pub(crate) fn medians(analysis: &Analysis) -> [f64; 3] {
             .filter(|&(hz, width)| (lowest..=rate / 2.0 - EDGE_HZ).contains(&hz) && width < widest);
         tracks.iter_mut().zip(formants).for_each(|(track, (hz, _))| track.push(hz));
     }
-    tracks.map(|track| quantile(&track, 0.5))
+    tracks
 }

@@ -1,8 +1,9 @@
 use std::f64::consts::{PI, TAU};
 use std::ops::Range;
 
-use super::{CLIPPED, Family, Outcome, declare, finite_or};
+use super::formants::medians;
 use crate::analysis::Analysis;
+use crate::family::{CLIPPED, Family, Outcome, declare, finite_or};
 use crate::frames::{around, hann};
 use crate::spectrum::Transform;
 use crate::stats::{mean, quantile, vertex};
@@ -38,7 +39,7 @@ fn compute(analysis: &Analysis) -> Vec<Outcome> {
     if analysis.clipped {
         return vec![Err(CLIPPED); FAMILY.measures.len()];
     }
-    let (sound, pitch, formants) = (&analysis.sound, analysis.pitch(), analysis.formants());
+    let (sound, pitch, formants) = (&analysis.sound, analysis.pitch(), medians(analysis));
     let window = hann(sound.rate().samples_in(PERIODS / analysis.typical_hz()));
     let mut transform = Transform::holding(2 * window.len());
     let bin_hz = sound.rate().hz() / transform.size() as f64;

@@ -1,5 +1,5 @@
-use super::{CLIPPED, Family, Outcome, declare, finite_or, for_readers_only};
 use crate::analysis::Analysis;
+use crate::family::{CLIPPED, Family, Outcome, declare, finite_or, for_readers_only};
 use crate::stats::{deviation, mean};
 
 pub(super) static FAMILY: Family = Family {

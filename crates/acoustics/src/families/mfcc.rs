@@ -1,5 +1,5 @@
-use super::{Family, Outcome, declare, finite_or};
 use crate::analysis::Analysis;
+use crate::family::{Family, Outcome, declare, finite_or};
 use crate::mel::{COEFFICIENTS, audible};
 use crate::stats::{deviation, mean};
 

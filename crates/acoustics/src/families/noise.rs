@@ -1,8 +1,8 @@
 use phonara_audio::Sound;
 
-use super::{Family, Outcome, declare, finite_or};
 use crate::analysis::Analysis;
 use crate::correlation::ForwardCorrelation;
+use crate::family::{Family, Outcome, declare, finite_or};
 use crate::frames::Frames;
 use crate::kernels::vectorised;
 use crate::peaks::{Curve, rough_peaks};

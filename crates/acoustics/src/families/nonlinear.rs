@@ -1,8 +1,8 @@
 use phonara_audio::SampleRate;
 
-use super::{CLIPPED, Family, Outcome, declare, finite_or, for_readers_only};
 use crate::analysis::Analysis;
 use crate::dynamics::{correlation_dimension, fluctuation_slope, recurrence_entropy};
+use crate::family::{CLIPPED, Family, Outcome, declare, finite_or, for_readers_only};
 use crate::prediction::{burg, residual};
 use crate::stats::{entropy, quantile};
 use crate::task::TaskKind;

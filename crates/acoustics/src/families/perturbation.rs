@@ -2,8 +2,8 @@ use std::ops::RangeInclusive;
 
 use phonara_audio::Sound;
 
-use super::{CLIPPED, Family, Outcome, declare, finite_or};
 use crate::analysis::Analysis;
+use crate::family::{CLIPPED, Family, Outcome, declare, finite_or};
 use crate::frames::{clamped, position};
 use crate::kernels::{dot, vectorised};
 use crate::peaks::raised_cosine;

@@ -1,5 +1,5 @@
-use super::{Family, Outcome, declare, finite_or};
 use crate::analysis::Analysis;
+use crate::family::{Family, Outcome, declare, finite_or};
 use crate::stats::{deviation, mean, quantile, vertex};
 
 /// Further than this from the median, a frame is nearer to the octave than to the voice's range.

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
-use super::{CLIPPED, Family, NO_PAUSE, Outcome, declare, finite_or};
 use crate::analysis::Analysis;
+use crate::family::{CLIPPED, Family, NO_PAUSE, Outcome, declare, finite_or};
 use crate::frames::runs;
 use crate::levels::Levels;
 use crate::pitch::glides;

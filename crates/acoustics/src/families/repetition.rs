@@ -1,5 +1,5 @@
-use super::{Family, Outcome, declare, finite_or, for_readers_only};
 use crate::analysis::Analysis;
+use crate::family::{Family, Outcome, declare, finite_or, for_readers_only};
 use crate::stats::{deviation, mean, quantile};
 use crate::task::TaskKind;
 

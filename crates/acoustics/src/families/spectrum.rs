@@ -3,8 +3,8 @@ use std::ops::Range;
 
 use realfft::num_complex::Complex64;
 
-use super::{CLIPPED, Family, NEEDS_16_KHZ, Outcome, WIDE_BAND_RATE, declare, finite_or};
 use crate::analysis::Analysis;
+use crate::family::{CLIPPED, Family, NEEDS_16_KHZ, Outcome, WIDE_BAND_RATE, declare, finite_or};
 use crate::frames::around;
 use crate::stats::{line, mean, quantile};
 

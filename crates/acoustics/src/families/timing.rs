@@ -1,5 +1,5 @@
-use super::{Family, NO_PAUSE, Outcome, declare, finite_or, for_readers_only};
 use crate::analysis::Analysis;
+use crate::family::{Family, NO_PAUSE, Outcome, declare, finite_or, for_readers_only};
 use crate::stats::mean;
 use crate::task::TaskKind;
 

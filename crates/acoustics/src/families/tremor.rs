@@ -1,8 +1,8 @@
 use std::f64::consts::PI;
 
-use super::{CLIPPED, Family, Outcome, declare};
 use crate::analysis::Analysis;
 use crate::correlation::Autocorrelation;
+use crate::family::{CLIPPED, Family, Outcome, declare};
 use crate::frames::hann;
 use crate::levels::LEVEL_WINDOW_SECONDS;
 use crate::spectrum::Transform;

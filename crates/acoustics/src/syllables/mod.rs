@@ -6,7 +6,7 @@ mod onset;
 
 use std::ops::Range;
 
-use onset::{burst_time, voicing_onset};
+use onset::{WINDOW_SECONDS, burst_time, voicing_onset};
 use phonara_audio::{SampleRate, Sound};
 
 use crate::filter::{high_passed, low_passed, pre_emphasised};
@@ -16,7 +16,6 @@ use crate::stats::{length_at_share_of_time, quantile};
 
 /// Voicing that goes on through a closure, and breath on the microphone, lie under this.
 const VOWEL_BAND_HZ: f64 = 350.0;
-const WINDOW_SECONDS: f64 = 0.032;
 const STEP_SECONDS: f64 = 0.002;
 /// A release rises by this share of what the speaker's deeper closures do, within these limits.
 const RISE_SHARE: f64 = 0.45;

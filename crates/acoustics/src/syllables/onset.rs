@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use phonara_audio::Sound;
 
-use super::WINDOW_SECONDS;
 use crate::frames::clamped;
 use crate::kernels::{dot, peak_about};
 use crate::levels::Levels;
 use crate::pitch::PitchTrack;
 
+pub(super) const WINDOW_SECONDS: f64 = 0.032;
 const LONGEST_VOT_SECONDS: f64 = 0.15;
 /// A burst rises this far over the closure within `BURST_FRAMES` milliseconds.
 const BURST_DB: f64 = 9.0;

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16, i32x16};
 
 use super::binning::BinnedColumn;
-use super::booster::Booster;
+use super::booster::{Booster, Counting};
 use super::gradients::{FULL_SCALE, Packed, Scales, unpack};
 use super::grower::{Split, Splitter};
 use super::histogram::{
@@ -14,17 +14,6 @@ use super::histogram::{
 
 /// Merits are compared in single precision, so a smaller relative gain is rounding error.
 const LEAST_RELATIVE_GAIN: f32 = 1e-6;
-
-/// How a split knows the number of rows on each side.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Counting {
-    /// It does not: only the hessian limits a leaf (XGBoost).
-    None,
-    /// Each bin's count is estimated from its share of the hessian, scanning downwards (LightGBM).
-    FromHessian,
-    /// Histograms count rows (scikit-learn).
-    Exact,
-}
 
 /// `N` is 2 for [`Counting::Exact`], and otherwise 1.
 pub(super) struct Binned<'a, const N: usize> {

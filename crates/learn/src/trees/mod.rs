@@ -1,12 +1,14 @@
 //! The tree engine that every booster and forest is built on.
 //!
-//! [`Booster`] runs the rounds. Within one, rows are sampled (`sampling`) and a tree is grown,
+//! `boosting` runs a [`Booster`]'s rounds. Within one, rows are sampled (`sampling`) and a tree is grown,
 //! either node by node (`grower`, with thresholds from `exact` or `binned`) or a level at a time
 //! (`oblivious`). The last two read the same histograms (`histogram`) of the same bins (`binning`).
 
 mod binned;
 mod binning;
 mod booster;
+mod boosting;
+mod ensemble;
 mod exact;
 mod gradients;
 mod grower;
@@ -18,11 +20,11 @@ mod sampling;
 mod shapley;
 mod tree;
 
-pub(crate) use binned::Counting;
 pub(crate) use binning::Binning;
-pub(crate) use booster::{Booster, Growth, SoftmaxStep, Stopping};
+pub(crate) use booster::{Booster, Counting, Growth, SoftmaxStep, Stopping};
+pub(crate) use ensemble::Ensemble;
 pub(crate) use exact::{Exact, Ranks, Responses};
 pub(crate) use grower::{Shape, grow};
 pub(crate) use sampling::RowSampling;
 pub(crate) use shapley::shapley_values;
-pub(crate) use tree::{Ensemble, MOST_OBLIVIOUS_DEPTH, Tree};
+pub(crate) use tree::{MOST_OBLIVIOUS_DEPTH, Tree};

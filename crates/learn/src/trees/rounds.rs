@@ -1,8 +1,8 @@
 //! One round of boosting with a tree that is grown node by node.
 
-use super::binned::{Binned, Counting, Rules};
+use super::binned::{Binned, Rules};
 use super::binning::BinnedColumn;
-use super::booster::{Growth, Round, Task};
+use super::booster::{Counting, Growth, Round, Task};
 use super::exact::{Exact, Ranks, Responses};
 use super::gradients::{Gradients, Packed, pack};
 use super::grower::{Grown, grow};

@@ -1,17 +1,11 @@
-//! Fitted trees, and their sums.
+//! Fitted decision trees.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::shapley_values;
 use crate::Matrix;
 use crate::anonymity::round_threshold;
-use crate::explanation::{Explanation, Term, through};
-use crate::loss::Loss;
 
 pub(crate) const MOST_OBLIVIOUS_DEPTH: usize = 12;
-/// Rows predicted together, few enough that their inputs stay in cache from tree to tree.
-const ROWS_PER_TASK: usize = 512;
 
 /// Sends a row left where its value in `column` is at most `threshold`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,48 +112,5 @@ impl Tree {
                     && tests.iter().all(reads_within)
             }
         }
-    }
-}
-
-/// A booster's result: for each output, a starting value plus a sum of trees.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Ensemble {
-    pub loss: Loss,
-    pub start: Vec<f64>,
-    /// Round by round, with a tree for each output in every round.
-    pub trees: Vec<Tree>,
-}
-
-impl Ensemble {
-    pub fn predict(&self, x: &Matrix) -> Matrix {
-        let mut raw = Matrix::repeating(&self.start, x.rows());
-        for output in 0..self.start.len() {
-            let chunks = raw.column_mut(output).par_chunks_mut(ROWS_PER_TASK).enumerate();
-            chunks.for_each(|(chunk, sums)| {
-                for tree in self.trees.iter().skip(output).step_by(self.start.len()) {
-                    for (row, sum) in (chunk * ROWS_PER_TASK..).zip(sums.iter_mut()) {
-                        *sum += tree.predict(x, row);
-                    }
-                }
-            });
-        }
-        self.loss.predictions(raw)
-    }
-
-    pub fn explain(&self, x: &Matrix) -> Term {
-        let of_output = |(output, start): (usize, &f64)| {
-            let trees = self.trees.iter().skip(output).step_by(self.start.len());
-            let (mean, contributions) = shapley_values(trees.map(|tree| (tree, |value| value)), x);
-            Explanation { baseline: start + mean, contributions }
-        };
-        Term {
-            columns: through(self.loss, self.start.iter().enumerate().map(of_output).collect()),
-            is_linear: false,
-        }
-    }
-
-    pub fn prediction_width(&self, width: usize) -> Option<usize> {
-        let fits = self.trees.iter().all(|tree| tree.fits(width));
-        self.loss.prediction_width(self.start.len()).filter(|_| fits)
     }
 }
