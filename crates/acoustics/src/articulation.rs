@@ -9,7 +9,7 @@ use phonara_audio::Sound;
 use crate::frames::{Frames, around, hann, runs};
 use crate::kernels::{dot, vectorised};
 use crate::mel::{BANDS, audible, bands};
-use crate::spectrum::Transform;
+use crate::spectrum::RealFft;
 use crate::stats::{length_at_share_of_time, quantile};
 
 const WINDOW_SECONDS: f64 = 0.025;
@@ -56,7 +56,7 @@ impl Movement {
 impl Articulation {
     pub fn of(sound: &Sound) -> Self {
         let window = hann(sound.rate().samples_in(WINDOW_SECONDS));
-        let mut transform = Transform::holding(window.len());
+        let mut transform = RealFft::holding(window.len());
         let bin_hz = sound.rate().hz() / transform.size() as f64;
         let bands = bands(TOP_HZ.min(0.45 * sound.rate().hz()), bin_hz);
         let centres_hz: [f32; BANDS] = std::array::from_fn(|band| {

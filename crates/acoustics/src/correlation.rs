@@ -5,7 +5,7 @@ use realfft::num_complex::Complex32;
 
 use crate::frames::{around, clamped, hann, position};
 use crate::kernels::{peak_about, sum};
-use crate::spectrum::{PairedAutocorrelation, Transform};
+use crate::spectrum::{PairedAutocorrelation, RealFft};
 
 const PERIODS_PER_WINDOW: f64 = 3.0;
 
@@ -97,7 +97,7 @@ pub(crate) struct ForwardCorrelation<'a> {
     stretch: Vec<f32>,
     energies: Vec<f32>,
     reference: Vec<Complex32>,
-    transform: Transform,
+    transform: RealFft,
     /// The last frame's correlation, from lag 0.
     pub by_lag: Vec<f32>,
 }
@@ -109,7 +109,7 @@ impl<'a> ForwardCorrelation<'a> {
 
     pub fn new(sound: &'a Sound, floor_hz: f64) -> Self {
         let (longest_period, length) = window_for(sound, floor_hz, 1.0);
-        let transform = Transform::holding(2 * length);
+        let transform = RealFft::holding(2 * length);
         Self {
             sound,
             floor_hz,
@@ -152,11 +152,8 @@ impl<'a> ForwardCorrelation<'a> {
         let audible = self.energies[0] * 1e-8;
         let products = self.transform.inverse();
         for ((out, product), &energy) in self.by_lag.iter_mut().zip(products).zip(&self.energies) {
-            *out = if energy > audible && scale > 0.0 {
-                product / (scale * energy.sqrt())
-            } else {
-                0.0
-            };
+            let is_heard = energy > audible && scale > 0.0;
+            *out = if is_heard { product / (scale * energy.sqrt()) } else { 0.0 };
         }
         peak_about(around(self.sound, time, length), mean)
     }

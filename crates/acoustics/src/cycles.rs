@@ -18,8 +18,8 @@ const PAST_THE_EDGE: (f64, f32) = (0.7, 0.023_333);
 
 /// The time of one point in each cycle, at the same phase throughout a voiced span.
 pub(crate) fn pulse_times(sound: &Sound, pitch: &PitchTrack) -> Vec<f64> {
-    let mut walker =
-        Walker { sound, pitch, loudest: global_peak(sound), buffers: Default::default() };
+    let mut tracker =
+        PulseTracker { sound, pitch, loudest: global_peak(sound), buffers: Default::default() };
     let mut pulses: Vec<f64> = Vec::new();
     for span in pitch.voiced_spans() {
         let middle = 0.5 * (span.start + span.end);
@@ -27,10 +27,10 @@ pub(crate) fn pulse_times(sound: &Sound, pitch: &PitchTrack) -> Vec<f64> {
         let anchor = largest_excursion(sound, middle - 0.5 / hz..middle + 0.5 / hz);
         let taken_until = pulses.last().copied().unwrap_or(f64::NEG_INFINITY);
         let is_new = |&(time, period): &(f64, f64)| time - taken_until > SEARCH.start * period;
-        let earlier = walker.walk(anchor, -1.0, &span).into_iter().rev().filter(is_new);
+        let earlier = tracker.walk(anchor, -1.0, &span).into_iter().rev().filter(is_new);
         pulses.extend(earlier.map(|(time, _)| time));
         pulses.push(anchor);
-        pulses.extend(walker.walk(anchor, 1.0, &span).into_iter().map(|(time, _)| time));
+        pulses.extend(tracker.walk(anchor, 1.0, &span).into_iter().map(|(time, _)| time));
     }
     pulses.sort_by(f64::total_cmp);
     pulses
@@ -48,7 +48,7 @@ fn largest_excursion(sound: &Sound, times: Range<f64>) -> f64 {
     (start as f64 + index as f64 + offset + 0.5) / sound.rate().hz()
 }
 
-struct Walker<'a> {
+struct PulseTracker<'a> {
     sound: &'a Sound,
     pitch: &'a PitchTrack,
     loudest: f32,
@@ -61,7 +61,7 @@ struct Match {
     peak: f32,
 }
 
-impl Walker<'_> {
+impl PulseTracker<'_> {
     /// Steps a cycle at a time from `time` to the span's edge, giving each pulse and its period.
     fn walk(&mut self, mut time: f64, direction: f64, span: &Range<f64>) -> Vec<(f64, f64)> {
         let mut pulses = Vec::new();
@@ -113,11 +113,11 @@ impl Walker<'_> {
             *out = energy;
             energy += entering * entering - leaving * leaving;
         }
-        let own_energy = dot(cycle, cycle);
+        let cycle_energy = dot(cycle, cycle);
         // Against digital silence the quotient would be rounding error over zero.
-        let audible = 1e-6 * own_energy.max(energies[0]);
+        let audible = 1e-6 * cycle_energy.max(energies[0]);
         for (correlation, &energy) in correlations.iter_mut().zip(&*energies) {
-            let norm = own_energy.sqrt() * energy.sqrt();
+            let norm = cycle_energy.sqrt() * energy.sqrt();
             *correlation = if energy > audible && norm > 0.0 { *correlation / norm } else { 0.0 };
         }
         let (mut before, mut at) = (0.0, 0.0);

@@ -4,7 +4,7 @@ use phonara_audio::Sound;
 use serde::{Deserialize, Serialize};
 
 use crate::frames::hann;
-use crate::spectrum::Transform;
+use crate::spectrum::RealFft;
 use crate::stats::{mean, quantile};
 
 const STEP_SECONDS: f64 = 0.01;
@@ -108,7 +108,7 @@ fn background(sound: &Sound, step: usize, levels: &[f64], loud: f64) -> Vec<f64>
         return Vec::new();
     }
     let window = hann(FRAME_STEPS * step);
-    let mut transform = Transform::holding(window.len());
+    let mut transform = RealFft::holding(window.len());
     let mut spectrum = vec![0.0; transform.bins.len()];
     for frame in frames {
         transform.forward_windowed(&sound.samples()[frame * step..][..window.len()], 0.0, &window);

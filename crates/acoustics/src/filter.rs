@@ -5,7 +5,7 @@ use std::f64::consts::{PI, SQRT_2};
 use phonara_audio::{SampleRate, Sound};
 
 use crate::kernels::{dot, vectorised};
-use crate::spectrum::Transform;
+use crate::spectrum::RealFft;
 
 /// Keeps the state out of the subnormal range, where arithmetic is slow, in digital silence.
 const BIAS: f64 = 1e-25;
@@ -28,7 +28,7 @@ pub(crate) fn notched(sound: Sound, hz: f64) -> Sound {
     let rate = sound.rate();
     let (radius, cosine) = (1.0 - PI * NOTCH_HZ / rate.hz(), (2.0 * PI * hz / rate.hz()).cos());
     let gain = 0.5 * (1.0 + radius * radius);
-    both_ways(sound, [gain, -2.0 * gain * cosine, gain], [-2.0 * gain * cosine, radius * radius])
+    zero_phase(sound, [gain, -2.0 * gain * cosine, gain], [-2.0 * gain * cosine, radius * radius])
 }
 
 /// A Butterworth section.
@@ -36,11 +36,11 @@ fn filtered(sound: Sound, hz: f64, numerator: fn(f64) -> [f64; 3]) -> Sound {
     let k = (PI * hz / sound.rate().hz()).tan();
     let norm = 1.0 / (1.0 + SQRT_2 * k + k * k);
     let a = [2.0 * (k * k - 1.0) * norm, (1.0 - SQRT_2 * k + k * k) * norm];
-    both_ways(sound, numerator(k).map(|b| b * norm), a)
+    zero_phase(sound, numerator(k).map(|b| b * norm), a)
 }
 
 /// A second-order section run forwards and backwards, so that no cycle is moved or skewed.
-fn both_ways(sound: Sound, b: [f64; 3], a: [f64; 2]) -> Sound {
+fn zero_phase(sound: Sound, b: [f64; 3], a: [f64; 2]) -> Sound {
     let rate = sound.rate();
     let section = || {
         let mut state = [0.0; 2];
@@ -72,7 +72,7 @@ pub(crate) fn pre_emphasised(sound: Sound) -> Sound {
 /// the cepstral peak by about 0.2 dB.
 pub(crate) fn sharply_resampled(sound: &Sound, rate: SampleRate) -> Sound {
     let (length, padding) = (sound.samples().len(), sound.rate().samples_in(0.1));
-    let mut transform = Transform::holding(length + padding);
+    let mut transform = RealFft::holding(length + padding);
     transform.forward(sound.samples());
     let size = transform.size();
     let edge = (0.5 * rate.hz() / sound.rate().hz() * size as f64) as usize;

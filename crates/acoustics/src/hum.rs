@@ -4,7 +4,7 @@
 use phonara_audio::Sound;
 
 use crate::frames::hann;
-use crate::spectrum::Transform;
+use crate::spectrum::RealFft;
 use crate::stats::{mean, quantile, vertex};
 
 const BLOCK_SECONDS: f64 = 0.2;
@@ -40,7 +40,7 @@ pub(crate) fn background_tones(sound: &Sound) -> Vec<f64> {
         return Vec::new();
     }
 
-    let mut transform = Transform::holding(2 * window.len());
+    let mut transform = RealFft::holding(2 * window.len());
     let bin_hz = sound.rate().hz() / transform.size() as f64;
     let mut spectra = |blocks: Vec<&(&[f32], f64)>| {
         let spectrum = |(block, _): &&(&[f32], f64)| {

@@ -60,11 +60,8 @@ impl Levels {
                     for (square, sample) in squares.iter_mut().zip(samples) {
                         *square = sample * sample;
                     }
-                    db.push(
-                        10.0 * f64::from(dot(&squares[..samples.len()], window) / total)
-                            .max(1e-12)
-                            .log10(),
-                    );
+                    let power = f64::from(dot(&squares[..samples.len()], window) / total);
+                    db.push(10.0 * power.max(1e-12).log10());
                 }
             },
         );

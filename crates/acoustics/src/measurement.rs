@@ -124,10 +124,8 @@ pub fn measure_or_cut(
     })
 }
 
-fn with_values(
-    (analysis, mut measurement): (Analysis, Measurement),
-    request: &Request,
-) -> Measurement {
+fn with_values(prepared: (Analysis, Measurement), request: &Request) -> Measurement {
+    let (analysis, mut measurement) = prepared;
     let applies = |family: &&&Family| {
         family.applies_to(analysis.task)
             || !analysis.is_conditioned() && family.applies_to(TaskKind::Vowel)

@@ -7,7 +7,7 @@ use phonara_audio::Sound;
 
 use crate::frames::{Frames, around, hann};
 use crate::kernels::{DB_PER_NEPER, dot, ln, sum, vectorised};
-use crate::spectrum::Transform;
+use crate::spectrum::RealFft;
 use crate::stats::quantile;
 
 /// The cepstral coefficients of a frame.
@@ -60,12 +60,8 @@ impl Spectra {
 
     /// The frequency and summed power of each bin in a band.
     pub fn long_term(&self, hz: Range<f64>) -> impl Iterator<Item = (f64, f64)> + Clone {
-        let bins = self
-            .power
-            .iter()
-            .enumerate()
-            .map(|(bin, &power)| (bin as f64 * self.bin_hz, f64::from(power)));
-        bins.filter(move |(frequency, _)| hz.contains(frequency))
+        let bin = |(bin, &power): (usize, &f32)| (bin as f64 * self.bin_hz, f64::from(power));
+        self.power.iter().enumerate().map(bin).filter(move |(frequency, _)| hz.contains(frequency))
     }
 }
 
@@ -88,7 +84,7 @@ pub(crate) type Band = (usize, Vec<f32>);
 fn analyse(sound: &Sound) -> Spectra {
     let rate = sound.rate();
     let window = hann(rate.samples_in(WINDOW_SECONDS));
-    let mut transform = Transform::holding(window.len());
+    let mut transform = RealFft::holding(window.len());
     let top_hz = HIGHEST_HZ.min(USABLE_SHARE_OF_RATE * rate.hz());
     let bin_hz = rate.hz() / transform.size() as f64;
     let (bands, mut long_term) = (bands(top_hz, bin_hz), vec![0.0; transform.bins.len()]);
@@ -121,12 +117,8 @@ fn analyse(sound: &Sound) -> Spectra {
                         *coefficient += decibels * cosine;
                     }
                 }
-                all.push(MelFrame {
-                    time,
-                    level_db: (DB_PER_NEPER * ln(level)).into(),
-                    cepstrum,
-                    delta: [0.0; COEFFICIENTS],
-                });
+                let level_db = (DB_PER_NEPER * ln(level)).into();
+                all.push(MelFrame { time, level_db, cepstrum, delta: [0.0; COEFFICIENTS] });
             }
         },
     );

@@ -11,7 +11,7 @@ use crate::articulation::Movement;
 use crate::frames::{around, hann, runs};
 use crate::pitch::glides;
 use crate::refusal::Refusal;
-use crate::spectrum::{MeanSpectrum, Transform};
+use crate::spectrum::{MeanSpectrum, RealFft};
 use crate::stats::{length_at_share_of_time, mean, quantile, vertex};
 
 /// Long enough to part the partials of a low note, and shorter than a quick one.
@@ -76,7 +76,7 @@ pub(crate) fn is_one_note(hz: &[Option<f64>]) -> bool {
 /// the audible frames.
 pub(crate) fn is_music(sound: &Sound, times: &[f64]) -> bool {
     let window = hann(sound.rate().samples_in(PARTIAL_WINDOW_SECONDS));
-    let mut transform = Transform::holding(2 * window.len());
+    let mut transform = RealFft::holding(2 * window.len());
     let bin_hz = sound.rate().hz() / transform.size() as f64;
     let bins = (PARTIALS_HZ.start / bin_hz) as usize..(PARTIALS_HZ.end / bin_hz) as usize;
     let skipped = times.len().saturating_sub(MOST_PARTIAL_FRAMES * PARTIAL_STEP_FRAMES) / 2;

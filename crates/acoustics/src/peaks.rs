@@ -20,7 +20,7 @@ pub(crate) struct Peak {
 const PHASES: usize = 16;
 
 /// An even function of lag, stored so that interpolation can run through lag 0.
-pub(crate) struct Curve {
+pub(crate) struct SincInterpolator {
     /// Lags from `-depth` to `last`.
     values: Vec<f32>,
     last: usize,
@@ -30,7 +30,7 @@ pub(crate) struct Curve {
     weights: Vec<Vec<f32>>,
 }
 
-impl Curve {
+impl SincInterpolator {
     pub fn new(lags: usize, depth: usize) -> Self {
         let depth = depth.min(lags - 1);
         let weights = vec![Vec::new(); (depth + 1) * PHASES];
@@ -162,7 +162,7 @@ mod tests {
             (1..=12).map(|k| 0.08 * (2.0 * PI * f64::from(k) * lag / period).cos()).sum::<f64>()
         };
         let by_lag: Vec<f32> = (0..200).map(|lag| value(f64::from(lag)) as f32).collect();
-        let (mut curve, mut peaks) = (Curve::new(200, 70), Vec::new());
+        let (mut curve, mut peaks) = (SincInterpolator::new(200, 70), Vec::new());
         curve.load(&by_lag);
         rough_peaks(&by_lag, 2..60, 0.5, &mut peaks);
         let peak = curve.refine(peaks[0]);

@@ -8,7 +8,7 @@ use crate::correlation::Autocorrelation;
 use crate::fading::local_loud_db;
 use crate::frames::{Frames, runs};
 use crate::kernels::{peak_about, vectorised};
-use crate::peaks::{Curve, Peak, rough_peaks};
+use crate::peaks::{Peak, SincInterpolator, rough_peaks};
 use crate::stats::nth_largest;
 
 /// In a breathy voice only the harmonics below this stand clear of the noise.
@@ -100,7 +100,7 @@ impl PitchTrack {
             #[inline(always)]
             || candidates(sound, search, frames),
         );
-        Self { frames, hz: best_path(&mut candidates, 0.01 / step) }
+        Self { frames, hz: viterbi(&mut candidates, 0.01 / step) }
     }
 
     pub fn voiced_hz(&self) -> Vec<f64> {
@@ -150,7 +150,7 @@ fn candidates(sound: &Sound, search: PitchSearch, frames: Frames) -> Vec<Vec<Can
     let rate = sound.rate().hz();
     let spare_lags = SINC_DEPTH.max(sound.rate().samples_in(search.persistence_seconds) + 4);
     let mut correlation = Autocorrelation::new(sound, search.floor_hz, spare_lags);
-    let mut curve = Curve::new(correlation.by_lag[0].len(), SINC_DEPTH);
+    let mut curve = SincInterpolator::new(correlation.by_lag[0].len(), SINC_DEPTH);
     let lags = (rate / search.ceiling_hz) as usize..correlation.lag_limit();
     let strength = |peak: &Peak| {
         peak.height - search.octave_cost * (search.ceiling_hz * peak.lag / rate).log2()
@@ -179,9 +179,8 @@ fn candidates(sound: &Sound, search: PitchSearch, frames: Frames) -> Vec<Vec<Can
             if repeats > 1.0 {
                 let later = (repeats * peak.lag) as usize;
                 let near = by_lag.iter().skip(later - 1).take(4);
-                peak.height = peak
-                    .height
-                    .min(near.fold(0.0, |top, &r| f64::max(top, r.into())) + PERSISTENCE_SLACK);
+                let highest = near.fold(0.0, |top, &r| f64::max(top, r.into()));
+                peak.height = peak.height.min(highest + PERSISTENCE_SLACK);
             }
             if rate / peak.lag < search.ceiling_hz {
                 let octave = Some((rate / peak.lag).log2() as f32);
@@ -211,7 +210,7 @@ fn candidates(sound: &Sound, search: PitchSearch, frames: Frames) -> Vec<Vec<Can
 }
 
 /// The Viterbi path: the strongest candidates, less the costs of jumping between them.
-fn best_path(frames: &mut [Vec<Candidate>], cost_scale: f64) -> Vec<Option<f64>> {
+fn viterbi(frames: &mut [Vec<Candidate>], cost_scale: f64) -> Vec<Option<f64>> {
     let cost = |from: &Candidate, to: &Candidate| match (from.octave, to.octave) {
         (Some(from), Some(to)) => cost_scale * OCTAVE_JUMP_COST * f64::from(from - to).abs(),
         (None, None) => 0.0,

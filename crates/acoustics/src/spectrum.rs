@@ -17,7 +17,7 @@ thread_local! {
     static COMPLEX_PLANNER: RefCell<FftPlanner<f32>> = RefCell::new(FftPlanner::new());
 }
 
-pub(crate) struct Transform {
+pub(crate) struct RealFft {
     forward: Arc<dyn RealToComplex<f32>>,
     inverse: Arc<dyn ComplexToReal<f32>>,
     signal: Vec<f32>,
@@ -25,7 +25,7 @@ pub(crate) struct Transform {
     pub bins: Vec<Complex32>,
 }
 
-impl Transform {
+impl RealFft {
     /// A transform of the first fast size that holds `length` samples.
     pub fn holding(length: usize) -> Self {
         let power = length.next_power_of_two().max(16);
@@ -112,8 +112,8 @@ impl PairedAutocorrelation {
             Complex32::new((a + b.conj()).norm_sqr(), (a - b.conj()).norm_sqr())
         };
         let half = spectrum.len() / 2;
-        for own_mirror in [0, half] {
-            spectrum[own_mirror] = powers(spectrum[own_mirror], spectrum[own_mirror]);
+        for unpaired in [0, half] {
+            spectrum[unpaired] = powers(spectrum[unpaired], spectrum[unpaired]);
         }
         let (low, high) = spectrum[1..].split_at_mut(half);
         for (low, high) in low[..half - 1].iter_mut().zip(high.iter_mut().rev()) {
@@ -138,7 +138,7 @@ impl MeanSpectrum {
 
     pub fn of(sound: &Sound, span: &Range<f64>) -> Self {
         let window = hann(sound.rate().samples_in(Self::FRAME_SECONDS));
-        let mut transform = Transform::holding(window.len());
+        let mut transform = RealFft::holding(window.len());
         let mut power = vec![0.0; transform.bins.len()];
         let part = sound.part(span.start..span.end.min(span.start + Self::LONGEST_SECONDS));
         let frames = part.samples().chunks_exact(window.len());

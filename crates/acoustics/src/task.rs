@@ -89,11 +89,7 @@ fn words_of(name: &str) -> Vec<String> {
 
 impl fmt::Display for TaskKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Vowel => "vowel",
-            Self::Speech => "speech",
-            Self::Ddk => "ddk",
-        })
+        self.serialize(f)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::frames::{around, hann};
 use crate::measurement::{Request, prepare};
 use crate::mel::COEFFICIENTS;
 use crate::refusal::Refusal;
-use crate::spectrum::Transform;
+use crate::spectrum::RealFft;
 use crate::syllables::Syllable;
 use crate::task::TaskKind;
 
@@ -34,6 +34,7 @@ impl Trace {
     pub fn of(sound: Sound, request: &Request) -> Result<Self, Refusal> {
         let (analysis, measurement) = prepare(sound, request)?;
         let (start, pitch) = (measurement.span.start, analysis.pitch());
+        let times = pitch.frames.times().map(|time| start + time);
         let frames = analysis.spectra().frames.iter();
         Ok(Self {
             span: measurement.span,
@@ -41,12 +42,7 @@ impl Trace {
                 TaskKind::Ddk => analysis.syllables().to_vec(),
                 TaskKind::Vowel | TaskKind::Speech => Vec::new(),
             },
-            pitch: pitch
-                .frames
-                .times()
-                .map(|time| start + time)
-                .zip(pitch.hz.iter().copied())
-                .collect(),
+            pitch: times.zip(pitch.hz.iter().copied()).collect(),
             mfcc: frames.map(|frame| (start + frame.time, [frame.cepstrum, frame.delta])).collect(),
         })
     }
@@ -70,24 +66,19 @@ impl Overview {
     pub fn of(sound: &Sound) -> Self {
         let (rate, seconds) = (sound.rate(), sound.seconds());
         let window = hann(rate.samples_in(SPECTROGRAM_SECONDS));
-        let mut transform = Transform::holding(2 * window.len());
+        let mut transform = RealFft::holding(2 * window.len());
         let top_hz = SPECTROGRAM_TOP_HZ.min(rate.hz() / 2.0);
         let bins = (top_hz / rate.hz() * transform.size() as f64) as usize;
         let times = || (0..COLUMNS).map(|column| (column as f64 + 0.5) / COLUMNS as f64 * seconds);
         let extremes = |time| {
-            let samples =
-                around(sound, time, (sound.samples().len() / COLUMNS).max(2)).iter().copied();
-            (
-                samples.clone().reduce(f32::min).unwrap_or(0.0),
-                samples.reduce(f32::max).unwrap_or(0.0),
-            )
+            let samples = around(sound, time, (sound.samples().len() / COLUMNS).max(2)).iter();
+            let lowest = samples.clone().copied().reduce(f32::min).unwrap_or(0.0);
+            (lowest, samples.copied().reduce(f32::max).unwrap_or(0.0))
         };
         let spectrum = |time| {
             transform.forward_windowed(around(sound, time, window.len()), 0.0, &window);
-            transform.bins[..bins]
-                .iter()
-                .map(|bin| 10.0 * (bin.norm_sqr() + 1e-20).log10())
-                .collect()
+            let powers = transform.bins[..bins].iter().map(|bin| bin.norm_sqr());
+            powers.map(|power| 10.0 * (power + 1e-20).log10()).collect()
         };
         Self {
             seconds,

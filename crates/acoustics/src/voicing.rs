@@ -15,27 +15,18 @@ const SHORTEST_RUN: usize = 3;
 /// The fundamental frequency every 10 ms, or 0 where there is none.
 pub fn voicing(sound: &Sound) -> Vec<f32> {
     let search = PitchSearch { floor_hz: 55.0, ceiling_hz: 500.0, ..PitchSearch::SURVEY };
-    let (each, sound) = (
-        (PIECE_SECONDS / STEP_SECONDS) as usize,
-        low_passed(sound.resampled(SampleRate::MIN), CLEAR_HARMONICS_HZ),
-    );
+    let sound = low_passed(sound.resampled(SampleRate::MIN), CLEAR_HARMONICS_HZ);
     let mut all = Vec::new();
     for piece in 0..(sound.seconds() / PIECE_SECONDS).ceil() as usize {
         let start = piece as f64 * PIECE_SECONDS;
         let margin = start.min(MARGIN_SECONDS);
-        let mut track = PitchTrack::of(
-            &sound.part(start - margin..start + PIECE_SECONDS + MARGIN_SECONDS),
-            search,
-        );
-        track
-            .hz
-            .chunk_by_mut(glides)
-            .filter(|run| run.len() < SHORTEST_RUN)
-            .for_each(|run| run.fill(None));
-        all.extend(
-            (0..each)
-                .map(|frame| track.at(margin + frame as f64 * STEP_SECONDS).unwrap_or(0.0) as f32),
-        );
+        let part = sound.part(start - margin..start + PIECE_SECONDS + MARGIN_SECONDS);
+        let mut track = PitchTrack::of(&part, search);
+        let chance = track.hz.chunk_by_mut(glides).filter(|run| run.len() < SHORTEST_RUN);
+        chance.for_each(|run| run.fill(None));
+        let hz =
+            |frame: usize| track.at(margin + frame as f64 * STEP_SECONDS).unwrap_or(0.0) as f32;
+        all.extend((0..(PIECE_SECONDS / STEP_SECONDS) as usize).map(hz));
     }
     all
 }

@@ -61,11 +61,9 @@ fn mean_spectrum(sound: &Sound) -> Vec<f32> {
     let frames = sound.samples().chunks_exact(size);
     let stride = frames.len().div_ceil(MOST_FRAMES).max(1);
     for samples in frames.step_by(stride) {
-        frame
-            .iter_mut()
-            .zip(samples)
-            .zip(&window)
-            .for_each(|((out, sample), weight)| *out = sample * weight);
+        for ((out, sample), weight) in frame.iter_mut().zip(samples).zip(&window) {
+            *out = sample * weight;
+        }
         transform.process(&mut frame, &mut bins).expect("buffers are sized by the plan");
         power.iter_mut().zip(&bins).for_each(|(sum, bin)| *sum += bin.norm_sqr());
     }

@@ -183,7 +183,7 @@ mod tests {
             let lengths = [stated.saturating_add(36), stated].map(u32::to_le_bytes);
             let file =
                 [&bytes[..4], &lengths[0], &bytes[8..40], &lengths[1], &bytes[44..]].concat();
-            read(&Source::held("", file), Cut::default()).map(|own| own.sound.seconds())
+            read(&Source::held("", file), Cut::default()).map(|decoded| decoded.sound.seconds())
         };
         assert!(matches!(
             read(32_000, &whole[..16_044]),

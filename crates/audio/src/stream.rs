@@ -42,7 +42,7 @@ pub(crate) struct Stream {
 
 impl Stream {
     pub fn open(source: &Source) -> Result<Self, AudioError> {
-        contained(0.0, || Self::probe(source))
+        catching_panics(0.0, || Self::probe(source))
     }
 
     fn probe(source: &Source) -> Result<Self, AudioError> {
@@ -126,7 +126,8 @@ impl Stream {
                 self.position += self.block[0].len();
                 return Ok(Some(rate));
             }
-            if self.timeline.has_ended() || !contained(self.seconds(), || self.decode_next())? {
+            if self.timeline.has_ended() || !catching_panics(self.seconds(), || self.decode_next())?
+            {
                 return Ok(None);
             }
         }
@@ -204,7 +205,7 @@ impl Stream {
 }
 
 /// A decoder that panics on one damaged file must not end the batch.
-fn contained<T>(
+fn catching_panics<T>(
     seconds: f64,
     work: impl FnOnce() -> Result<T, AudioError>,
 ) -> Result<T, AudioError> {

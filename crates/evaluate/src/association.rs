@@ -25,7 +25,8 @@ pub fn association_p_values(design: &Design, blocks: &[Matrix], seed: u64) -> Ve
             squares.sum::<f64>() / dot(output, output).max(f64::MIN_POSITIVE)
         };
         // The cube root makes sums of squares of any number of terms nearly normal, and so comparable.
-        let total = |basis| outputs.iter().map(|own| explained(basis, own)).sum::<f64>().cbrt();
+        let total =
+            |basis| outputs.iter().map(|output| explained(basis, output)).sum::<f64>().cbrt();
         bases.iter().map(|basis| total(basis)).collect()
     };
     // The real labels count as one of the permutations, which makes the test exact.
@@ -35,15 +36,15 @@ pub fn association_p_values(design: &Design, blocks: &[Matrix], seed: u64) -> Ve
     };
     let draws: Vec<Vec<f64>> = (0..=PERMUTATIONS).into_par_iter().map(draw).collect();
     let standardised = |block: usize| {
-        let own = centred(&Vec::from_iter(draws.iter().map(|draw| draw[block])));
-        let spread = dot(&own, &own).sqrt().max(1e-9);
-        Vec::from_iter(own.into_iter().map(|value| value / spread))
+        let offsets = centred(&Vec::from_iter(draws.iter().map(|draw| draw[block])));
+        let spread = dot(&offsets, &offsets).sqrt().max(1e-9);
+        Vec::from_iter(offsets.into_iter().map(|value| value / spread))
     };
     let scores = Vec::from_iter((0..blocks.len()).map(standardised));
-    let greatest = |draw: usize| scores.iter().map(|own| own[draw]).fold(f64::MIN, f64::max);
+    let greatest = |draw: usize| scores.iter().map(|block| block[draw]).fold(f64::MIN, f64::max);
     let greatest = Vec::from_iter((0..draws.len()).map(greatest));
-    let p_value = |own: &Vec<f64>| {
-        greatest.iter().filter(|&&bar| bar >= own[0] - 1e-9).count() as f64 / draws.len() as f64
+    let p_value = |block: &Vec<f64>| {
+        greatest.iter().filter(|&&bar| bar >= block[0] - 1e-9).count() as f64 / draws.len() as f64
     };
     scores.iter().map(p_value).collect()
 }
@@ -58,7 +59,7 @@ mod tests {
 
     #[test]
     fn one_real_link_is_found_among_many_blocks_and_chance_seldom_passes() {
-        let labels = Target::Classes { labels: (0..40).map(|own| own % 2).collect(), count: 2 };
+        let labels = Target::Classes { labels: (0..40).map(|case| case % 2).collect(), count: 2 };
         let design = Design::new((0..40).map(SubjectId).collect(), labels);
         let p_values = |seed: usize, effect: f64| {
             let mut rng = stream(1, 0, seed);

@@ -30,10 +30,9 @@ impl Calibration {
         let (mut cases, mut odds) = (Vec::new(), Vec::new());
         for part in held_out {
             cases.extend(&part.cases);
-            odds.extend(
-                (0..part.cases.len())
-                    .flat_map(|row| log_odds(part.scores.row(row), &part.assumed_prior)),
-            );
+            for row in 0..part.cases.len() {
+                odds.extend(log_odds(part.scores.row(row), &part.assumed_prior));
+            }
         }
         let design = design.take(&cases);
         let Target::Classes { labels, count } = design.labels() else { return None };
@@ -46,12 +45,9 @@ impl Calibration {
         let loss = |values: &[f64]| {
             let tried = of(values);
             let of_case = |((odds, &label), weight): ((&[f64], &usize), &f64)| {
-                let own = tried.logit(odds, label);
-                weight
-                    * (0..*count)
-                        .map(|class| (tried.logit(odds, class) - own).min(50.0).exp())
-                        .sum::<f64>()
-                        .ln()
+                let right = tried.logit(odds, label);
+                let against = |class| (tried.logit(odds, class) - right).min(50.0).exp();
+                weight * (0..*count).map(against).sum::<f64>().ln()
             };
             let cases = odds.chunks_exact(*count).zip(labels).zip(&weights);
             worth * cases.map(of_case).sum::<f64>()
@@ -73,7 +69,7 @@ impl Calibration {
 /// One fold's predictions for cases that it did not learn from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HeldOut {
-    /// The dealing that the fold belongs to.
+    /// The repeat of cross-validation that the fold belongs to.
     pub repeat: usize,
     /// The fold's place in it.
     pub fold: usize,
@@ -180,10 +176,19 @@ impl Reading<'_> {
     pub fn thresholds(self) -> Option<[f64; 3]> {
         let &[control, patient] = self.prior else { return None };
         Some([CLOSE.ln(), 0.0, -CLOSE.ln()].map(|logit| {
-            let own =
-                |own: &Calibration| logit / own.slope - own.shifts[0] + (patient / control).ln();
-            softmax(&[0.0, self.calibration.map_or(logit, own)])[1]
+            let undone = |Calibration { slope, shifts }: &Calibration| {
+                logit / slope - shifts[0] + (patient / control).ln()
+            };
+            softmax(&[0.0, self.calibration.map_or(logit, undone)])[1]
         }))
+    }
+}
+
+#[cfg(test)]
+impl HeldOut {
+    pub(crate) fn uncalibrated(cases: Vec<usize>, scores: Matrix, prior: Vec<f64>) -> Self {
+        let (assumed_prior, training_prior) = (prior.clone(), prior);
+        Self { repeat: 0, fold: 0, cases, scores, assumed_prior, training_prior, calibration: None }
     }
 }
 
@@ -210,15 +215,7 @@ mod tests {
             [0, 1].map(|class| logits.iter().map(move |&logit| said(logit)[class])),
         );
         let prior = vec![0.5; 2];
-        let part = HeldOut {
-            repeat: 0,
-            fold: 0,
-            cases: (0..6_000).collect(),
-            scores,
-            assumed_prior: prior.clone(),
-            training_prior: prior.clone(),
-            calibration: None,
-        };
+        let part = HeldOut::uncalibrated((0..6_000).collect(), scores, prior.clone());
         let calibration = Calibration::fit(&design, [&part]);
         let reading = Reading { prior: &prior, calibration: calibration.as_ref() };
         assert!((reading.risks(&said(1.0), &prior)[1] - softmax(&[0.0, 1.0])[1]).abs() < 0.03);

@@ -3,7 +3,6 @@
 //! The two questions are Spisak's (2022). Each is tested by the generalised covariance measure (Shah and
 //! Peters 2020): the mean product of two residuals, with its standard error taken over subjects.
 
-use phonara_learn::{Target, focal_classes};
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
@@ -34,7 +33,7 @@ impl ConfounderTests {
         let mut cases = Vec::from_iter(model.iter().flat_map(|part| part.cases.iter().copied()));
         cases.sort_unstable();
         cases.dedup();
-        let [scores, known] = [model, baseline].map(|own| mean_evidence(design, own, &cases));
+        let [scores, known] = [model, baseline].map(|parts| mean_evidence(design, parts, &cases));
         let design = design.take(&cases);
         let subjects = design.cases_by_subject();
         if subjects.len() < FEWEST_SUBJECTS {
@@ -44,9 +43,9 @@ impl ConfounderTests {
         // A class is linear in its probability, as scores tend to be in its log odds.
         let probabilities = known.iter().filter(|_| !design.class_shares().is_empty());
         let probabilities =
-            probabilities.map(|odds| Vec::from_iter(odds.iter().map(|own| own.tanh())));
+            probabilities.map(|odds| Vec::from_iter(odds.iter().map(|odds| odds.tanh())));
         let given_baseline =
-            basis(known.iter().cloned().chain(probabilities).map(|own| centred(&own)));
+            basis(known.iter().cloned().chain(probabilities).map(|column| centred(&column)));
         let given_label = basis(labels.clone());
         let left = |columns: &Columns, given: &Columns| -> Columns {
             columns.iter().map(|column| residual(centred(column), given)).collect()
@@ -57,45 +56,37 @@ impl ConfounderTests {
             let t = Some(total / error).filter(|t| t.is_finite());
             t.zip(StudentsT::new(0.0, 1.0, freedom).ok()).map_or(1.0, |(t, law)| law.sf(t))
         };
-        let [own_scores, own_labels] = [&scores, &labels].map(|own| left(own, &given_baseline));
+        let [net_scores, net_labels] =
+            [&scores, &labels].map(|columns| left(columns, &given_baseline));
         let slope = |scores: &Columns, labels: &Columns| {
             let variance = covariance(&subjects, labels, labels, 0).0;
             (covariance(&subjects, scores, labels, 0).0 / variance, variance)
         };
         let ((crude, whole), (adjusted, variance)) =
-            (slope(&scores, &labels), slope(&own_scores, &own_labels));
+            (slope(&scores, &labels), slope(&net_scores, &net_labels));
         let misses = |(scores, labels): (&Vec<f64>, &Vec<f64>)| {
             scores.iter().zip(labels).map(|(score, label)| score - adjusted * label).collect()
         };
-        let misses = own_scores.iter().zip(&own_labels).map(misses).collect();
-        let error = covariance(&subjects, &misses, &own_labels, given_baseline.len()).1 / variance;
+        let misses = net_scores.iter().zip(&net_labels).map(misses).collect();
+        let error = covariance(&subjects, &misses, &net_labels, given_baseline.len()).1 / variance;
         let [value, low, high] =
             [0.0, -NORMAL_95, NORMAL_95].map(|reach| (adjusted + reach * error) / crude);
         // Nothing but rounding is left of a label that the baseline fixes.
         let is_free = variance > 1e-6 * whole;
         let spent = given_baseline.len();
+        let [scores, known] = [&scores, &known].map(|columns| left(columns, &given_label));
+        let retained = Estimate { value, low, high };
         Some(Self {
-            beyond_p: if is_free { p_value(&own_scores, &own_labels, spent) } else { 1.0 },
-            dependence_p: p_value(
-                &left(&scores, &given_label),
-                &left(&known, &given_label),
-                given_label.len(),
-            ),
-            retained: (is_free && crude > 0.0 && low < high).then_some(Estimate {
-                value,
-                low,
-                high,
-            }),
+            beyond_p: if is_free { p_value(&net_scores, &net_labels, spent) } else { 1.0 },
+            dependence_p: p_value(&scores, &known, given_label.len()),
+            retained: (is_free && crude > 0.0 && low < high).then_some(retained),
         })
     }
 }
 
 /// For each focal class, or the number: each of these cases' mean log odds or prediction.
 fn mean_evidence(design: &Design, held_out: &[HeldOut], cases: &[usize]) -> Columns {
-    let columns = match design.labels() {
-        Target::Classes { count, .. } => focal_classes(*count),
-        Target::Numbers(_) => 0..1,
-    };
+    let columns = design.focal_columns();
     let mut sums = vec![(vec![0.0; columns.end], 0.0); design.subjects().len()];
     for part in held_out {
         for (row, &case) in part.cases.iter().enumerate() {
@@ -103,7 +94,7 @@ fn mean_evidence(design: &Design, held_out: &[HeldOut], cases: &[usize]) -> Colu
                 true => part.row(row),
                 false => log_odds(part.scores.row(row), &part.assumed_prior),
             };
-            sums[case].0.iter_mut().zip(evidence).for_each(|(sum, own)| *sum += own);
+            sums[case].0.iter_mut().zip(evidence).for_each(|(sum, term)| *sum += term);
             sums[case].1 += 1.0;
         }
     }
@@ -122,7 +113,7 @@ fn covariance(subjects: &[Vec<usize>], a: &Columns, b: &Columns, spent: usize) -
 
 #[cfg(test)]
 mod tests {
-    use phonara_learn::Matrix;
+    use phonara_learn::{Matrix, Target};
     use rand::RngExt;
 
     use super::*;
@@ -140,15 +131,7 @@ mod tests {
         let scores = Vec::from_iter(odds.iter().zip(&labels).map(score));
         let [model, baseline] = [scores, odds].map(|all| {
             let rows = Vec::from_iter(all.iter().map(|&odds| softmax(&[0.0, odds])));
-            HeldOut {
-                repeat: 0,
-                fold: 0,
-                cases: (0..400).collect(),
-                scores: Matrix::from_rows(&rows, 2),
-                assumed_prior: vec![0.5; 2],
-                training_prior: vec![0.5; 2],
-                calibration: None,
-            }
+            HeldOut::uncalibrated((0..400).collect(), Matrix::from_rows(&rows, 2), vec![0.5; 2])
         });
         let design =
             Design::new((0..400).map(SubjectId).collect(), Target::Classes { labels, count: 2 });
@@ -157,15 +140,19 @@ mod tests {
 
     #[test]
     fn scores_that_follow_the_condition_are_told_from_those_that_follow_the_label() {
-        let all = |own: [f64; 2]| Vec::from_iter((0..100).map(|seed| tested(seed, own[0], own[1])));
+        let all = |effects: [f64; 2]| {
+            Vec::from_iter((0..100).map(|seed| tested(seed, effects[0], effects[1])))
+        };
         let (confounded, honest) = (all([1.0, 0.0]), all([0.0, 1.0]));
         assert!(
             confounded
                 .iter()
-                .all(|own| own.dependence_p < 0.001 && own.retained.unwrap().high < 0.3)
+                .all(|tests| tests.dependence_p < 0.001 && tests.retained.unwrap().high < 0.3)
         );
-        assert!(honest.iter().all(|own| own.beyond_p < 0.001 && own.retained.unwrap().low > 0.6));
-        assert!(confounded.iter().filter(|own| own.beyond_p <= 0.05).count() <= 10);
-        assert!(honest.iter().filter(|own| own.dependence_p <= 0.05).count() <= 10);
+        assert!(
+            honest.iter().all(|tests| tests.beyond_p < 0.001 && tests.retained.unwrap().low > 0.6)
+        );
+        assert!(confounded.iter().filter(|tests| tests.beyond_p <= 0.05).count() <= 10);
+        assert!(honest.iter().filter(|tests| tests.dependence_p <= 0.05).count() <= 10);
     }
 }

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use phonara_learn::Target;
+use phonara_learn::{Target, focal_classes};
 use rand::seq::SliceRandom;
 
 use crate::Rng;
@@ -50,6 +50,14 @@ impl Design {
     /// Each case's label.
     pub fn labels(&self) -> &Target {
         &self.labels
+    }
+
+    /// The columns of scores that are judged: those of the focal classes, or the number's.
+    pub(crate) fn focal_columns(&self) -> std::ops::Range<usize> {
+        match self.labels {
+            Target::Classes { count, .. } => focal_classes(count),
+            Target::Numbers(_) => 0..1,
+        }
     }
 
     /// The design of these cases alone.
@@ -103,11 +111,8 @@ impl Design {
             }
         }
         let per_class = classes.len() as f64 / count as f64;
-        weights
-            .iter()
-            .zip(&classes)
-            .map(|(weight, &class)| weight * per_class / totals[class])
-            .collect()
+        let scaled = |(weight, &class): (&f64, &usize)| weight * per_class / totals[class];
+        weights.iter().zip(&classes).map(scaled).collect()
     }
 
     /// The classes among one subject's cases, in order; empty for numbers.

@@ -1,4 +1,4 @@
-//! 95% intervals, from resampling subjects within their class and keeping each one's scores.
+//! 95% confidence intervals, by a stratified bootstrap of subjects that keeps each one's scores.
 //!
 //! By itself that is too narrow twice over. Each subject also trained the other folds' models, so the
 //! folds' errors go together (Bates et al. 2024), and the interval is stretched for that. And a perfect
@@ -22,7 +22,7 @@ pub(crate) const NORMAL_95: f64 = 1.96;
 /// depend on its training cases, and 1 for one that learns only noise.
 const TRAINING_VARIANCE: f64 = 0.5;
 
-/// A figure with its 95% interval.
+/// A figure with its 95% confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     /// The figure.
@@ -37,9 +37,9 @@ pub struct Estimate {
 pub type Performance = IndexMap<Metric, Estimate>;
 
 impl Scorer<'_> {
-    /// Every metric with its interval.
+    /// Every metric with its confidence interval.
     pub fn performance(&self, seed: u64) -> Performance {
-        let draws = resample(self.design, seed, |weights| self.metrics(weights));
+        let draws = bootstrap(self.design, seed, |weights| self.metrics(weights));
         let observed = self.metrics(&self.even_weights()).into_iter().enumerate();
         let with_interval = |(place, (metric, value)): (usize, (Metric, f64))| {
             Some((metric, self.interval(metric, value, draws.iter().map(|draw| draw[place].1))?))
@@ -49,7 +49,7 @@ impl Scorer<'_> {
 
     /// The headline metric alone.
     pub fn headline(&self, seed: u64) -> Option<Estimate> {
-        let draws = resample(self.design, seed, |weights| self.headline_under(weights));
+        let draws = bootstrap(self.design, seed, |weights| self.headline_under(weights));
         self.interval(self.headline_metric(), self.headline_under(&self.even_weights()), draws)
     }
 
@@ -62,13 +62,11 @@ impl Scorer<'_> {
     fn counts(&self) -> Vec<f64> {
         let cases = BTreeSet::from_iter(self.held_out.iter().flat_map(|part| &part.cases));
         let design = self.design.take(&Vec::from_iter(cases.into_iter().copied()));
-        match design.labels() {
+        let counts = match design.labels() {
             Target::Classes { .. } => design.subjects_per_class(),
             Target::Numbers(_) => vec![design.cases_by_subject().len()],
-        }
-        .into_iter()
-        .map(|count| count as f64)
-        .collect()
+        };
+        counts.into_iter().map(|count| count as f64).collect()
     }
 
     /// Three in every so many people can be unlike all who were seen, and off by the metric's whole scale.
@@ -142,19 +140,23 @@ fn inverse_trials(metric: Metric, truth: f64, counts: &[f64]) -> f64 {
     }
 }
 
-/// One scorer's headline metric less another's on the same cases. Both see the same resamples,
+/// One scorer's headline metric less another's on the same cases. Both see the same bootstrap resamples,
 /// so what the subjects have in common cancels.
 pub fn paired_difference(first: &Scorer, second: &Scorer, seed: u64) -> Option<Estimate> {
     let difference =
         |weights: &[f64]| first.headline_under(weights) - second.headline_under(weights);
-    let draws = resample(first.design, seed, difference);
+    let draws = bootstrap(first.design, seed, difference);
     let found = estimate(difference(&first.even_weights()), draws, first.stretch())?;
     let found = first.with_width(first.headline_metric(), found);
     let most = if first.headline_metric() == Metric::Auc { 1.0 } else { f64::MAX };
     Some(Estimate { low: found.low.max(-most), high: found.high.min(most), ..found })
 }
 
-fn resample<T: Send>(design: &Design, seed: u64, statistic: impl Fn(&[f64]) -> T + Sync) -> Vec<T> {
+fn bootstrap<T: Send>(
+    design: &Design,
+    seed: u64,
+    statistic: impl Fn(&[f64]) -> T + Sync,
+) -> Vec<T> {
     let mut strata: BTreeMap<Vec<usize>, Vec<Vec<usize>>> = BTreeMap::new();
     for cases in design.cases_by_subject() {
         strata.entry(design.stratum(&cases)).or_default().push(cases);
@@ -195,15 +197,7 @@ mod tests {
         let design = Design::new(subjects.iter().map(|&id| SubjectId(id)).collect(), truth);
         let (cases, scores) =
             ((0..subjects.len()).collect(), Matrix::new(subjects.len(), vec![0.0; subjects.len()]));
-        let part = HeldOut {
-            repeat: 0,
-            fold: 0,
-            cases,
-            scores,
-            assumed_prior: vec![],
-            training_prior: vec![],
-            calibration: None,
-        };
+        let part = HeldOut::uncalibrated(cases, scores, vec![]);
         Scorer::frozen(&design, &part).performance(0)[&Metric::Mae]
     }
 
@@ -220,22 +214,16 @@ mod tests {
         for count in [2, 3] {
             let labels = Vec::from_iter((0..30).map(|case| case % count));
             let row =
-                |&label: &usize| Vec::from_iter((0..count).map(|own| f64::from(own == label)));
-            let part = HeldOut {
-                repeat: 0,
-                fold: 0,
-                cases: (0..30).collect(),
-                scores: Matrix::from_rows(&Vec::from_iter(labels.iter().map(row)), count),
-                assumed_prior: vec![1.0 / count as f64; count],
-                training_prior: vec![1.0 / count as f64; count],
-                calibration: None,
-            };
+                |&label: &usize| Vec::from_iter((0..count).map(|class| f64::from(class == label)));
+            let scores = Matrix::from_rows(&Vec::from_iter(labels.iter().map(row)), count);
+            let part =
+                HeldOut::uncalibrated((0..30).collect(), scores, vec![1.0 / count as f64; count]);
             let design =
                 Design::new((0..30).map(SubjectId).collect(), Target::Classes { labels, count });
             let scorer = Scorer::frozen(&design, &part);
             let all =
                 scorer.performance(0).into_values().chain(paired_difference(&scorer, &scorer, 0));
-            assert_eq!(all.filter(|own| own.high - own.low > 0.03).count(), 8);
+            assert_eq!(all.filter(|found| found.high - found.low > 0.03).count(), 8);
         }
     }
 }

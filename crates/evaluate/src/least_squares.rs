@@ -15,7 +15,7 @@ pub(crate) fn centred(column: &[f64]) -> Vec<f64> {
 pub(crate) fn residual(mut column: Vec<f64>, basis: &[Vec<f64>]) -> Vec<f64> {
     for direction in basis {
         let along = dot(&column, direction);
-        column.iter_mut().zip(direction).for_each(|(value, own)| *value -= along * own);
+        column.iter_mut().zip(direction).for_each(|(value, unit)| *value -= along * unit);
     }
     column
 }

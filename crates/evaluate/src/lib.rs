@@ -1,4 +1,4 @@
-//! Splits, metrics, intervals and permutations, all over subjects.
+//! Cross-validation, metrics, bootstrap confidence intervals and permutation tests, over subjects.
 //!
 //! Every function starts from a [`Design`], which cannot be made without saying whose each case
 //! is. Nothing here fits a model: the caller fits on each [`Fold`] and hands back its [`HeldOut`]
@@ -7,6 +7,7 @@
 mod association;
 mod calibration;
 mod confounding;
+mod curves;
 mod design;
 mod interval;
 mod least_squares;
@@ -16,11 +17,11 @@ mod scorer;
 mod search;
 mod sequential;
 mod split;
-mod usefulness;
 
 pub use association::association_p_values;
 pub use calibration::{Calibration, HeldOut, Reading};
 pub use confounding::ConfounderTests;
+pub use curves::{Benefit, Bin};
 pub use design::{Design, SubjectId};
 pub use interval::{Estimate, Performance, paired_difference};
 pub use metrics::Metric;
@@ -29,7 +30,6 @@ pub use scorer::Scorer;
 pub use search::{log_odds, minimise, softmax};
 pub use sequential::{sequential_folds, sequential_p_value};
 pub use split::{Fold, Plan, Split, SplitError};
-pub use usefulness::{Benefit, Bin};
 
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus as Rng;

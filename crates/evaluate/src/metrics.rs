@@ -82,12 +82,6 @@ pub(crate) fn of_numbers(
     });
     let [_, absolute, squared, offset, squared_offset] = sums.map(|sum| sum / sums[0]);
     let variance = squared_offset - offset * offset;
-    [
-        (Metric::Mae, absolute),
-        (Metric::Rmse, squared.sqrt()),
-        (
-            Metric::R2,
-            if variance > 1e-12 * squared_offset { 1.0 - squared / variance } else { f64::NAN },
-        ),
-    ]
+    let r2 = if variance > 1e-12 * squared_offset { 1.0 - squared / variance } else { f64::NAN };
+    [(Metric::Mae, absolute), (Metric::Rmse, squared.sqrt()), (Metric::R2, r2)]
 }

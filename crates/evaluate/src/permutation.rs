@@ -1,4 +1,4 @@
-//! How often a whole procedure does as well on shuffled labels.
+//! A permutation test: how often cross-validation, run again, does as well on shuffled labels.
 
 use rayon::prelude::*;
 

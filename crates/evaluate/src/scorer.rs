@@ -54,19 +54,13 @@ impl<'a> Scorer<'a> {
                 let error =
                     |class: usize| (risks[class] - f64::from(labels[case] == class)).powi(2);
                 let squared_error = focal_classes(*count).map(error).sum();
-                scorer.calls.push(Call {
-                    case,
-                    class: part.reading().call(&part.row(row)),
-                    squared_error,
-                });
+                let mut scores = part.row(row);
+                let class = part.reading().call(&scores);
+                scorer.calls.push(Call { case, class, squared_error });
 
-                let mut scores: Vec<f64> = part.scores.row(row).collect();
                 if pooled {
-                    let even = HeldOut::reweighted(
-                        scores.into_iter(),
-                        &part.assumed_prior,
-                        &vec![1.0; *count],
-                    );
+                    let equal = vec![1.0; *count];
+                    let even = HeldOut::reweighted(scores.into_iter(), &part.assumed_prior, &equal);
                     // Rounding, so that scores which held nothing but the prior tie exactly.
                     scores = even.iter().map(|score| (score * 1e12).round()).collect();
                 }
@@ -77,11 +71,9 @@ impl<'a> Scorer<'a> {
                 }
             }
         }
-        scorer
-            .rankings
-            .iter_mut()
-            .flatten()
-            .for_each(|set| set.sort_by(|a, b| a.score.total_cmp(&b.score)));
+        for set in scorer.rankings.iter_mut().flatten() {
+            set.sort_by(|a, b| a.score.total_cmp(&b.score));
+        }
         scorer
     }
 
@@ -212,15 +204,7 @@ mod tests {
     fn held_out(cases: Vec<usize>, scores: &[f64], prior: Vec<f64>) -> HeldOut {
         let columns = [scores.iter().map(|p| 1.0 - p).collect(), scores.to_vec()];
         let scores = Matrix::from_columns(scores.len(), columns);
-        HeldOut {
-            repeat: 0,
-            fold: 0,
-            cases,
-            scores,
-            assumed_prior: prior.clone(),
-            training_prior: prior,
-            calibration: None,
-        }
+        HeldOut::uncalibrated(cases, scores, prior)
     }
 
     #[test]

@@ -5,7 +5,6 @@
 //! Dawid's prequential method (1984). Its labels have then touched nothing that came before, and can be
 //! shuffled within it.
 
-use phonara_learn::{Target, focal_classes};
 use rayon::prelude::*;
 
 use crate::least_squares::{centred, dot};
@@ -33,10 +32,7 @@ struct RankedFold {
 
 impl RankedFold {
     fn new(design: &Design, part: &HeldOut) -> Self {
-        let columns = match design.labels() {
-            Target::Classes { count, .. } => focal_classes(*count),
-            Target::Numbers(_) => 0..1,
-        };
+        let columns = design.focal_columns();
         // A weak signal grows as the root of the number of cases that it was learned from.
         let weight = (part.fold as f64).sqrt() / part.cases.len() as f64;
         let ranks = |column: usize| {
@@ -61,11 +57,11 @@ impl RankedFold {
 /// The p-value of scores from [`sequential_folds`]. Their mean agreement with the labels over the repeats is
 /// set against that of a single shuffled repeat, which varies more, so the test errs towards chance.
 pub fn sequential_p_value(design: &Design, held_out: &[HeldOut], seed: u64) -> Option<f64> {
-    let rank = |parts: &[HeldOut]| parts.iter().map(|own| RankedFold::new(design, own)).collect();
+    let rank = |parts: &[HeldOut]| parts.iter().map(|part| RankedFold::new(design, part)).collect();
     let repeats: Vec<Vec<RankedFold>> =
         held_out.chunk_by(|a, b| a.repeat == b.repeat).map(rank).collect();
     let total: f64 = repeats.iter().flatten().map(|fold| fold.agreement(&fold.design)).sum();
-    let observed = Some(total / repeats.len() as f64).filter(|own| own.is_finite())?;
+    let observed = Some(total / repeats.len() as f64).filter(|mean| mean.is_finite())?;
     let is_as_good = |&index: &usize| {
         let (folds, mut rng) = (&repeats[index % repeats.len()], stream(seed, b'q', index));
         let shuffled = folds.iter().map(|fold| fold.agreement(&fold.design.permuted(&mut rng)));
@@ -77,14 +73,14 @@ pub fn sequential_p_value(design: &Design, held_out: &[HeldOut], seed: u64) -> O
 
 #[cfg(test)]
 mod tests {
-    use phonara_learn::{Matrix, Pipeline, Training};
+    use phonara_learn::{Matrix, Pipeline, Target, Training};
     use rand::RngExt;
 
     use super::*;
     use crate::{Plan, Split, SubjectId};
 
     fn p_value(seed: usize, effect: f64) -> f64 {
-        let labels = Target::Classes { labels: (0..40).map(|own| own % 2).collect(), count: 2 };
+        let labels = Target::Classes { labels: (0..40).map(|case| case % 2).collect(), count: 2 };
         let (design, mut rng) =
             (Design::new((0..40).map(SubjectId).collect(), labels), stream(2, 0, seed));
         let value = |cell: usize| rng.random_range(-1.7..1.7) + effect * (cell % 2) as f64;
@@ -93,15 +89,9 @@ mod tests {
         let score = |fold: &Fold| {
             let (rows, labels) = (x.take_rows(&fold.train), design.labels().take_rows(&fold.train));
             let fitted = pipeline.fit(&Training::new(&rows, &labels)).unwrap();
-            HeldOut {
-                repeat: fold.repeat,
-                fold: fold.number,
-                cases: fold.test.clone(),
-                scores: fitted.predict(&x.take_rows(&fold.test)),
-                assumed_prior: vec![0.5; 2],
-                training_prior: vec![0.5; 2],
-                calibration: None,
-            }
+            let scores = fitted.predict(&x.take_rows(&fold.test));
+            let part = HeldOut::uncalibrated(fold.test.clone(), scores, vec![0.5; 2]);
+            HeldOut { repeat: fold.repeat, fold: fold.number, ..part }
         };
         let folds =
             Plan { split: Split::Cv, folds: 5, repeats: 1, seed: 0 }.folds(&design).unwrap();

@@ -13,10 +13,10 @@ const HOLDOUT_PARTS: usize = 5;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Split {
-    /// Repeated stratified folds over subjects.
+    /// Repeated stratified k-fold cross-validation, grouped by subject.
     #[default]
     Cv,
-    /// Each subject left out in turn.
+    /// Leave-one-subject-out cross-validation.
     Loso,
     /// 60% of subjects for training, 20% for validation and 20% for the test.
     Holdout,
@@ -62,18 +62,18 @@ pub struct Plan {
     pub split: Split,
     /// The number of folds, at least 2. Only [`Split::Cv`] reads it.
     pub folds: usize,
-    /// How often the subjects are dealt afresh. [`Split::Loso`] has nothing to deal, and runs once.
+    /// How often the subjects are split afresh. [`Split::Loso`] has one way to split, and runs once.
     pub repeats: usize,
-    /// Decides the dealing.
+    /// Decides who is in which fold.
     pub seed: u64,
 }
 
 /// One division of the cases. Each list is in rising order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fold {
-    /// Which dealing this belongs to, from 0.
+    /// Which repeat this belongs to, from 0.
     pub repeat: usize,
-    /// Its place in that dealing, from 0.
+    /// Its place in that repeat, from 0.
     pub number: usize,
     /// The cases to learn from.
     pub train: Vec<usize>,
@@ -107,7 +107,8 @@ impl Plan {
 
         let mut folds = Vec::new();
         for repeat in 0..repeats {
-            let part_of = deal(design, &units, parts, &mut stream(self.seed, b's', repeat));
+            let part_of =
+                stratified_parts(design, &units, parts, &mut stream(self.seed, b's', repeat));
             let cases_where = |keep: &dyn Fn(usize) -> bool| -> Vec<usize> {
                 (0..cases).filter(|&case| keep(part_of[case])).collect()
             };
@@ -141,7 +142,12 @@ fn require_enough(design: &Design, units: &[Vec<usize>], needed: usize) -> Resul
 
 /// Gives every case a part. Units are lined up so that alike ones are neighbours, and dealt
 /// round like cards, which spreads classes, or the range of a number, evenly.
-fn deal(design: &Design, units: &[Vec<usize>], parts: usize, rng: &mut Rng) -> Vec<usize> {
+fn stratified_parts(
+    design: &Design,
+    units: &[Vec<usize>],
+    parts: usize,
+    rng: &mut Rng,
+) -> Vec<usize> {
     let mut line: Vec<&Vec<usize>> = units.iter().collect();
     line.shuffle(rng);
     match design.labels() {

@@ -71,7 +71,7 @@ fn answer(job: &Job) -> Result<serde_json::Value, Box<dyn Error>> {
     let columns = |matrix: &Matrix| matrix.columns().map(<[f64]>::to_vec).collect::<Vec<_>>();
     let explanation = job.explained.then(|| fitted.explain(&test)?.pop()).flatten();
     Ok(json!({
-        "explanation": explanation.map(|own| json!([fitted, own.baseline, columns(&own.contributions)])),
+        "explanation": explanation.map(|parts| json!([fitted, parts.baseline, columns(&parts.contributions)])),
         "predictions": columns(&fitted.predict(&test)),
         "selected": fitted.selected(),
         "transformed": job.transformed.then(|| columns(&fitted.transform(&test))),

@@ -21,7 +21,7 @@ impl Grid {
     pub fn of_column(column: &[f64]) -> Self {
         let values = sorted(column);
         let spread = |skipped: usize| Some(values.iter().nth_back(skipped)? - values[skipped]);
-        let spread = spread(values.len() / 4).filter(|&own| own > 0.0).or(spread(0));
+        let spread = spread(values.len() / 4).filter(|&range| range > 0.0).or(spread(0));
         Self::within(spread.unwrap_or(0.0) / STEPS_IN_SPREAD)
     }
 
@@ -37,7 +37,7 @@ impl Grid {
 
     /// Equal values have no spacing. They are everyone's, and stay as they are.
     fn snap(self, value: f64, way: fn(f64) -> f64) -> f64 {
-        Some(way(value / self.0) * self.0).filter(|own| own.is_finite()).unwrap_or(value)
+        Some(way(value / self.0) * self.0).filter(|snapped| snapped.is_finite()).unwrap_or(value)
     }
 }
 

@@ -63,8 +63,8 @@ pub struct Training<'a> {
     pub y: &'a Target,
     /// A positive weight per row, used by models and not by steps. Default: 1 each.
     pub weights: Option<&'a [f64]>,
-    /// The rows that a booster may hold out to decide when to stop. Default: none, so it does
-    /// not stop early. Only the caller knows which rows belong together.
+    /// The rows that a booster may hold out for early stopping. Default: none, so it does not
+    /// stop early. Only the caller knows which rows belong together.
     pub validation: Option<&'a [bool]>,
     /// Decides every random choice. Default 0.
     pub seed: u64,

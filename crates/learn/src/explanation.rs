@@ -1,6 +1,7 @@
 //! A prediction as a baseline plus what each input adds.
 
 use crate::Matrix;
+use crate::kernels::add_scaled;
 use crate::loss::Loss;
 
 /// One column of a model's predictions, taken apart.
@@ -26,11 +27,7 @@ impl Explanation {
 
     pub(crate) fn add(&mut self, other: &Self) {
         self.baseline += other.baseline;
-        self.contributions
-            .values_mut()
-            .iter_mut()
-            .zip(other.contributions.values())
-            .for_each(|(own, other)| *own += other);
+        add_scaled(self.contributions.values_mut(), 1.0, other.contributions.values());
     }
 
     pub(crate) fn scale(&mut self, gain: f64) {
@@ -49,8 +46,9 @@ fn secant(from: f64, to: f64, value: impl Fn(f64) -> f64, slope: impl Fn(f64) ->
 }
 
 /// Carries contributions to raw outputs over to the predictions. Each curve on the way is replaced by its
-/// secant between the baseline and the row, so the sum stays exact (Shrikumar et al. 2017).
-pub(crate) fn through(loss: Loss, mut raw: Vec<Explanation>) -> Vec<Explanation> {
+/// secant between the baseline and the row, so the sum stays exact (DeepLIFT's rescale rule,
+/// Shrikumar et al. 2017).
+pub(crate) fn rescaled(loss: Loss, mut raw: Vec<Explanation>) -> Vec<Explanation> {
     match loss {
         Loss::Squared => return raw,
         Loss::Logistic => {
@@ -74,16 +72,14 @@ pub(crate) fn through(loss: Loss, mut raw: Vec<Explanation>) -> Vec<Explanation>
             let weight = |output: usize| match output == class {
                 true => gain,
                 false => {
-                    let own = secant(raw[output].baseline, totals[output][row], grown, grown);
-                    -gain * own / secant(rest_before, rest, grown, grown)
+                    let slope = secant(raw[output].baseline, totals[output][row], grown, grown);
+                    -gain * slope / secant(rest_before, rest, grown, grown)
                 }
             };
             let weights: Vec<f64> = (0..raw.len()).map(weight).collect();
             let added = |input: usize| {
-                raw.iter()
-                    .zip(&weights)
-                    .map(|(output, weight)| weight * output.contributions.get(row, input))
-                    .sum()
+                let terms = raw.iter().map(|output| output.contributions.get(row, input));
+                weights.iter().zip(terms).map(|(weight, term)| weight * term).sum()
             };
             (0..width).map(added).collect()
         };

@@ -29,10 +29,8 @@ impl Matrix {
 
     /// From rows, which are each this long.
     pub fn from_rows(rows: &[Vec<f64>], width: usize) -> Self {
-        Self::from_columns(
-            rows.len(),
-            (0..width).map(|column| rows.iter().map(move |row| row[column])),
-        )
+        let column = |column: usize| rows.iter().map(move |row| row[column]);
+        Self::from_columns(rows.len(), (0..width).map(column))
     }
 
     /// The number of rows.

@@ -163,6 +163,7 @@ fn fit_from(
     };
     members.sort_by_key(|(_, pipeline)| next(pipeline));
     let groups: Vec<_> = members.chunk_by(|a, b| next(a.1) == next(b.1)).collect();
+    let finished = |model| FittedPipeline { transforms: done.to_vec(), model: Arc::new(model) };
     let fit_group = |group: &[(usize, &Pipeline)]| -> Vec<Placed> {
         let pipeline = group[0].1;
         let result = match pipeline.steps.get(done.len()).map(|(_, step)| step.fit(training)) {
@@ -172,11 +173,7 @@ fn fit_from(
                 return fit_from(&done, group.to_vec(), &Training { x: &x, ..*training });
             }
             Some(Err(error)) => Err(error),
-            None => pipeline
-                .learner
-                .1
-                .fit(training)
-                .map(|model| FittedPipeline { transforms: done.to_vec(), model: Arc::new(model) }),
+            None => pipeline.learner.1.fit(training).map(finished),
         };
         group.iter().map(|&(place, _)| (place, result.clone())).collect()
     };
@@ -201,21 +198,16 @@ impl FittedPipeline {
     pub fn explain(&self, x: &Matrix) -> Option<Vec<Explanation>> {
         let mut stages = vec![x.clone()];
         self.transforms.iter().for_each(|step| stages.push(step.apply(&stages[stages.len() - 1])));
-        let terms =
-            self.model.explain(&stages[self.transforms.len()]).into_iter().map(|mut term| {
-                for (step, x) in self.transforms.iter().zip(&stages[..self.transforms.len()]).rev()
-                {
-                    for column in &mut term.columns {
-                        column.contributions =
-                            step.hand_back(x, &column.contributions, term.is_linear);
-                    }
-                    term.is_linear &= !matches!(
-                        **step,
-                        Transform::Rank(_) | Transform::Fill(_) | Transform::Expand(_)
-                    );
+        let terms = self.model.explain(&stages[self.transforms.len()]).into_iter();
+        let terms = terms.map(|mut term| {
+            for (step, x) in self.transforms.iter().zip(&stages).rev() {
+                for Explanation { contributions, .. } in &mut term.columns {
+                    *contributions = step.attribute_to_inputs(x, contributions, term.is_linear);
                 }
-                term.columns
-            });
+                term.is_linear &= step.is_linear();
+            }
+            term.columns
+        });
         terms.reduce(|mut total, term| {
             total.iter_mut().zip(&term).for_each(|(total, term)| total.add(term));
             total

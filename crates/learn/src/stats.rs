@@ -14,8 +14,8 @@ pub(crate) fn sorted(column: &[f64]) -> Vec<f64> {
     keys.into_iter().map(|key| f64::from_bits(flip(key).cast_unsigned())).collect()
 }
 
-/// The mean, or 0 where every value is missing. A constant column gives exactly its value.
-pub(crate) fn mean(column: &[f64]) -> f64 {
+/// 0 where every value is missing. A constant column gives exactly its value.
+pub(crate) fn column_mean(column: &[f64]) -> f64 {
     let first = present(column).next().unwrap_or(0.0);
     let (sum, count) = present(column).fold((0.0, 0.0_f64), |(s, n), v| (s + (v - first), n + 1.0));
     first + sum / count.max(1.0)
@@ -23,7 +23,7 @@ pub(crate) fn mean(column: &[f64]) -> f64 {
 
 /// The population standard deviation.
 pub(crate) fn deviation(column: &[f64]) -> f64 {
-    let centre = mean(column);
+    let centre = column_mean(column);
     let squares: f64 = present(column).map(|value| (value - centre).powi(2)).sum();
     (squares / present(column).count().max(1) as f64).sqrt()
 }

@@ -130,7 +130,7 @@ fn an_anonymised_model_predicts_nearly_the_same() {
     for_each_case(|pipeline, training, test, _| {
         let fitted = pipeline.fit(training).unwrap();
         let [before, after] =
-            [&fitted, &fitted.anonymised(training.x)].map(|own| expected(&own.predict(test)));
+            [&fitted, &fitted.anonymised(training.x)].map(|model| expected(&model.predict(test)));
         assert!(correlation(&before, &after) > 0.98, "{pipeline}");
     });
 }

@@ -77,10 +77,8 @@ impl Transcript {
         let choose = |candidates: &[usize], basis| {
             let speaker = *candidates.iter().rev().max_by_key(|&&place| counts[place])?;
             let speaking = candidates.iter().filter(|&&place| counts[place] > 0).count();
-            Some(Participant {
-                speaker,
-                basis: if speaking > 1 { Basis::SpeaksMost } else { basis },
-            })
+            let basis = if speaking > 1 { Basis::SpeaksMost } else { basis };
+            Some(Participant { speaker, basis })
         };
         if let Some(asked) = asked.filter(|_| self.speakers.iter().any(|s| !s.name.is_empty())) {
             let is_asked = |name: &String| name.to_lowercase() == asked.trim().to_lowercase();
@@ -91,13 +89,11 @@ impl Transcript {
         let speaking = those(&|place, _| counts[place] > 0);
         let not_marked = if speaking.len() == 1 { Basis::Alone } else { Basis::Marked };
         let others = those(&|place, s| counts[place] > 0 && !s.is(INTERVIEWERS));
-        choose(
-            &those(&|place, s| s.is(PARTICIPANTS) || s.is(TARGETS) && counts[place] > 0),
-            Basis::Marked,
-        )
-        .or_else(|| choose(&others, not_marked))
-        .or_else(|| choose(&speaking, Basis::SpeaksMost))
-        .ok_or(TranscriptError::Unsupported("the transcript has no words"))
+        let marked = those(&|place, s| s.is(PARTICIPANTS) || s.is(TARGETS) && counts[place] > 0);
+        choose(&marked, Basis::Marked)
+            .or_else(|| choose(&others, not_marked))
+            .or_else(|| choose(&speaking, Basis::SpeaksMost))
+            .ok_or(TranscriptError::Unsupported("the transcript has no words"))
     }
 
     /// By speaker.

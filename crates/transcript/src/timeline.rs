@@ -79,28 +79,28 @@ impl Transcript {
         if self.utterances.iter().all(|utterance| utterance.speaker == speaker) {
             return Some(Vec::new());
         }
-        let (mut own, mut others): (Vec<Span>, Vec<Span>) = (Vec::new(), Vec::new());
+        let (mut spoken, mut others): (Vec<Span>, Vec<Span>) = (Vec::new(), Vec::new());
         let has_times = self.words_of(speaker).next().is_none()
             || self.utterances.iter().any(|u| u.speaker == speaker && u.span.is_some());
         let spans = self.estimated_spans().filter(|_| has_times)?;
         for ((whose, _), span) in self.turns().zip(spans) {
-            if whose == speaker { own.push(span) } else { others.push(span) }
+            if whose == speaker { spoken.push(span) } else { others.push(span) }
         }
-        let own = merged(own);
+        let spoken = merged(spoken);
         let widened = |span: Span| {
-            if own.is_empty() || !is_speech {
+            if spoken.is_empty() || !is_speech {
                 return span;
             }
-            let next = own.partition_point(|own| own.end <= span.start);
-            let after = own.partition_point(|own| own.start < span.end);
-            let overlapped = own.get(next..after).unwrap_or_default();
+            let next = spoken.partition_point(|other| other.end <= span.start);
+            let after = spoken.partition_point(|other| other.start < span.end);
+            let overlapped = spoken.get(next..after).unwrap_or_default();
             let start = match overlapped.first() {
                 Some(first) if first.start <= span.start => span.start,
-                _ => next.checked_sub(1).map_or(0.0, |before| own[before].end),
+                _ => next.checked_sub(1).map_or(0.0, |before| spoken[before].end),
             };
             let end = match overlapped.last() {
                 Some(last) if last.end >= span.end => span.end,
-                _ => own.get(after).map_or(f64::INFINITY, |next| next.start),
+                _ => spoken.get(after).map_or(f64::INFINITY, |next| next.start),
             };
             Span { start: start.min(end), end }
         };
@@ -129,13 +129,11 @@ impl Transcript {
     pub fn words_and_gaps(&self, speaker: usize) -> Vec<(&Word, f64)> {
         let (is_free, words) = (self.free_of_others(speaker), self.words_of(speaker));
         let gap = |word: &Word, next: Option<&Word>| {
-            Span::new(word.span?.end, next?.span?.start).filter(|&gap| is_free(gap))
+            let gap = next.and_then(|next| Span::new(word.span?.end, next.span?.start));
+            gap.filter(|&gap| is_free(gap)).map_or(0.0, Span::seconds)
         };
         let nexts = words.clone().skip(1).map(Some).chain([None]);
-        words
-            .zip(nexts)
-            .map(|(word, next)| (word, gap(word, next).map_or(0.0, Span::seconds)))
-            .collect()
+        words.zip(nexts).map(|(word, next)| (word, gap(word, next))).collect()
     }
 
     /// Whether its recogniser is known to stretch words over the pauses beside them.

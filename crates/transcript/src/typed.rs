@@ -24,11 +24,8 @@ pub fn from_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
             }
             _ => error.message(),
         };
-        format!(
-            "line {} ({}): {cause}",
-            number + 1,
-            String::from_iter(line.chars().take(SHOWN_CHARACTERS))
-        )
+        let shown = String::from_iter(line.chars().take(SHOWN_CHARACTERS));
+        format!("line {} ({shown}): {cause}", number + 1)
     })
 }
 

@@ -39,7 +39,7 @@ impl Workers {
         let shared = is_asked.clone();
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads.unwrap_or(0))
-            .start_handler(move |_| IS_ASKED.with(|own| drop(own.set(shared.clone()))))
+            .start_handler(move |_| IS_ASKED.with(|cell| drop(cell.set(shared.clone()))))
             .build()?;
         Ok(Self { pool, is_asked })
     }
@@ -66,7 +66,7 @@ impl Workers {
 
 /// Ends the work here if this thread's [`Workers`] were told to stop. Hold no lock over it.
 pub fn stop_if_asked() {
-    if IS_ASKED.with(|own| own.get().is_some_and(|flag| flag.load(Ordering::Relaxed))) {
+    if IS_ASKED.with(|cell| cell.get().is_some_and(|flag| flag.load(Ordering::Relaxed))) {
         resume_unwind(Box::new(Stopped));
     }
 }

@@ -6,10 +6,10 @@ use phonara_audio::Sound;
 use realfft::num_complex::Complex32;
 
 use super::excitation::glottal_to_noise_excitation;
-use super::quality::{Shared, TOO_LITTLE_VOICE};
+use super::quality::{JoinedSound, TOO_LITTLE_VOICE};
 use crate::families::perturbation;
 use crate::family::{Outcome, finite_or};
-use crate::spectrum::Transform;
+use crate::spectrum::RealFft;
 use crate::stats::{deviation, mean};
 
 const FRAME_SECONDS: f64 = 0.1;
@@ -19,14 +19,14 @@ const HARMONICS_HZ: Range<f64> = 500.0..1_500.0;
 const PITCH_HZ: Range<f64> = 60.0..400.0;
 const HARMONIC_REACH_HZ: f64 = 20.0;
 
-pub(super) fn index(shared: &Shared) -> Outcome {
-    let (sound, pulses) = (&shared.sound, shared.pulses(70.0, 600.0));
+pub(super) fn index(joined: &JoinedSound) -> Outcome {
+    let (sound, pulses) = (&joined.sound, joined.pulses(70.0, 600.0));
     let [jitter_pct, ..] = perturbation::jitter(&pulses);
     let [shimmer_pct, shimmer_db, ..] = perturbation::shimmer(sound, &pulses);
     let period_sd = deviation(&perturbation::regular_periods(&pulses).concat());
     let [high_noise, emergence, h1_h2] = spectral_terms(sound);
     let sum = 5.044_774_091_5
-        - 0.172 * shared.cpps?
+        - 0.172 * joined.cpps?
         - 0.193 * jitter_pct
         - 1.283 * glottal_to_noise_excitation(sound)
         - 0.396 * high_noise
@@ -41,7 +41,7 @@ pub(super) fn index(shared: &Shared) -> Outcome {
 /// The means over frames of Hfno-6000, Dejonckere's harmonics-to-noise ratio, and H1-H2.
 fn spectral_terms(sound: &Sound) -> [f64; 3] {
     let (rate, length) = (sound.rate().hz(), sound.rate().samples_in(FRAME_SECONDS));
-    let mut transform = Transform::holding(length.next_power_of_two());
+    let mut transform = RealFft::holding(length.next_power_of_two());
     let bin_hz = rate / transform.size() as f64;
     let terms = |frame: &[f32]| {
         transform.forward(frame);

@@ -6,8 +6,8 @@ use realfft::num_complex::Complex32;
 
 use crate::frames::{Frames, around, hann};
 use crate::kernels::{dot, sum};
-use crate::prediction::{burg, residual};
-use crate::spectrum::Transform;
+use crate::lpc::{burg, residual};
+use crate::spectrum::RealFft;
 
 const RATE: SampleRate = SampleRate::of(10_000);
 const ORDER: usize = 13;
@@ -21,12 +21,12 @@ const BANDS_APART: usize = 7;
 
 pub(super) fn glottal_to_noise_excitation(sound: &Sound) -> f64 {
     let source = inverse_filtered(&sound.resampled(RATE));
-    let mut whole = Transform::holding(source.len().next_power_of_two());
+    let mut whole = RealFft::holding(source.len().next_power_of_two());
     whole.forward(&source);
     let bin_hz = RATE.hz() / whole.size() as f64;
     // Moved down to 0 Hz, a band needs only a quarter of the samples.
     let (mut narrow, weights) =
-        (Transform::holding(whole.size() / 4), hann((BAND_HZ / bin_hz) as usize));
+        (RealFft::holding(whole.size() / 4), hann((BAND_HZ / bin_hz) as usize));
     let envelope = |band: usize| {
         let bins = &whole.bins[(band as f64 * BAND_STEP_HZ / bin_hz) as usize..];
         let [real, imaginary] = [Complex32::ONE, Complex32::I].map(|phase| {
@@ -55,10 +55,8 @@ fn inverse_filtered(sound: &Sound) -> Vec<f32> {
         let samples = around(sound, time, window.len());
         let windowed =
             Vec::from_iter(samples.iter().zip(&window).map(|(sample, weight)| sample * weight));
-        residual(
-            &samples[(samples.len() - step) / 2 - ORDER..][..ORDER + step],
-            &burg(&windowed, ORDER),
-        )
+        let middle = &samples[(samples.len() - step) / 2 - ORDER..][..ORDER + step];
+        residual(middle, &burg(&windowed, ORDER))
     };
     Frames::within(sound, WINDOW_SECONDS, STEP_SECONDS).times().flat_map(of_frame).collect()
 }

@@ -33,10 +33,8 @@ pub(super) fn joined(speech: Sound, vowel: Sound) -> Sound {
     };
     let voiced = sounding.chunks_exact(rate.samples_in(FRAME_SECONDS)).filter(is_voiced).flatten();
     let held = vowel.into_part((end - VOWEL_SECONDS).max(0.0)..end).into_samples();
-    Sound::new(
-        voiced.copied().take(rate.samples_in(MOST_SPEECH_SECONDS)).chain(held).collect(),
-        rate,
-    )
+    let spoken = voiced.copied().take(rate.samples_in(MOST_SPEECH_SECONDS));
+    Sound::new(spoken.chain(held).collect(), rate)
 }
 
 fn without_silences(sound: &Sound) -> Vec<f32> {

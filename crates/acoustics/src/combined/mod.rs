@@ -5,7 +5,7 @@ mod excitation;
 mod joining;
 mod quality;
 
-use phonara_audio::Sound;
+use phonara_audio::{Sound, usable_rate};
 
 use crate::family::{CLIPPED, Family, NEEDS_16_KHZ, WIDE_BAND_RATE, declare};
 use crate::measurement::{Request, prepare};
@@ -53,30 +53,22 @@ pub fn avqi(speech: Sound, vowel: Sound, request: &Request) -> Result<f64, Strin
 pub fn voice_indices(speech: Sound, vowel: Sound, request: &Request) -> [Result<f64, String>; 2] {
     match joined(speech, vowel, request) {
         Ok(sound) => {
-            let shared = quality::Shared::of(sound);
-            [quality::index(&shared), breathiness::index(&shared)].map(|index| Ok(index?))
+            let joined = quality::JoinedSound::of(sound);
+            [quality::index(&joined), breathiness::index(&joined)].map(|index| Ok(index?))
         }
         Err(reason) => [Err(reason.clone()), Err(reason)],
     }
 }
 
 fn joined(speech: Sound, vowel: Sound, request: &Request) -> Result<Sound, String> {
-    let rate = request.rate.unwrap_or_else(|| {
-        [&speech, &vowel]
-            .map(phonara_audio::usable_rate)
-            .into_iter()
-            .fold(Request::TOP_RATE, Ord::min)
-    });
+    let narrower = || usable_rate(&speech).min(usable_rate(&vowel)).min(Request::TOP_RATE);
+    let rate = request.rate.unwrap_or_else(narrower);
     if rate < WIDE_BAND_RATE {
         return Err(NEEDS_16_KHZ.into());
     }
     let prepared = |sound, task| {
-        let request = Request {
-            task: Some(task),
-            rate: Some(rate),
-            preset: Default::default(),
-            ..request.clone()
-        };
+        let (task, rate, preset) = (Some(task), Some(rate), Default::default());
+        let request = Request { task, rate, preset, ..request.clone() };
         let (analysis, _) = prepare(sound, &request).map_err(|refusal| refusal.to_string())?;
         if analysis.clipped { Err(CLIPPED.to_owned()) } else { Ok(analysis.sound) }
     };

@@ -10,7 +10,7 @@ use crate::families::{cepstrum, noise, perturbation};
 use crate::family::{Outcome, finite_or};
 use crate::filter::sharply_resampled;
 use crate::pitch::{PitchSearch, PitchTrack};
-use crate::spectrum::Transform;
+use crate::spectrum::RealFft;
 use crate::stats::{line, mean};
 
 const LOW_BAND_HZ: Range<usize> = 0..1_000;
@@ -18,12 +18,12 @@ const TOP_HZ: usize = 10_000;
 pub(super) const TOO_LITTLE_VOICE: &str = "combined: too little voice";
 
 /// The joined sound, and what both indices take from it.
-pub(super) struct Shared {
+pub(super) struct JoinedSound {
     pub sound: Sound,
     pub cpps: Outcome,
 }
 
-impl Shared {
+impl JoinedSound {
     pub fn of(sound: Sound) -> Self {
         let cpps = cepstrum::cpps(&Analysis::plain(sharply_resampled(&sound, cepstrum::RATE)));
         Self { sound, cpps }
@@ -36,11 +36,11 @@ impl Shared {
     }
 }
 
-pub(super) fn index(shared: &Shared) -> Outcome {
-    let sound = &shared.sound;
-    let [shimmer_pct, shimmer_db, ..] = perturbation::shimmer(sound, &shared.pulses(50.0, 400.0));
+pub(super) fn index(joined: &JoinedSound) -> Outcome {
+    let sound = &joined.sound;
+    let [shimmer_pct, shimmer_db, ..] = perturbation::shimmer(sound, &joined.pulses(50.0, 400.0));
     let (hnr, [slope, tilt]) = (noise::hnr_of_voiced_frames(sound), slope_and_tilt(sound));
-    let sum = 4.152 - 0.177 * shared.cpps? - 0.006 * hnr - 0.037 * shimmer_pct
+    let sum = 4.152 - 0.177 * joined.cpps? - 0.006 * hnr - 0.037 * shimmer_pct
         + 0.941 * shimmer_db
         + 0.01 * slope
         + 0.093 * tilt;
@@ -50,7 +50,7 @@ pub(super) fn index(shared: &Shared) -> Outcome {
 /// Of the spectrum of the whole sound in bins of 1 Hz. Short frames would fill the valleys between
 /// harmonics, which moves a line through decibels.
 fn slope_and_tilt(sound: &Sound) -> [f64; 2] {
-    let mut transform = Transform::holding(sound.samples().len().next_power_of_two());
+    let mut transform = RealFft::holding(sound.samples().len().next_power_of_two());
     transform.forward(sound.samples());
     let bins_a_hertz = transform.size() as f64 / sound.rate().hz();
     let top = TOP_HZ.min(sound.rate().hz() as usize / 2);

@@ -10,7 +10,7 @@ use crate::frames::{Frames, around, gaussian};
 use crate::kernels::{
     DB_PER_NEPER, SHIFTS, cross_correlate, ln, median, peak_about, sum, vectorised,
 };
-use crate::spectrum::Transform;
+use crate::spectrum::RealFft;
 use crate::stats::{mean, vertex};
 
 pub(crate) const RATE: SampleRate = SampleRate::of(10_000);
@@ -52,7 +52,7 @@ pub(crate) fn cpps(analysis: &Analysis) -> Outcome {
         || {
             let (mut cepstra, mut prominences) = (Cepstra::new(&sound, frames), Vec::new());
             let mut profile =
-                Profile::new(cepstra.bins(), sound.rate().samples_in(SMOOTHED_SECONDS));
+                SmoothedCepstrum::new(cepstra.bins(), sound.rate().samples_in(SMOOTHED_SECONDS));
             for frame in (0..frames.count).filter(|&frame| analysis.counts(frames.time(frame))) {
                 cepstra.sum_around(frame, profile.input());
                 prominences.push(profile.prominence(peak_bins.clone()));
@@ -68,7 +68,7 @@ struct Cepstra<'a> {
     sound: &'a Sound,
     frames: Frames,
     window: Vec<f32>,
-    transform: Transform,
+    transform: RealFft,
     /// Consecutive frames' numbers and cepstra.
     held: VecDeque<(usize, Vec<f32>)>,
 }
@@ -76,7 +76,7 @@ struct Cepstra<'a> {
 impl<'a> Cepstra<'a> {
     fn new(sound: &'a Sound, frames: Frames) -> Self {
         let window = gaussian(sound.rate().samples_in(WINDOW_SECONDS));
-        let transform = Transform::holding(window.len().next_power_of_two());
+        let transform = RealFft::holding(window.len().next_power_of_two());
         Self { sound, frames, window, transform, held: VecDeque::new() }
     }
 
@@ -121,7 +121,7 @@ impl<'a> Cepstra<'a> {
 }
 
 /// One frame's smoothed cepstrum, and the room to fit a line to it.
-struct Profile {
+struct SmoothedCepstrum {
     /// The power cepstrum, with zeros on each side.
     padded: Vec<f32>,
     /// The average is over a continuous stretch, so its end bins count half.
@@ -133,7 +133,7 @@ struct Profile {
     scratch: Vec<f32>,
 }
 
-impl Profile {
+impl SmoothedCepstrum {
     fn new(bins: usize, width: usize) -> Self {
         Self {
             padded: vec![0.0; bins + width + SHIFTS + 2],

@@ -5,7 +5,7 @@ use crate::analysis::Analysis;
 use crate::family::{CLIPPED, Family, NEEDS_16_KHZ, Outcome, WIDE_BAND_RATE, declare, finite_or};
 use crate::frames::{Frames, around, hann};
 use crate::kernels::{DB_PER_NEPER, ln, vectorised};
-use crate::spectrum::Transform;
+use crate::spectrum::RealFft;
 use crate::stats::{deviation, line, mean};
 use crate::task::TaskKind;
 
@@ -43,7 +43,7 @@ fn compute(analysis: &Analysis) -> Vec<Outcome> {
     let sound = analysis.sound.part(0.0..LONGEST_SECONDS).limited_to(RATE);
     let (rate, levels) = (sound.rate(), analysis.levels());
     let window = hann(rate.samples_in(WINDOW_SECONDS));
-    let mut transform = Transform::holding(window.len());
+    let mut transform = RealFft::holding(window.len());
     let divide = (DIVIDING_HZ / rate.hz() * transform.size() as f64) as usize;
     let [shortest, longest] = PEAK_HZ.map(|hz| (rate.hz() / hz) as usize);
     let quefrencies = transform.size() / 2;

@@ -5,7 +5,7 @@ use crate::family::{Family, declare, finite_or};
 use crate::filter::pre_emphasised;
 use crate::frames::{Frames, around, gaussian};
 use crate::kernels::vectorised;
-use crate::prediction::{Poles, burg, without_pulses};
+use crate::lpc::{Poles, burg, without_pulses};
 use crate::stats::quantile;
 
 /// Five formants are sought under half of this.

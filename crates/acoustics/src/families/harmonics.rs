@@ -5,7 +5,7 @@ use super::formants::medians;
 use crate::analysis::Analysis;
 use crate::family::{CLIPPED, Family, Outcome, declare, finite_or};
 use crate::frames::{around, hann};
-use crate::spectrum::Transform;
+use crate::spectrum::RealFft;
 use crate::stats::{mean, quantile, vertex};
 use crate::task::TaskKind;
 
@@ -41,7 +41,7 @@ fn compute(analysis: &Analysis) -> Vec<Outcome> {
     }
     let (sound, pitch, formants) = (&analysis.sound, analysis.pitch(), medians(analysis));
     let window = hann(sound.rate().samples_in(PERIODS / analysis.typical_hz()));
-    let mut transform = Transform::holding(2 * window.len());
+    let mut transform = RealFft::holding(2 * window.len());
     let bin_hz = sound.rate().hz() / transform.size() as f64;
     let (mut differences, mut ratios): ([Vec<f64>; 3], _) = (Default::default(), Vec::new());
     for (time, hz) in pitch.frames.times().zip(&pitch.hz).step_by(STEP_FRAMES) {

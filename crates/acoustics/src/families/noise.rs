@@ -5,7 +5,7 @@ use crate::correlation::ForwardCorrelation;
 use crate::family::{Family, Outcome, declare, finite_or};
 use crate::frames::Frames;
 use crate::kernels::vectorised;
-use crate::peaks::{Curve, rough_peaks};
+use crate::peaks::{SincInterpolator, rough_peaks};
 use crate::pitch::{PitchSearch, global_peak, unvoiced_strength};
 use crate::stats::mean;
 
@@ -65,7 +65,7 @@ fn periodic_shares(sound: &Sound, floor_hz: f64, unused_lags: usize) -> Vec<f64>
     let loudest = global_peak(sound);
     let mut correlation = ForwardCorrelation::new(sound, floor_hz);
     let lags = correlation.by_lag.len();
-    let mut curve = Curve::new(lags, SINC_DEPTH);
+    let mut curve = SincInterpolator::new(lags, SINC_DEPTH);
     let (mut peaks, mut shares) = (Vec::new(), Vec::new());
     let frames = Frames::within(sound, ForwardCorrelation::window_seconds(floor_hz), STEP_SECONDS);
     for time in frames.times() {

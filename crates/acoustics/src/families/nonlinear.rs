@@ -3,7 +3,7 @@ use phonara_audio::SampleRate;
 use crate::analysis::Analysis;
 use crate::dynamics::{correlation_dimension, fluctuation_slope, recurrence_entropy};
 use crate::family::{CLIPPED, Family, Outcome, declare, finite_or, for_readers_only};
-use crate::prediction::{burg, residual};
+use crate::lpc::{burg, residual};
 use crate::stats::{entropy, quantile};
 use crate::task::TaskKind;
 
@@ -37,10 +37,8 @@ pub(super) static FAMILY: Family = Family {
 };
 
 fn compute(analysis: &Analysis) -> Vec<Outcome> {
-    let ppe = finite_or(
-        pitch_period_entropy(&analysis.pitch().voiced_hz()),
-        "ppe: too few voiced frames",
-    );
+    let ppe = pitch_period_entropy(&analysis.pitch().voiced_hz());
+    let ppe = finite_or(ppe, "ppe: too few voiced frames");
     if analysis.clipped {
         return vec![Err(CLIPPED), Err(CLIPPED), Err(CLIPPED), Err(CLIPPED), ppe];
     }
@@ -50,13 +48,8 @@ fn compute(analysis: &Analysis) -> Vec<Outcome> {
     let dfa = finite_or(fluctuation_slope(sound.samples()), "dfa: too little sound");
     let d2 = correlation_dimension(sound.samples(), (period / 8).max(1), period);
     let rpde = finite_or(recurrence_entropy(sound.samples()), "rpde: the waveform never recurs");
-    vec![
-        rpde,
-        dfa,
-        dfa.map(|slope| 1.0 / (1.0 + (-slope).exp())),
-        finite_or(d2, "d2: no range of distances scales"),
-        ppe,
-    ]
+    let logistic = dfa.map(|slope| 1.0 / (1.0 + (-slope).exp()));
+    vec![rpde, dfa, logistic, finite_or(d2, "d2: no range of distances scales"), ppe]
 }
 
 fn pitch_period_entropy(hz: &[f64]) -> f64 {

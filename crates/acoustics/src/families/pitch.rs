@@ -49,15 +49,7 @@ fn compute(analysis: &Analysis) -> Vec<Outcome> {
     let jumps =
         mean(unfitted.iter().map(|hz| f64::from((hz / median).log2().abs() > JUMP_OCTAVES)));
     let range = 12.0 * (at(0.95) / at(0.05)).log2();
-    let values = [
-        mean(hz.iter().copied()),
-        median,
-        lowest,
-        highest,
-        deviation(&hz),
-        deviation(&semitones),
-        range,
-        100.0 * jumps,
-    ];
+    let (average, sd_hz, sd_st) = (mean(hz.iter().copied()), deviation(&hz), deviation(&semitones));
+    let values = [average, median, lowest, highest, sd_hz, sd_st, range, 100.0 * jumps];
     values.map(|value| finite_or(value, "pitch: too few voiced frames")).to_vec()
 }

@@ -41,17 +41,10 @@ fn compute(analysis: &Analysis) -> Vec<Outcome> {
     }
     let total =
         |band: Range<f64>| analysis.spectra().long_term(band).map(|(_, power)| power).sum::<f64>();
-    let alpha = finite_or(
-        10.0 * (total(1_000.0..3_400.0) / total(LOW_BAND_HZ)).log10(),
-        "spectrum: too little sound",
-    );
+    let alpha = 10.0 * (total(1_000.0..3_400.0) / total(LOW_BAND_HZ)).log10();
     let [slope, tilt] = slope_and_tilt(analysis);
-    vec![
-        slope,
-        tilt,
-        alpha,
-        finite_or(first_harmonics_db(analysis), "spectrum: too few voiced frames"),
-    ]
+    let h1_h2 = finite_or(first_harmonics_db(analysis), "spectrum: too few voiced frames");
+    vec![slope, tilt, finite_or(alpha, "spectrum: too little sound"), h1_h2]
 }
 
 fn slope_and_tilt(analysis: &Analysis) -> [Outcome; 2] {

@@ -70,11 +70,8 @@ fn of_speech(analysis: &Analysis) -> Vec<Outcome> {
     };
     let peaks = levels.peaks(SYLLABLE_DIP_DB).into_iter().filter(|&peak| levels.is_audible(peak));
     let syllables = peaks.filter(is_voiced).count() as f64;
-    let pauses: Vec<f64> = levels
-        .pauses(analysis.min_pause_seconds)
-        .iter()
-        .map(|pause| pause.end - pause.start)
-        .collect();
+    let pauses = levels.pauses(analysis.min_pause_seconds);
+    let pauses = Vec::from_iter(pauses.iter().map(|pause| pause.end - pause.start));
     let (count, paused) = (pauses.len() as f64, pauses.iter().fold(0.0, |sum, pause| sum + pause));
     let rate = |seconds: f64| {
         if syllables > 0.0 {

@@ -5,7 +5,7 @@ use crate::correlation::Autocorrelation;
 use crate::family::{CLIPPED, Family, Outcome, declare};
 use crate::frames::hann;
 use crate::levels::LEVEL_WINDOW_SECONDS;
-use crate::spectrum::Transform;
+use crate::spectrum::RealFft;
 use crate::stats::{line, mean, vertex};
 use crate::task::TaskKind;
 
@@ -53,7 +53,7 @@ fn tremor(contour: &[f64], blur_seconds: f64) -> [Outcome; 2] {
         return [Err("tremor needs about a second of voice"); 2];
     }
     let window = hann(contour.len().min(SEGMENT_VALUES));
-    let mut transform = Transform::holding(2_048);
+    let mut transform = RealFft::holding(2_048);
     let bin_hz = CONTOUR_HZ / transform.size() as f64;
     let mut power = vec![0.0; transform.bins.len()];
     let segments = contour.windows(window.len()).step_by(window.len() / 4);
@@ -62,18 +62,15 @@ fn tremor(contour: &[f64], blur_seconds: f64) -> [Outcome; 2] {
         / (segments.len() * transform.size()) as f64
         / window.iter().map(|&w| f64::from(w * w)).sum::<f64>();
     for segment in segments {
-        let ((intercept, slope), level) = (
-            line(segment.iter().enumerate().map(|(i, &v)| (i as f64, v))),
-            mean(segment.iter().copied()),
-        );
+        let (intercept, slope) = line(segment.iter().enumerate().map(|(i, &v)| (i as f64, v)));
+        let level = mean(segment.iter().copied());
         let swing = |(i, (value, weight)): (usize, (&f64, &f32))| {
             ((value - intercept - slope * i as f64) / level) as f32 * weight
         };
         transform.forward(&segment.iter().zip(&window).enumerate().map(swing).collect::<Vec<_>>());
-        power
-            .iter_mut()
-            .zip(&transform.bins)
-            .for_each(|(sum, bin)| *sum += scale * f64::from(bin.norm_sqr()));
+        for (sum, bin) in power.iter_mut().zip(&transform.bins) {
+            *sum += scale * f64::from(bin.norm_sqr());
+        }
     }
     let is_peak = |&bin: &usize| {
         TREMOR_HZ.contains(&(bin as f64 * bin_hz))
@@ -88,8 +85,6 @@ fn tremor(contour: &[f64], blur_seconds: f64) -> [Outcome; 2] {
     let hz = (top as f64 + vertex(power[top - 1], power[top], power[top + 1]).0) * bin_hz;
     let reach = (WANDER_HZ / bin_hz) as usize;
     let kept_by_window = (-2.0 * (PI * hz * blur_seconds).powi(2)).exp();
-    [
-        Ok(hz),
-        Ok(100.0 * power[top - reach..=top + reach].iter().sum::<f64>().sqrt() / kept_by_window),
-    ]
+    let depth = 100.0 * power[top - reach..=top + reach].iter().sum::<f64>().sqrt();
+    [Ok(hz), Ok(depth / kept_by_window)]
 }

@@ -8,29 +8,29 @@ use rand::distr::weighted::WeightedIndex;
 use serde::{Deserialize, Serialize};
 
 use super::{Learner, Model};
-use crate::explanation::{Explanation, Term, through};
+use crate::explanation::{Explanation, Term, rescaled};
 use crate::loss::Loss;
 use crate::options::{Options, Parsed};
-use crate::trees::{Exact, Ranks, Responses, Shape, Tree, grow, shapley_values};
+use crate::trees::{Exact, Ranks, Responses, Tree, TreeShape, grow, shapley_values};
 use crate::{LearnError, Matrix, Rng, Target, Training};
 
 struct AdaBoost {
     trees: usize,
-    rate: f64,
+    learning_rate: f64,
     depth: Option<usize>,
 }
 
 pub(crate) fn parse(options: &mut Options) -> Parsed<Arc<dyn Learner>> {
     Ok(Arc::new(AdaBoost {
         trees: options.value("trees", 50, 1..=100_000)?,
-        rate: options.value("rate", 1.0, 1e-6..=10.0)?,
+        learning_rate: options.value("rate", 1.0, 1e-6..=10.0)?,
         depth: options.optional("depth", 1..=64)?,
     }))
 }
 
-/// Trees that each give a class or a number, with the weight of their say.
+/// Trees that each give a class or a number, with the weight of their vote.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Committee {
+pub(crate) struct AdaBoostModel {
     /// `None` for numbers.
     classes: Option<usize>,
     members: Vec<(f64, Tree)>,
@@ -51,22 +51,22 @@ impl Learner for AdaBoost {
             let misses = misses(&tree, training);
             let error = crate::stats::weighted_mean(&misses, &weights);
             let rivals = classes.map_or(1.0, |count| (count - 1) as f64);
-            let say = self.rate * ((1.0 - error) / error * rivals).ln();
-            if !(say.is_finite() && say > 0.0) {
+            let alpha = self.learning_rate * ((1.0 - error) / error * rivals).ln();
+            if !(alpha.is_finite() && alpha > 0.0) {
                 // A perfect tree ends the work; one no better than chance is kept only if alone.
                 if error == 0.0 || members.is_empty() {
                     members.push((1.0, tree));
                 }
                 break;
             }
-            weights.iter_mut().zip(misses).for_each(|(w, miss)| *w *= (say * (miss - 1.0)).exp());
-            members.push((say, tree));
+            weights.iter_mut().zip(misses).for_each(|(w, miss)| *w *= (alpha * (miss - 1.0)).exp());
+            members.push((alpha, tree));
         }
         if members.iter().all(|(_, tree)| tree.is_constant()) {
             let limit = "no input separates any of them".into();
             return Err(LearnError::CannotSplit { learner: "adaboost", rows: x.rows(), limit });
         }
-        Ok(Model::Committee(Committee { classes, members }))
+        Ok(Model::AdaBoost(AdaBoostModel { classes, members }))
     }
 
     fn ignores_scale(&self) -> bool {
@@ -101,7 +101,7 @@ impl AdaBoost {
         let columns: Vec<usize> = (0..x.width()).collect();
         let responses = Responses::of_target(y, &weights);
         let shape =
-            Shape { depth: self.depth.unwrap_or(usual_depth), leaves: usize::MAX, min_rows: 1 };
+            TreeShape { depth: self.depth.unwrap_or(usual_depth), leaves: usize::MAX, min_rows: 1 };
         let grown = grow(&mut Exact::new(x, ranks, &responses, &columns, 1, rng), shape, &mut rows);
         grown.with_values(&rows, |rows| {
             let rows = || rows.iter().map(|&row| (row as usize, weights[row as usize]));
@@ -136,22 +136,22 @@ fn misses(tree: &Tree, training: &Training) -> Vec<f64> {
     }
 }
 
-impl Committee {
+impl AdaBoostModel {
     pub fn trees_mut(&mut self) -> impl Iterator<Item = &mut Tree> {
         self.members.iter_mut().map(|(_, tree)| tree)
     }
 
     pub fn predict(&self, x: &Matrix) -> Matrix {
-        let total: f64 = self.members.iter().map(|(say, _)| say).sum();
+        let total: f64 = self.members.iter().map(|(alpha, _)| alpha).sum();
         let answers =
-            |row| self.members.iter().map(move |(say, tree)| (tree.predict(x, row), *say));
+            |row| self.members.iter().map(move |(alpha, tree)| (tree.predict(x, row), *alpha));
         let Some(classes) = self.classes else {
             let weighted_median = |row| {
                 let mut answers: Vec<(f64, f64)> = answers(row).collect();
                 answers.sort_by(|a, b| a.0.total_cmp(&b.0));
                 let mut so_far = 0.0;
-                let median = answers.iter().find(|(_, say)| {
-                    so_far += say;
+                let median = answers.iter().find(|(_, alpha)| {
+                    so_far += alpha;
                     so_far >= 0.5 * total
                 });
                 median.map_or(f64::NAN, |(value, _)| *value)
@@ -161,8 +161,8 @@ impl Committee {
         let scale = self.vote_scale(classes);
         let mut votes = Matrix::repeating(&vec![0.0; classes], x.rows());
         for row in 0..x.rows() {
-            for (class, say) in answers(row) {
-                votes.column_mut((class as usize).min(classes - 1))[row] += scale * say;
+            for (class, alpha) in answers(row) {
+                votes.column_mut((class as usize).min(classes - 1))[row] += scale * alpha;
             }
         }
         Loss::Softmax.predictions(votes)
@@ -173,23 +173,22 @@ impl Committee {
     fn vote_scale(&self, classes: usize) -> f64 {
         classes as f64
             / ((classes - 1) as f64).powi(2)
-            / self.members.iter().map(|(say, _)| say).sum::<f64>()
+            / self.members.iter().map(|(alpha, _)| alpha).sum::<f64>()
     }
 
     /// `None` for a number, whose median is no sum.
     pub fn explain(&self, x: &Matrix) -> Option<Term> {
         let (classes, scale) = (self.classes?, self.vote_scale(self.classes?));
         let of_class = |class: usize| {
-            let worth =
-                |say: f64| move |vote: f64| if vote as usize == class { scale * say } else { 0.0 };
+            let worth = |alpha: f64| {
+                move |vote: f64| if vote as usize == class { scale * alpha } else { 0.0 }
+            };
             let (baseline, contributions) =
-                shapley_values(self.members.iter().map(|(say, tree)| (tree, worth(*say))), x);
+                shapley_values(self.members.iter().map(|(alpha, tree)| (tree, worth(*alpha))), x);
             Explanation { baseline, contributions }
         };
-        Some(Term {
-            columns: through(Loss::Softmax, (0..classes).map(of_class).collect()),
-            is_linear: false,
-        })
+        let raw = (0..classes).map(of_class).collect();
+        Some(Term { columns: rescaled(Loss::Softmax, raw), is_linear: false })
     }
 
     pub fn prediction_width(&self, width: usize) -> Option<usize> {

@@ -12,7 +12,7 @@ use crate::options::{Options, Parsed};
 use crate::steps::impute::Impute;
 use crate::steps::rank::Rank;
 use crate::steps::{Step, Transform};
-use crate::trees::{Booster, Ensemble, RowSampling, Shape};
+use crate::trees::{Booster, Ensemble, RowSampling, TreeShape};
 use crate::{LearnError, Matrix, Target, Training};
 
 const LOGISTIC_C: f64 = 0.1;
@@ -48,8 +48,8 @@ impl Learner for Blend {
         };
         let booster = Booster {
             trees: TREES,
-            rate: Some(0.04),
-            shape: Shape { depth: 3, leaves: usize::MAX, min_rows: (x.rows() / 8).clamp(1, 5) },
+            learning_rate: Some(0.04),
+            shape: TreeShape { depth: 3, leaves: usize::MAX, min_rows: (x.rows() / 8).clamp(1, 5) },
             column_share: 0.3,
             row_sampling: RowSampling::Uniform(0.7),
             l2: 1.0,
@@ -87,11 +87,9 @@ impl BlendModel {
         let x = self.preparation[1].apply(&self.preparation[0].apply(x));
         let mut mean = self.linear.predict(&x);
         if let Some(trees) = &self.trees {
-            let boosted = trees.predict(&x);
-            mean.values_mut()
-                .iter_mut()
-                .zip(boosted.values())
-                .for_each(|(a, b)| *a = a.midpoint(*b));
+            for (mean, boosted) in mean.values_mut().iter_mut().zip(trees.predict(&x).values()) {
+                *mean = mean.midpoint(*boosted);
+            }
         }
         mean
     }

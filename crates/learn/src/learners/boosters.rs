@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::{Learner, Model};
 use crate::options::{Options, Parsed};
 use crate::trees::{
-    Binning, Booster, Counting, Growth, MOST_OBLIVIOUS_DEPTH, RowSampling, Shape, SoftmaxStep,
-    Stopping,
+    Binning, Booster, Counting, Growth, MOST_OBLIVIOUS_DEPTH, RowSampling, SoftmaxStep, Stopping,
+    TreeShape,
 };
 use crate::{LearnError, Training};
 
@@ -19,7 +19,7 @@ pub(crate) fn gb(options: &mut Options) -> Parsed<Arc<dyn Learner>> {
     let defaults = Booster {
         name: "gb",
         growth: Growth::Exact,
-        shape: Shape { depth: 3, leaves: UNLIMITED, min_rows: 1 },
+        shape: TreeShape { depth: 3, leaves: UNLIMITED, min_rows: 1 },
         min_hessian: 0.0,
         softmax_step: SoftmaxStep::Friedman,
         ..Booster::PLAIN
@@ -42,8 +42,8 @@ pub(crate) fn histgb(options: &mut Options) -> Parsed<Arc<dyn Learner>> {
 pub(crate) fn xgboost(options: &mut Options) -> Parsed<Arc<dyn Learner>> {
     let defaults = Booster {
         name: "xgboost",
-        rate: Some(0.3),
-        shape: Shape { depth: 6, leaves: UNLIMITED, min_rows: 1 },
+        learning_rate: Some(0.3),
+        shape: TreeShape { depth: 6, leaves: UNLIMITED, min_rows: 1 },
         growth: Growth::Binned(Counting::None),
         binning: Binning::Sketch,
         bins: 256,
@@ -85,14 +85,14 @@ pub(crate) fn lightgbm(options: &mut Options) -> Parsed<Arc<dyn Learner>> {
     Ok(Arc::new(booster))
 }
 
-/// Prokhorenkova et al. (2018): oblivious trees, chosen by a randomised score, at a rate set from
-/// the data's size, with optional ordered boosting.
+/// Prokhorenkova et al. (2018): oblivious trees, chosen by a randomised score, at a learning rate
+/// set from the data's size, with optional ordered boosting.
 pub(crate) fn catboost(options: &mut Options) -> Parsed<Arc<dyn Learner>> {
     let defaults = Booster {
         name: "catboost",
         trees: 1000,
-        rate: None,
-        shape: Shape { depth: 6, leaves: UNLIMITED, min_rows: 1 },
+        learning_rate: None,
+        shape: TreeShape { depth: 6, leaves: UNLIMITED, min_rows: 1 },
         growth: Growth::Oblivious {
             randomness: options.value("randomness", 1.0, 0.0..=1e6)?,
             ordered: options.flag("ordered"),
@@ -113,7 +113,7 @@ fn common(options: &mut Options, mut booster: Booster) -> Parsed<Booster> {
     let oblivious = matches!(booster.growth, Growth::Oblivious { .. });
     let deepest = if oblivious { MOST_OBLIVIOUS_DEPTH } else { 64 };
     booster.trees = options.value("trees", booster.trees, 1..=100_000)?;
-    booster.rate = options.optional("rate", 1e-6..=1.0)?.or(booster.rate);
+    booster.learning_rate = options.optional("rate", 1e-6..=1.0)?.or(booster.learning_rate);
     booster.shape.depth = options.value("depth", booster.shape.depth, 1..=deepest)?;
     booster.column_share = options.value("colsample", booster.column_share, 0.001..=1.0)?;
     booster.row_sampling = match options.optional("subsample", 0.01..=1.0)? {

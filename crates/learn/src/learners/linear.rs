@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::newton::{Problem, outputs_of};
 use super::{Learner, Model};
-use crate::explanation::{Explanation, Term, through};
+use crate::explanation::{Explanation, Term, rescaled};
 use crate::loss::Loss;
 use crate::options::{Options, Parsed};
-use crate::stats::mean;
+use crate::stats::column_mean;
 use crate::steps::pca::centred;
 use crate::{LearnError, Matrix, Target, Training};
 
@@ -55,7 +55,7 @@ impl Linear {
             let reach = if loss == Loss::Logistic { 2.0 } else { 1.0 };
             truth.values_mut().iter_mut().for_each(|value| *value = reach * (2.0 * *value - 1.0));
         }
-        let means: Vec<f64> = training.x.columns().map(mean).collect();
+        let means: Vec<f64> = training.x.columns().map(column_mean).collect();
         let (x, weights) = (centred(training.x, &means), training.row_weights());
         let problem =
             Problem { x: &x, truth: &truth, weights: &weights, loss: fitted_loss, penalty };
@@ -89,14 +89,12 @@ impl LinearModel {
 
     pub fn explain(&self, x: &Matrix) -> Term {
         let x = centred(x, &self.means);
-        let of_output = |own: &[f64]| Explanation {
-            baseline: own[x.width()],
-            contributions: x.map_with(&own[..x.width()], |coefficient, value| coefficient * value),
+        let of_output = |weights: &[f64]| {
+            let contributions = x.map_with(&weights[..x.width()], |weight, value| weight * value);
+            Explanation { baseline: weights[x.width()], contributions }
         };
-        Term {
-            columns: through(self.loss, self.coefficients.columns().map(of_output).collect()),
-            is_linear: true,
-        }
+        let raw = self.coefficients.columns().map(of_output).collect();
+        Term { columns: rescaled(self.loss, raw), is_linear: true }
     }
 
     pub fn prediction_width(&self, width: usize) -> Option<usize> {

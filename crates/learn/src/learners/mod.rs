@@ -33,7 +33,8 @@ pub(crate) trait Learner: Send + Sync {
 pub(crate) enum Model {
     Linear(linear::LinearModel),
     Boosted(Ensemble),
-    Committee(adaboost::Committee),
+    #[serde(rename = "committee")]
+    AdaBoost(adaboost::AdaBoostModel),
     Blend(blend::BlendModel),
 }
 
@@ -42,7 +43,7 @@ impl Model {
         match self {
             Self::Linear(model) => model.predict(x),
             Self::Boosted(model) => model.predict(x),
-            Self::Committee(model) => model.predict(x),
+            Self::AdaBoost(model) => model.predict(x),
             Self::Blend(model) => model.predict(x),
         }
     }
@@ -53,7 +54,7 @@ impl Model {
             Self::Linear(_) => return,
             Self::Blend(model) => return model.anonymise(x),
             Self::Boosted(model) => model.trees.iter_mut().collect(),
-            Self::Committee(model) => model.trees_mut().collect(),
+            Self::AdaBoost(model) => model.trees_mut().collect(),
         };
         let columns = Vec::from_iter(x.columns().map(sorted));
         trees.into_iter().for_each(|tree| tree.round_thresholds(&columns));
@@ -64,7 +65,7 @@ impl Model {
         match self {
             Self::Linear(model) => vec![model.explain(x)],
             Self::Boosted(model) => vec![model.explain(x)],
-            Self::Committee(model) => model.explain(x).into_iter().collect(),
+            Self::AdaBoost(model) => model.explain(x).into_iter().collect(),
             Self::Blend(model) => model.explain(x),
         }
     }
@@ -74,7 +75,7 @@ impl Model {
         match self {
             Self::Linear(model) => model.prediction_width(width),
             Self::Boosted(model) => model.prediction_width(width),
-            Self::Committee(model) => model.prediction_width(width),
+            Self::AdaBoost(model) => model.prediction_width(width),
             Self::Blend(model) => model.prediction_width(width),
         }
     }

@@ -10,7 +10,7 @@ use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::{Scaling, Step, Transform};
 use crate::options::{Options, Parsed};
-use crate::trees::{Exact, Ranks, Responses, Shape, grow};
+use crate::trees::{Exact, Ranks, Responses, TreeShape, grow};
 use crate::{LearnError, Matrix, Rng, Target, Training};
 
 /// The best of fewer shadows is too easy to beat.
@@ -85,7 +85,7 @@ impl Boruta {
     fn importances(&self, x: &Matrix, y: &Target, seed: u64) -> Vec<f64> {
         let ranks = Ranks::of(x);
         let columns: Vec<usize> = (0..x.width()).collect();
-        let shape = Shape { depth: self.depth, leaves: usize::MAX, min_rows: 1 };
+        let shape = TreeShape { depth: self.depth, leaves: usize::MAX, min_rows: 1 };
         let tree_gains = |tree: usize| {
             let mut rng = Rng::seed_from_u64(seed.wrapping_add(tree as u64));
             let mut draws = vec![0.0; x.rows()];

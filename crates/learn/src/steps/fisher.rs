@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Scaling, Step, Transform, require_available};
 use crate::options::{Options, Parsed};
-use crate::stats::{correlation, mean, present};
+use crate::stats::{column_mean, correlation, present};
 use crate::{LearnError, Target, Training};
 
 struct Fisher {
@@ -21,7 +21,7 @@ fn fisher_score(column: &[f64], target: &Target) -> f64 {
     let explained = match target {
         Target::Numbers(values) => correlation(column, values).powi(2),
         Target::Classes { labels, count } => {
-            let centre = mean(column);
+            let centre = column_mean(column);
             let (mut classes, mut total) = (vec![(0.0, 0.0_f64); *count], 0.0);
             for (value, &label) in column.iter().zip(labels).filter(|(v, _)| !v.is_nan()) {
                 classes[label] = (classes[label].0 + (value - centre), classes[label].1 + 1.0);

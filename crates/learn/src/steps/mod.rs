@@ -28,7 +28,9 @@ pub(crate) enum Scaling {
 pub(crate) trait Step: Send + Sync {
     fn fit(&self, training: &Training) -> Result<Transform, LearnError>;
 
-    fn scaling(&self) -> Scaling;
+    fn scaling(&self) -> Scaling {
+        Scaling::Matters
+    }
 
     /// Roughly how many passes over the training matrix a fit makes.
     fn cost(&self) -> f64 {
@@ -74,15 +76,15 @@ impl Transform {
         };
         let knots = |(knots, column): (&rank::Knots, &[f64])| knots.aggregated(column);
         match self {
-            Self::Fill(own) => Self::Fill(own.iter().zip(x.columns()).map(fill).collect()),
-            Self::Scale(own) => Self::Scale(own.iter().zip(x.columns()).map(scale).collect()),
-            Self::Rank(own) => Self::Rank(own.iter().zip(x.columns()).map(knots).collect()),
+            Self::Fill(fills) => Self::Fill(fills.iter().zip(x.columns()).map(fill).collect()),
+            Self::Scale(scales) => Self::Scale(scales.iter().zip(x.columns()).map(scale).collect()),
+            Self::Rank(all) => Self::Rank(all.iter().zip(x.columns()).map(knots).collect()),
             Self::Select(_) | Self::Project(_) | Self::Expand(_) => self.clone(),
         }
     }
 
     /// Hands what its outputs add to a prediction back to its inputs, which were `x`.
-    pub fn hand_back(&self, x: &Matrix, added: &Matrix, is_linear: bool) -> Matrix {
+    pub fn attribute_to_inputs(&self, x: &Matrix, added: &Matrix, is_linear: bool) -> Matrix {
         match self {
             Self::Fill(_) | Self::Scale(_) | Self::Rank(_) => added.clone(),
             Self::Select(columns) => {
@@ -92,9 +94,13 @@ impl Transform {
                 }
                 all
             }
-            Self::Project(projection) => projection.hand_back(x, added, is_linear),
-            Self::Expand(bumps) => rbf::hand_back(bumps, x.width(), added),
+            Self::Project(projection) => projection.attribute_to_inputs(x, added, is_linear),
+            Self::Expand(bumps) => rbf::attribute_to_inputs(bumps, x.width(), added),
         }
+    }
+
+    pub fn is_linear(&self) -> bool {
+        matches!(self, Self::Scale(_) | Self::Select(_) | Self::Project(_))
     }
 
     /// The output's width, or `None` where the transform is not for inputs of this one.
@@ -106,7 +112,7 @@ impl Transform {
             Self::Select(kept) => kept.iter().all(|&column| column < width).then_some(kept.len()),
             Self::Project(projection) => projection.width_after(width),
             Self::Expand(bumps) => {
-                bumps.iter().all(|own| own.column < width).then_some(width + bumps.len())
+                bumps.iter().all(|bump| bump.column < width).then_some(width + bumps.len())
             }
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::fisher::f_statistic;
 use super::{Scaling, Step, Transform, require_available};
 use crate::options::{Options, Parsed};
-use crate::stats::{correlation, deviation, mean};
+use crate::stats::{column_mean, correlation, deviation};
 use crate::{LearnError, Target, Training};
 
 /// Keeps a quotient finite for a column unrelated to those picked.
@@ -100,7 +100,7 @@ impl Mrmr {
 
 /// Three states, cut half a standard deviation either side of the mean, and one for missing.
 fn discretised(column: &[f64]) -> Vec<usize> {
-    let (centre, reach) = (mean(column), 0.5 * deviation(column));
+    let (centre, reach) = (column_mean(column), 0.5 * deviation(column));
     let state = |&value: &f64| match value {
         _ if value.is_nan() => STATES - 1,
         _ => usize::from(value >= centre - reach) + usize::from(value > centre + reach),

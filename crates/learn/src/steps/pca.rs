@@ -5,10 +5,10 @@ use std::sync::Arc;
 use faer::MatRef;
 use serde::{Deserialize, Serialize};
 
-use super::{Scaling, Step, Transform, require_available};
+use super::{Step, Transform, require_available};
 use crate::kernels::add_scaled;
 use crate::options::{Options, Parsed};
-use crate::stats::mean;
+use crate::stats::column_mean;
 use crate::{LearnError, Matrix, Training};
 
 struct Pca {
@@ -44,10 +44,10 @@ impl Projection {
 
     /// Each input gets its share of each component, which is exact for a linear model. Under any other, terms
     /// that cancel would get huge shares, so there they are shared out by size.
-    pub fn hand_back(&self, x: &Matrix, added: &Matrix, is_linear: bool) -> Matrix {
+    pub fn attribute_to_inputs(&self, x: &Matrix, added: &Matrix, is_linear: bool) -> Matrix {
         let centred = centred(x, &self.means);
         let of_row = |row: usize| {
-            let mut own = vec![0.0; x.width()];
+            let mut shares = vec![0.0; x.width()];
             for (axis, added) in self.axes.iter().zip(added.row(row)) {
                 let term = |(value, loading): (f64, &f64)| {
                     if is_linear { value * loading } else { (value * loading).abs() }
@@ -56,9 +56,9 @@ impl Projection {
                 if terms.iter().sum::<f64>() == 0.0 {
                     terms.fill(1.0);
                 }
-                add_scaled(&mut own, added / terms.iter().sum::<f64>(), &terms);
+                add_scaled(&mut shares, added / terms.iter().sum::<f64>(), &terms);
             }
-            own
+            shares
         };
         Matrix::from_rows(&Vec::from_iter((0..x.rows()).map(of_row)), x.width())
     }
@@ -73,7 +73,7 @@ impl Step for Pca {
     fn fit(&self, training: &Training) -> Result<Transform, LearnError> {
         let x = training.x;
         require_available("pca", self.components, x.width().min(x.rows() - 1))?;
-        let means: Vec<f64> = x.columns().map(mean).collect();
+        let means: Vec<f64> = x.columns().map(column_mean).collect();
         let centred = centred(x, &means);
         let svd = MatRef::from_column_major_slice(centred.values(), x.rows(), x.width())
             .thin_svd()
@@ -88,10 +88,6 @@ impl Step for Pca {
             loadings.iter().map(|loading| sign * loading).collect()
         };
         Ok(Transform::Project(Projection { axes: (0..self.components).map(axis).collect(), means }))
-    }
-
-    fn scaling(&self) -> Scaling {
-        Scaling::Matters
     }
 
     fn cost(&self) -> f64 {

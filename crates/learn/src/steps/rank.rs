@@ -6,9 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::{Scaling, Step, Transform};
+use super::{Step, Transform};
 use crate::options::{Options, Parsed};
-use crate::stats::{mean, sorted};
+use crate::stats::{column_mean, sorted};
 use crate::{Grid, LearnError, Training};
 
 /// More knots than this follow only noise, and make the saved model large.
@@ -50,10 +50,10 @@ impl Knots {
         let count = (values.len() / FEWEST_ROWS_A_KNOT).clamp(2, MOST_SAVED_KNOTS);
         let knot = |place: usize| {
             let run = &values[place * values.len() / count..(place + 1) * values.len() / count];
-            let centre = mean(run);
+            let centre = column_mean(run);
             let room = (centre - run[0]).min(run[run.len() - 1] - centre);
             let scores = Vec::from_iter(run.iter().map(|&value| self.score(value)));
-            (Grid::within(room / 2.0).round(centre), mean(&scores))
+            (Grid::within(room / 2.0).round(centre), column_mean(&scores))
         };
         let mut knots = Vec::from_iter((0..count).map(knot));
         knots.dedup_by_key(|knot| knot.0);
@@ -98,9 +98,5 @@ impl Step for Rank {
             Knots(knots)
         };
         Ok(Transform::Rank(training.x.columns().map(knots).collect()))
-    }
-
-    fn scaling(&self) -> Scaling {
-        Scaling::Matters
     }
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Scaling, Step, Transform};
+use super::{Step, Transform};
+use crate::kernels::add_scaled;
 use crate::options::{Options, Parsed};
-use crate::stats::{deviation, mean, present};
+use crate::stats::{column_mean, deviation, present};
 use crate::{LearnError, Matrix, Training};
 
 /// Each bump's distance from the mean, and its width, in standard deviations.
@@ -36,10 +37,10 @@ pub(super) fn apply(bumps: &[Bump], x: &Matrix) -> Matrix {
 }
 
 /// Each input gets what it and its bumps add.
-pub(super) fn hand_back(bumps: &[Bump], inputs: usize, added: &Matrix) -> Matrix {
+pub(super) fn attribute_to_inputs(bumps: &[Bump], inputs: usize, added: &Matrix) -> Matrix {
     let mut totals = added.take_columns(&Vec::from_iter(0..inputs));
     for (bump, added) in bumps.iter().zip(added.columns().skip(inputs)) {
-        totals.column_mut(bump.column).iter_mut().zip(added).for_each(|(total, own)| *total += own);
+        add_scaled(totals.column_mut(bump.column), 1.0, added);
     }
     totals
 }
@@ -49,17 +50,14 @@ impl Step for Rbf {
         let mut bumps = Vec::new();
         for (column, values) in training.x.columns().enumerate() {
             let [low, high] = [f64::min, f64::max].map(|end| present(values).reduce(end));
-            let (middle, width) = (mean(values), REACH * deviation(values));
+            let (middle, width) = (column_mean(values), REACH * deviation(values));
             // A line already passes through any two values.
-            if width.is_normal() && present(values).any(|own| ![low, high].contains(&Some(own))) {
+            if width.is_normal() && present(values).any(|value| ![low, high].contains(&Some(value)))
+            {
                 let centres = [middle - width, middle + width];
                 bumps.extend(centres.map(|centre| Bump { column, centre, width }));
             }
         }
         Ok(Transform::Expand(bumps))
-    }
-
-    fn scaling(&self) -> Scaling {
-        Scaling::Matters
     }
 }

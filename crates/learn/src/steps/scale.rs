@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Scaling, Step, Transform};
 use crate::options::{Options, Parsed};
-use crate::stats::{deviation, mean, present};
+use crate::stats::{column_mean, deviation, present};
 use crate::{LearnError, Training};
 
 /// Gives a column's shift and span.
@@ -18,7 +18,7 @@ pub(crate) fn minmax(_: &mut Options) -> Parsed<Arc<dyn Step>> {
 }
 
 pub(crate) fn standard(_: &mut Options) -> Parsed<Arc<dyn Step>> {
-    Ok(Arc::new(Scaler(|column| (mean(column), deviation(column)))))
+    Ok(Arc::new(Scaler(|column| (column_mean(column), deviation(column)))))
 }
 
 impl Step for Scaler {

@@ -8,8 +8,8 @@ use super::booster::{Booster, Counting};
 use super::gradients::{FULL_SCALE, Packed, Scales, unpack};
 use super::grower::{Split, Splitter};
 use super::histogram::{
-    Bin, Block, Histogram, Kept, LANES, ROWS_WORTH_KEEPING, Workspace, for_each_block, lanes_of,
-    total_of,
+    Bin, Block, CachedHistogram, Histogram, LANES, ROWS_WORTH_KEEPING, Workspace, for_each_block,
+    lanes_of, total_of,
 };
 
 /// Merits are compared in single precision, so a smaller relative gain is rounding error.
@@ -20,13 +20,13 @@ pub(super) struct Binned<'a, const N: usize> {
     pub columns: &'a [BinnedColumn],
     pub blocks: &'a [Block],
     pub packed: &'a [Packed],
-    pub rules: Rules,
+    pub rules: SplitLimits,
     pub workspaces: &'a mut Vec<Workspace<N>>,
 }
 
 /// A booster's limits and penalties, in the fixed-point units of one tree.
 #[derive(Clone, Copy)]
-pub(super) struct Rules {
+pub(super) struct SplitLimits {
     counting: Counting,
     l1: f32,
     l2: f32,
@@ -35,7 +35,7 @@ pub(super) struct Rules {
     min_gain: f32,
 }
 
-impl Rules {
+impl SplitLimits {
     pub fn new(booster: &Booster, counting: Counting, scales: Scales, rows: usize) -> Self {
         let (gradient, hessian) = (FULL_SCALE / scales.signed, FULL_SCALE / scales.positive);
         // Rounding must not fail a leaf whose hessian is exactly at the limit.
@@ -83,8 +83,8 @@ pub(super) struct Memo<const N: usize> {
 
 #[derive(Default)]
 struct BlockState<const N: usize> {
-    parent: Kept<N>,
-    kept: [Kept<N>; 2],
+    parent: CachedHistogram<N>,
+    kept: [CachedHistogram<N>; 2],
     cuts: [Cut; 2],
 }
 
@@ -164,7 +164,7 @@ fn best_cut<S: Simd, const N: usize>(
     histogram: &Histogram<N>,
     block: &Block,
     rows: usize,
-    rules: Rules,
+    rules: SplitLimits,
 ) -> Cut {
     let bins = &histogram.0[..block.bins];
     let (gradient, hessian) = total_of(simd, bins);
@@ -201,7 +201,7 @@ fn scan<S: Simd, const N: usize, const DOWNWARDS: bool>(
     bins: &[Bin<N>],
     moved: &Bin<N>,
     totals: Totals,
-    rules: Rules,
+    rules: SplitLimits,
 ) -> (f32x16<S>, i32x16<S>) {
     let whole = |value: i32| i32x16::splat(simd, value);
     let rows_per_hessian = totals.rows as f32 / totals.hessian as f32;

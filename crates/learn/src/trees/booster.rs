@@ -2,7 +2,7 @@
 
 use super::binning::Binning;
 use super::gradients::Gradients;
-use super::grower::Shape;
+use super::grower::TreeShape;
 use super::sampling::RowSampling;
 use crate::kernels::vectorised;
 use crate::loss::Loss;
@@ -34,7 +34,7 @@ pub(crate) enum Counting {
     Exact,
 }
 
-/// When to stop before the last round. It takes validation rows from the caller.
+/// When early stopping applies. It takes validation rows from the caller.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Stopping {
     Never,
@@ -47,7 +47,7 @@ pub(crate) enum Stopping {
 /// allow for that differently.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum SoftmaxStep {
-    Whole,
+    Full,
     /// (K - 1) / K of it.
     Friedman,
     Halved,
@@ -58,9 +58,9 @@ pub(crate) struct Booster {
     pub name: &'static str,
     /// Rounds; each grows a tree for every output.
     pub trees: usize,
-    /// The share of each tree's step that is taken. `None` sets it from the data's size.
-    pub rate: Option<f64>,
-    pub shape: Shape,
+    /// The share of each tree's step that is taken (shrinkage). `None` sets it from the data's size.
+    pub learning_rate: Option<f64>,
+    pub shape: TreeShape,
     pub growth: Growth,
     pub binning: Binning,
     pub bins: usize,
@@ -87,7 +87,7 @@ pub(super) struct Task<'a> {
     /// The rows that are not for validation.
     pub eligible: &'a [u32],
     pub loss: Loss,
-    pub rate: f64,
+    pub learning_rate: f64,
 }
 
 /// One output's part in one round.
@@ -106,8 +106,8 @@ impl Booster {
     pub const PLAIN: Self = Self {
         name: "boosting",
         trees: 100,
-        rate: Some(0.1),
-        shape: Shape { depth: super::tree::MOST_DEPTH, leaves: 31, min_rows: 20 },
+        learning_rate: Some(0.1),
+        shape: TreeShape { depth: super::tree::MOST_DEPTH, leaves: 31, min_rows: 20 },
         growth: Growth::Binned(Counting::Exact),
         binning: Binning::Quantiles,
         bins: 255,
@@ -118,18 +118,12 @@ impl Booster {
         row_sampling: RowSampling::All,
         column_share: 1.0,
         stopping: Stopping::Never,
-        softmax_step: SoftmaxStep::Whole,
+        softmax_step: SoftmaxStep::Full,
     };
 }
 
 impl Task<'_> {
-    pub fn differentiate(
-        &self,
-        expected: &[f64],
-        truth: &[f64],
-        weights: &[f64],
-        out: &mut Gradients,
-    ) {
+    pub fn differentiate(&self, expected: &[f64], truth: &[f64], out: &mut Gradients) {
         let classes = self.truth.width() as f64;
         let damping = match (self.loss, self.booster.softmax_step) {
             (Loss::Softmax, SoftmaxStep::Friedman) => classes / (classes - 1.0),
@@ -138,7 +132,7 @@ impl Task<'_> {
         };
         out.first.resize(expected.len(), 0.0);
         out.second.resize(expected.len(), 0.0);
-        let loss = self.loss;
+        let (loss, weights) = (self.loss, self.weights);
         vectorised(
             #[inline(always)]
             || {

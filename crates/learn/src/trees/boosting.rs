@@ -17,41 +17,33 @@ impl Booster {
     pub fn boost(&self, training: &Training) -> Result<Ensemble, LearnError> {
         let (x, loss, truth) = (training.x, Loss::suited_to(training.y), training.y.as_outputs());
         let mut weights = training.row_weights().into_owned();
-        let watch = Watch::new(self.stopping, training, &mut weights);
+        let early_stopping = EarlyStopping::new(self.stopping, training, &mut weights);
         let eligible: Vec<u32> =
             (0..x.rows() as u32).filter(|&r| weights[r as usize] > 0.0).collect();
-        let rate = self.rate.unwrap_or_else(|| automatic_rate(loss, eligible.len(), self.trees));
-        let task = Task {
-            booster: self,
-            x,
-            truth: &truth,
-            weights: &weights,
-            eligible: &eligible,
-            loss,
-            rate,
-        };
+        let learning_rate = self
+            .learning_rate
+            .unwrap_or_else(|| automatic_learning_rate(loss, eligible.len(), self.trees));
+        let (truth, weights, eligible) = (&truth, &weights[..], &eligible[..]);
+        let task = Task { booster: self, x, truth, weights, eligible, loss, learning_rate };
 
         let mut rng = training.rng();
-        let mut start = loss.best_constant(&truth, &weights);
+        let mut start = loss.best_constant(truth, weights);
         let trees = match self.growth {
             Growth::Oblivious { randomness, ordered } => {
                 if loss != Loss::Squared {
                     start.fill(0.0);
                 }
                 let mut rounds = ObliviousRounds::new(&task, &start, randomness, ordered, &mut rng);
-                task.run(&start, watch, &mut rng, |round| rounds.add_tree(round))
+                task.run(&start, early_stopping, &mut rng, |round| rounds.add_tree(round))
             }
             _ => {
                 let mut rounds = NodeRounds::new(&task);
-                task.run(&start, watch, &mut rng, |round| rounds.add_tree(round))
+                task.run(&start, early_stopping, &mut rng, |round| rounds.add_tree(round))
             }
         };
         if trees.iter().all(Tree::is_constant) {
-            return Err(LearnError::CannotSplit {
-                learner: self.name,
-                rows: x.rows(),
-                limit: self.limit(),
-            });
+            let (learner, limit) = (self.name, self.limit());
+            return Err(LearnError::CannotSplit { learner, rows: x.rows(), limit });
         }
         Ok(Ensemble { loss, start, trees })
     }
@@ -67,8 +59,8 @@ impl Booster {
     }
 }
 
-/// CatBoost's rate for a data size and number of rounds: a power law, capped at 0.5.
-fn automatic_rate(loss: Loss, rows: usize, rounds: usize) -> f64 {
+/// CatBoost's learning rate for a data size and number of rounds: a power law, capped at 0.5.
+fn automatic_learning_rate(loss: Loss, rows: usize, rounds: usize) -> f64 {
     let (row_power, log_scale, round_power) = match loss {
         Loss::Logistic => (0.427, -7.525, -0.917),
         Loss::Softmax => (0.051, -2.889, -0.845),
@@ -82,7 +74,7 @@ impl Task<'_> {
     fn run(
         &self,
         start: &[f64],
-        mut watch: Option<Watch>,
+        mut early_stopping: Option<EarlyStopping>,
         rng: &mut Rng,
         mut add_tree: impl FnMut(Round) -> Tree,
     ) -> Vec<Tree> {
@@ -94,27 +86,16 @@ impl Task<'_> {
             phonara_workers::stop_if_asked();
             let expected = self.loss.expected(raw.clone());
             for output in 0..start.len() {
-                self.differentiate(
-                    expected.column(output),
-                    self.truth.column(output),
-                    self.weights,
-                    &mut gradients,
-                );
+                let truth = self.truth.column(output);
+                self.differentiate(expected.column(output), truth, &mut gradients);
                 if booster.column_share < 1.0 {
                     let count = (booster.column_share * width as f64).round().max(1.0);
                     columns = choose(width, count as usize, rng);
                 }
-                let (gradients, raw) = (&mut gradients, raw.column_mut(output));
-                trees.push(add_tree(Round {
-                    number,
-                    output,
-                    gradients,
-                    columns: &columns,
-                    raw,
-                    rng,
-                }));
+                let (gradients, columns, raw) = (&mut gradients, &columns, raw.column_mut(output));
+                trees.push(add_tree(Round { number, output, gradients, columns, raw, rng }));
             }
-            if watch.as_mut().is_some_and(|watch| watch.has_lost_patience(self, &raw)) {
+            if early_stopping.as_mut().is_some_and(|rule| rule.should_stop(self, &raw)) {
                 break;
             }
         }
@@ -123,14 +104,14 @@ impl Task<'_> {
 }
 
 /// Follows the loss on the validation rows.
-struct Watch {
+struct EarlyStopping {
     rows: Vec<(usize, f64)>,
     patience: usize,
     least_loss: f64,
     rounds_since: usize,
 }
 
-impl Watch {
+impl EarlyStopping {
     /// Moves the validation rows' weights out of `weights`, where stopping applies.
     fn new(stopping: Stopping, training: &Training, weights: &mut [f64]) -> Option<Self> {
         let patience = match stopping {
@@ -144,7 +125,7 @@ impl Watch {
         Some(Self { rows, patience, least_loss: f64::INFINITY, rounds_since: 0 })
     }
 
-    fn has_lost_patience(&mut self, task: &Task, raw: &Matrix) -> bool {
+    fn should_stop(&mut self, task: &Task, raw: &Matrix) -> bool {
         let losses = self.rows.iter().map(|&(row, w)| w * task.loss.of_row(raw, task.truth, row));
         let loss: f64 = losses.sum();
         self.rounds_since = if loss < self.least_loss { 0 } else { self.rounds_since + 1 };

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use super::shapley::shapley_values;
 use super::tree::Tree;
 use crate::Matrix;
-use crate::explanation::{Explanation, Term, through};
+use crate::explanation::{Explanation, Term, rescaled};
 use crate::loss::Loss;
 
 /// Rows predicted together, few enough that their inputs stay in cache from tree to tree.
@@ -41,10 +41,8 @@ impl Ensemble {
             let (mean, contributions) = shapley_values(trees.map(|tree| (tree, |value| value)), x);
             Explanation { baseline: start + mean, contributions }
         };
-        Term {
-            columns: through(self.loss, self.start.iter().enumerate().map(of_output).collect()),
-            is_linear: false,
-        }
+        let raw = self.start.iter().enumerate().map(of_output).collect();
+        Term { columns: rescaled(self.loss, raw), is_linear: false }
     }
 
     pub fn prediction_width(&self, width: usize) -> Option<usize> {

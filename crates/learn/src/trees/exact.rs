@@ -38,12 +38,8 @@ impl Ranks {
                 }
             }
             let present = keyed.partition_point(|(value, _)| value.is_finite());
-            ColumnRanks {
-                rows: keyed.iter().map(|(_, row)| *row).collect(),
-                rank_of,
-                level,
-                present,
-            }
+            let rows = keyed.iter().map(|(_, row)| *row).collect();
+            ColumnRanks { rows, rank_of, level, present }
         };
         let columns =
             (0..x.width()).into_par_iter().with_min_len(VALUES_PER_TASK.div_ceil(x.rows()));
@@ -74,7 +70,7 @@ impl Responses {
             _ => {
                 let values = target.as_outputs();
                 // Centring keeps the sums small, so that their squares lose no precision.
-                let centre = crate::stats::mean(values.values());
+                let centre = crate::stats::column_mean(values.values());
                 let rows = values.values().iter().zip(weights);
                 Self::single(
                     rows.map(|(value, &weight)| [(value - centre) * weight, weight]).collect(),

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::tree::{Node, Test, Tree};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Shape {
+pub(crate) struct TreeShape {
     pub depth: usize,
     pub leaves: usize,
     /// The fewest rows in a leaf.
@@ -66,7 +66,7 @@ struct OpenLeaf<Memo> {
 }
 
 /// Grows a tree on `rows`, and reorders them so that each leaf's lie together.
-pub(crate) fn grow<S: Splitter>(splitter: &mut S, shape: Shape, rows: &mut [u32]) -> Grown {
+pub(crate) fn grow<S: Splitter>(splitter: &mut S, shape: TreeShape, rows: &mut [u32]) -> Grown {
     let unvalued = Node::Leaf(0.0, 0);
     let (nodes, leaves, gains) =
         (Vec::with_capacity(16), Vec::with_capacity(8), Vec::with_capacity(8));

@@ -126,7 +126,7 @@ impl<const N: usize> Histogram<N> {
 }
 
 /// A node's stored histogram for one block, if it has enough rows for that to pay.
-pub(super) type Kept<const N: usize> = Option<Box<Histogram<N>>>;
+pub(super) type CachedHistogram<const N: usize> = Option<Box<Histogram<N>>>;
 
 /// One thread's histograms, for reuse.
 #[derive(Default)]
@@ -150,9 +150,9 @@ impl<const N: usize> Workspace<N> {
         packed: &[Packed],
         rows: [&[u32]; 2],
         wanted: [bool; 2],
-        mut parent: Kept<N>,
+        mut parent: CachedHistogram<N>,
         mut visit: impl FnMut(usize, &Histogram<N>),
-    ) -> [Kept<N>; 2] {
+    ) -> [CachedHistogram<N>; 2] {
         let small = usize::from(rows[1].len() < rows[0].len());
         let mut kept = [None, None];
         for side in [small, 1 - small] {

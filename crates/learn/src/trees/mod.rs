@@ -24,7 +24,7 @@ pub(crate) use binning::Binning;
 pub(crate) use booster::{Booster, Counting, Growth, SoftmaxStep, Stopping};
 pub(crate) use ensemble::Ensemble;
 pub(crate) use exact::{Exact, Ranks, Responses};
-pub(crate) use grower::{Shape, grow};
+pub(crate) use grower::{TreeShape, grow};
 pub(crate) use sampling::RowSampling;
 pub(crate) use shapley::shapley_values;
 pub(crate) use tree::{MOST_OBLIVIOUS_DEPTH, Tree};

@@ -12,7 +12,9 @@ use rand_distr::StandardNormal;
 
 use super::gradients::Packed;
 use super::grower::partition;
-use super::histogram::{Bin, Block, Kept, LANES, Workspace, for_each_block, lanes_of, total_of};
+use super::histogram::{
+    Bin, Block, CachedHistogram, LANES, Workspace, for_each_block, lanes_of, total_of,
+};
 use super::rounds::BinnedMatrix;
 use crate::Rng;
 
@@ -23,7 +25,7 @@ const NOISE_PLACES: usize = 1 << 12;
 pub(super) type BinTest = (usize, u8);
 
 /// Rows whose gradients, packed with their weights, judge a test.
-pub(super) struct Evidence<'a> {
+pub(super) struct ScoringSet<'a> {
     pub packed: &'a [Packed],
     /// The rows that set the leaves' values.
     pub body: Vec<u32>,
@@ -65,8 +67,8 @@ impl Leaves {
 
 #[derive(Default)]
 struct BlockState {
-    /// For each leaf of the last level, where there is one piece of evidence and it has no tail.
-    kept: Vec<Kept<1>>,
+    /// For each leaf of the last level, where there is one scoring set and it has no tail.
+    kept: Vec<CachedHistogram<1>>,
     noise_place: usize,
     /// Each lane's best bin under noise, and that bin's score without it.
     best: [(u8, f32); LANES],
@@ -90,12 +92,12 @@ impl LevelSearch {
     pub fn choose_tests(
         &mut self,
         matrix: &BinnedMatrix,
-        mut evidence: Vec<Evidence>,
+        mut scoring_set: Vec<ScoringSet>,
         depth: usize,
         noise_level: f32,
         rng: &mut Rng,
     ) -> Vec<BinTest> {
-        let mut groups: Vec<(Leaves, Option<Leaves>)> = evidence
+        let mut groups: Vec<(Leaves, Option<Leaves>)> = scoring_set
             .iter_mut()
             .map(|e| (Leaves::new(std::mem::take(&mut e.body)), e.tail.take().map(Leaves::new)))
             .collect();
@@ -112,10 +114,10 @@ impl LevelSearch {
             let search = |workspace: &mut Workspace<1>, block: &Block, state: &mut BlockState| {
                 dispatch!(Level::new(), simd => {
                     let mut cosines = vec![[f32x16::splat(simd, 0.0); 2]; block.bins];
-                    for (evidence, (body, tail)) in evidence.iter().zip(&groups) {
+                    for (scoring_set, (body, tail)) in scoring_set.iter().zip(&groups) {
                         match tail {
-                            Some(tail) => add_held_out(&mut cosines, workspace, block, evidence, [body, tail]),
-                            None => add_own(&mut cosines, workspace, block, evidence, body, state, is_last),
+                            Some(tail) => add_held_out(&mut cosines, workspace, block, scoring_set, [body, tail]),
+                            None => add_in_sample(&mut cosines, workspace, block, scoring_set, body, state, is_last),
                         }
                     }
                     let noise = noise[state.noise_place..].as_chunks().0;
@@ -154,11 +156,11 @@ impl LevelSearch {
 
 /// Plain boosting: each leaf's value is scored on the rows that set it.
 #[inline(always)]
-fn add_own<S: Simd>(
+fn add_in_sample<S: Simd>(
     cosines: &mut Cosines<S>,
     workspace: &mut Workspace<1>,
     block: &Block,
-    evidence: &Evidence,
+    scoring_set: &ScoringSet,
     leaves: &Leaves,
     state: &mut BlockState,
     is_last_level: bool,
@@ -168,12 +170,12 @@ fn add_own<S: Simd>(
         let rows = leaves.pair(pair);
         let kept = workspace.siblings(
             block,
-            evidence.packed,
+            scoring_set.packed,
             rows,
             rows.map(|rows| !rows.is_empty()),
             parents.next().flatten(),
             #[inline(always)]
-            |_, histogram| add_leaf(cosines, &histogram.0, None, evidence),
+            |_, histogram| add_leaf(cosines, &histogram.0, None, scoring_set),
         );
         if is_last_level {
             kept.into_iter().flatten().for_each(|histogram| workspace.give_back(histogram));
@@ -189,15 +191,15 @@ fn add_held_out<S: Simd>(
     cosines: &mut Cosines<S>,
     workspace: &mut Workspace<1>,
     block: &Block,
-    evidence: &Evidence,
+    scoring_set: &ScoringSet,
     [body, tail]: [&Leaves; 2],
 ) {
     let (mut setting, mut scoring) = (workspace.take(), workspace.take());
     for (in_body, in_tail) in body.ranges.iter().zip(&tail.ranges) {
         if !in_body.is_empty() && !in_tail.is_empty() {
-            setting.fill(block, &body.rows[in_body.clone()], evidence.packed);
-            scoring.fill(block, &tail.rows[in_tail.clone()], evidence.packed);
-            add_leaf(cosines, &setting.0, Some(&scoring.0), evidence);
+            setting.fill(block, &body.rows[in_body.clone()], scoring_set.packed);
+            scoring.fill(block, &tail.rows[in_tail.clone()], scoring_set.packed);
+            add_leaf(cosines, &setting.0, Some(&scoring.0), scoring_set);
         }
     }
     workspace.give_back(setting);
@@ -240,10 +242,10 @@ fn add_leaf<S: Simd>(
     cosines: &mut Cosines<S>,
     setting: &[Bin<1>; 256],
     scoring: Option<&[Bin<1>; 256]>,
-    evidence: &Evidence,
+    scoring_set: &ScoringSet,
 ) {
     let (simd, bins) = (cosines[0][0].simd, cosines.len());
-    let (l2, unit) = (evidence.l2.clamp(1.0, 1e18), evidence.unit);
+    let (l2, unit) = (scoring_set.l2.clamp(1.0, 1e18), scoring_set.unit);
     let mut setting_sides = Sides::new(simd, &setting[..bins]);
     let mut scoring_sides = Sides::new(simd, scoring.map_or(&[], |scoring| &scoring[..bins]));
     for (bin, cosine) in cosines.iter_mut().take(256).enumerate() {

@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 
 use super::booster::{Round, Task};
 use super::gradients::{FULL_SCALE, Gradients, Packed, pack};
-use super::oblivious::{BinTest, Evidence, LevelSearch};
+use super::oblivious::{BinTest, LevelSearch, ScoringSet};
 use super::rounds::BinnedMatrix;
 use super::sampling::Sample;
 use super::tree::{Test, Tree};
@@ -19,7 +19,7 @@ const NEWTON_STEPS: usize = 10;
 
 /// A model trained on only the first rows of a random order, so that its gradients on the next
 /// ones are those of unseen rows. Each such model has twice the rows of the last.
-struct Support {
+struct SupportingModel {
     /// Its body, then its tail.
     rows: Vec<u32>,
     body: usize,
@@ -38,7 +38,7 @@ pub(super) struct ObliviousRounds<'a> {
     randomness: f64,
     /// The L2 penalty, grown with the weights so that their unit does not matter.
     l2: f64,
-    supports: Vec<Support>,
+    supports: Vec<SupportingModel>,
     /// Keeps rows with no gradient in the sample: the size of the last tree's steps.
     gradient_floor: Option<f64>,
     packed: Vec<Packed>,
@@ -60,7 +60,7 @@ impl<'a> ObliviousRounds<'a> {
             let first_body = if rows > 500 { (rows / 50).min(100) } else { 1 };
             let bodies = std::iter::successors(Some(first_body), |body| Some(2 * body));
             let raw = Matrix::repeating(start, task.x.rows());
-            supports.extend(bodies.take_while(|&body| body < rows).map(|body| Support {
+            supports.extend(bodies.take_while(|&body| body < rows).map(|body| SupportingModel {
                 rows: order[..rows.min(2 * body)].to_vec(),
                 body,
                 raw: raw.clone(),
@@ -98,18 +98,16 @@ impl<'a> ObliviousRounds<'a> {
             },
         );
         let leaves = LeafFit { task, leaf_of: &leaf_of, count: 1 << tests.len(), l2: self.l2 };
-        for Support { rows, body, raw, gradients, .. } in &mut self.supports {
+        for SupportingModel { rows, body, raw, gradients, .. } in &mut self.supports {
             let raw = raw.column_mut(round.output);
             let (values, _) = leaves.values(&rows[..*body], raw, gradients);
             rows.iter()
                 .for_each(|&row| raw[row as usize] += values[usize::from(leaf_of[row as usize])]);
         }
         let (values, rows) = leaves.values(task.eligible, round.raw, round.gradients);
-        round
-            .raw
-            .iter_mut()
-            .zip(&leaf_of)
-            .for_each(|(raw, &leaf)| *raw += values[usize::from(leaf)]);
+        for (raw, &leaf) in round.raw.iter_mut().zip(&leaf_of) {
+            *raw += values[usize::from(leaf)];
+        }
         self.gradient_floor =
             Some(values.iter().map(|value| value.abs()).sum::<f64>() / values.len() as f64);
 
@@ -136,11 +134,11 @@ impl<'a> ObliviousRounds<'a> {
 
         // Scores are in units of the gradients' size, which keeps them within single precision.
         let gradient_size = (dot(first, first) / rows).sqrt().max(1e-100);
-        let evidence = |gradients: &[f64], packed: &mut Vec<Packed>| {
+        let scoring_set = |gradients: &[f64], packed: &mut Vec<Packed>| {
             let boosted = |values: &[f64]| -> Vec<f64> {
-                values.iter().zip(&sample.boosts).map(|(value, boost)| value * boost).collect()
+                values.iter().zip(&sample.multipliers).map(|(value, boost)| value * boost).collect()
             };
-            let scales = match sample.boosts.is_empty() {
+            let scales = match sample.multipliers.is_empty() {
                 true => pack(gradients, task.weights, packed),
                 false => pack(&boosted(gradients), &boosted(task.weights), packed),
             };
@@ -148,48 +146,40 @@ impl<'a> ObliviousRounds<'a> {
                 (scales.signed / gradient_size / FULL_SCALE, scales.positive / FULL_SCALE);
             ((self.l2 / weight) as f32, (gradient * gradient / weight) as f32)
         };
-        let all: Vec<Evidence> = if self.supports.is_empty() {
-            let (l2, unit) = evidence(first, &mut self.packed);
-            vec![Evidence { packed: &self.packed, body: sample.rows, tail: None, l2, unit }]
+        let all: Vec<ScoringSet> = if self.supports.is_empty() {
+            let (l2, unit) = scoring_set(first, &mut self.packed);
+            vec![ScoringSet { packed: &self.packed, body: sample.rows, tail: None, l2, unit }]
         } else {
             let supports = self.supports.iter_mut().map(|support| {
                 support.differentiate(task, round.output);
-                let (l2, unit) = evidence(&support.gradients.first, &mut support.packed);
+                let (l2, unit) = scoring_set(&support.gradients.first, &mut support.packed);
                 let (body, tail) = support.sampled(&sample);
-                Evidence { packed: &support.packed, body, tail: Some(tail), l2, unit }
+                ScoringSet { packed: &support.packed, body, tail: Some(tail), l2, unit }
             });
             supports.collect()
         };
         // The noise fades once the steps taken add up to about the logarithm of the row count.
-        let remaining = rows * exp(-task.rate * round.number as f64);
+        let remaining = rows * exp(-task.learning_rate * round.number as f64);
         let noise_level = (self.randomness * remaining / (1.0 + remaining)) as f32;
-        self.search.choose_tests(
-            &self.matrix,
-            all,
-            task.booster.shape.depth,
-            noise_level,
-            round.rng,
-        )
+        let depth = task.booster.shape.depth;
+        self.search.choose_tests(&self.matrix, all, depth, noise_level, round.rng)
     }
 }
 
-impl Support {
+impl SupportingModel {
     fn differentiate(&mut self, task: &Task, output: usize) {
         if output == 0 {
             self.expected = task.loss.expected(self.raw.clone());
         }
         let (expected, truth) = (self.expected.column(output), task.truth.column(output));
-        task.differentiate(expected, truth, task.weights, &mut self.gradients);
+        task.differentiate(expected, truth, &mut self.gradients);
     }
 
     fn sampled(&self, sample: &Sample) -> (Vec<u32>, Vec<u32>) {
         let is_drawn =
-            |row: &u32| sample.boosts.get(*row as usize).is_none_or(|&boost| boost > 0.0);
-        let (body, tail) = self.rows.split_at(self.body);
-        (
-            body.iter().copied().filter(is_drawn).collect(),
-            tail.iter().copied().filter(is_drawn).collect(),
-        )
+            |row: &u32| sample.multipliers.get(*row as usize).is_none_or(|&boost| boost > 0.0);
+        let drawn = |rows: &[u32]| rows.iter().copied().filter(is_drawn).collect();
+        (drawn(&self.rows[..self.body]), drawn(&self.rows[self.body..]))
     }
 }
 
@@ -217,7 +207,7 @@ impl LeafFit<'_> {
             }
             totals.iter().map(|(gradient, hessian)| -gradient / hessian.max(1e-150)).collect()
         };
-        (steps.iter().map(|step| self.task.rate * step).collect(), counts)
+        (steps.iter().map(|step| self.task.learning_rate * step).collect(), counts)
     }
 
     fn logistic_steps(&self, rows: &[u32], raw: &[f64], counts: &[u32]) -> Vec<f64> {

@@ -1,6 +1,6 @@
 //! One round of boosting with a tree that is grown node by node.
 
-use super::binned::{Binned, Rules};
+use super::binned::{Binned, SplitLimits};
 use super::binning::BinnedColumn;
 use super::booster::{Counting, Growth, Round, Task};
 use super::exact::{Exact, Ranks, Responses};
@@ -50,10 +50,12 @@ impl<'a> NodeRounds<'a> {
     }
 
     pub fn add_tree(&mut self, mut round: Round) -> Tree {
-        let Task { booster, x, rate, eligible, .. } = *self.task;
+        let Task { booster, x, learning_rate, eligible, .. } = *self.task;
         // Early gradients are all alike, so there is nothing yet for one-side sampling to go by.
         let sampling = match booster.row_sampling {
-            RowSampling::OneSide { .. } if (round.number as f64) < (1.0 / rate).floor() => {
+            RowSampling::OneSide { .. }
+                if (round.number as f64) < (1.0 / learning_rate).floor() =>
+            {
                 RowSampling::All
             }
             sampling => sampling,
@@ -61,7 +63,7 @@ impl<'a> NodeRounds<'a> {
         let Gradients { first, second } = &mut *round.gradients;
         let sizes = || first.iter().zip(&*second).map(|(g, h)| (g * h).abs()).collect();
         let mut sample = sampling.draw(eligible, sizes, round.rng);
-        for ((first, second), boost) in first.iter_mut().zip(second).zip(&sample.boosts) {
+        for ((first, second), boost) in first.iter_mut().zip(second).zip(&sample.multipliers) {
             (*first, *second) = (*first * boost, *second * boost);
         }
         let mut is_sampled = Vec::new();
@@ -78,7 +80,7 @@ impl<'a> NodeRounds<'a> {
             };
             let (gradient, hessian) = rows.iter().fold((0.0, 0.0), add);
             let shrunk = (gradient.abs() - booster.l1).max(0.0).copysign(gradient);
-            let value = -rate * shrunk / (hessian + booster.l2).max(1e-150);
+            let value = -learning_rate * shrunk / (hessian + booster.l2).max(1e-150);
             rows.iter().for_each(|&row| raw[row as usize] += value);
             value
         });
@@ -101,24 +103,15 @@ impl<'a> NodeRounds<'a> {
             }
             Thresholds::Binned(matrix, counting) => {
                 matrix.select(round.columns);
-                let rules = Rules::new(
-                    booster,
-                    *counting,
-                    pack(first, second, &mut self.packed),
-                    rows.len(),
-                );
+                let scales = pack(first, second, &mut self.packed);
+                let rules = SplitLimits::new(booster, *counting, scales, rows.len());
                 let (columns, blocks, packed) = (&*matrix.columns, &*matrix.blocks, &*self.packed);
-                match (counting, &mut self.workspaces) {
-                    (Counting::Exact, (_, workspaces)) => grow(
-                        &mut Binned { columns, blocks, packed, rules, workspaces },
-                        shape,
-                        rows,
-                    ),
-                    (_, (workspaces, _)) => grow(
-                        &mut Binned { columns, blocks, packed, rules, workspaces },
-                        shape,
-                        rows,
-                    ),
+                if *counting == Counting::Exact {
+                    let workspaces = &mut self.workspaces.1;
+                    grow(&mut Binned { columns, blocks, packed, rules, workspaces }, shape, rows)
+                } else {
+                    let workspaces = &mut self.workspaces.0;
+                    grow(&mut Binned { columns, blocks, packed, rules, workspaces }, shape, rows)
                 }
             }
         }

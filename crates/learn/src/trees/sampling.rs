@@ -30,7 +30,7 @@ pub(super) struct Sample {
     /// In rising order.
     pub rows: Vec<u32>,
     /// A multiplier for every row's weight; empty where all are 1.
-    pub boosts: Vec<f64>,
+    pub multipliers: Vec<f64>,
 }
 
 impl RowSampling {
@@ -47,7 +47,7 @@ impl RowSampling {
                 let rows = choose(eligible.len(), count(share), rng)
                     .into_iter()
                     .map(|place| eligible[place]);
-                Sample { rows: rows.collect(), boosts: Vec::new() }
+                Sample { rows: rows.collect(), multipliers: Vec::new() }
             }
             Self::OneSide { top, other } => {
                 one_side(eligible, &sizes(), count(top), count(other), rng)
@@ -58,7 +58,7 @@ impl RowSampling {
                 minimal_variance(eligible, sizes(), share.unwrap_or(USUAL_SHARE), rng)
             }
             Self::All | Self::MinimalVariance(_) => {
-                Sample { rows: eligible.to_vec(), boosts: Vec::new() }
+                Sample { rows: eligible.to_vec(), multipliers: Vec::new() }
             }
         }
     }
@@ -81,10 +81,10 @@ fn one_side(eligible: &[u32], sizes: &[f64], top: usize, other: usize, rng: &mut
     by_size
         .select_nth_unstable_by(top - 1, |&a, &b| sizes[b as usize].total_cmp(&sizes[a as usize]));
     let (largest, rest) = by_size.split_at(top);
-    let mut sample = Sample { rows: largest.to_vec(), boosts: vec![1.0; sizes.len()] };
+    let mut sample = Sample { rows: largest.to_vec(), multipliers: vec![1.0; sizes.len()] };
     for place in choose(rest.len(), other, rng) {
         sample.rows.push(rest[place]);
-        sample.boosts[rest[place] as usize] = (rest.len() as f64 / other as f64).max(1.0);
+        sample.multipliers[rest[place] as usize] = (rest.len() as f64 / other as f64).max(1.0);
     }
     sample.rows.sort_unstable();
     sample
@@ -113,7 +113,7 @@ fn minimal_variance(eligible: &[u32], mut sizes: Vec<f64>, share: f64, rng: &mut
         threshold = rest / (wanted - certain);
     }
     if !threshold.is_finite() {
-        return Sample { rows: eligible.to_vec(), boosts: Vec::new() };
+        return Sample { rows: eligible.to_vec(), multipliers: Vec::new() };
     }
     let (mut rows, mut taken) = (eligible.to_vec(), 0);
     for &row in eligible {
@@ -122,10 +122,10 @@ fn minimal_variance(eligible: &[u32], mut sizes: Vec<f64>, share: f64, rng: &mut
     }
     rows.truncate(taken);
     // Rows left out get no weight, so that their huge inverses do not set the fixed-point scale.
-    let mut boosts = vec![0.0; sizes.len()];
+    let mut multipliers = vec![0.0; sizes.len()];
     sizes.iter_mut().for_each(|size| *size = (threshold / *size).max(1.0));
-    rows.iter().for_each(|&row| boosts[row as usize] = sizes[row as usize]);
-    Sample { rows, boosts }
+    rows.iter().for_each(|&row| multipliers[row as usize] = sizes[row as usize]);
+    Sample { rows, multipliers }
 }
 
 #[cfg(test)]
@@ -148,7 +148,7 @@ mod tests {
                 total += sample
                     .rows
                     .iter()
-                    .map(|&r| truth[r as usize] * sample.boosts[r as usize])
+                    .map(|&r| truth[r as usize] * sample.multipliers[r as usize])
                     .sum::<f64>();
                 rows += sample.rows.len();
             }

@@ -30,11 +30,9 @@ fn nodes_of(tree: &Tree) -> Vec<Node> {
         Tree::Oblivious { tests, values, rows } => {
             let splits = (1..values.len())
                 .map(|place| Node::Split(tests[place.ilog2() as usize], 2 * place as u32 - 1));
-            let leaves = values
-                .iter()
-                .enumerate()
-                .map(|(leaf, &value)| Node::Leaf(value, rows.get(leaf).copied().unwrap_or(0)));
-            splits.chain(leaves).collect()
+            let leaf =
+                |place: usize| Node::Leaf(values[place], rows.get(place).copied().unwrap_or(0));
+            splits.chain((0..values.len()).map(leaf)).collect()
         }
     }
 }
@@ -61,16 +59,13 @@ fn leaves_of(tree: &Tree, worth: impl Fn(f64) -> f64) -> Vec<Leaf> {
         };
         for child in [left, left + 1] {
             let (mut conditions, column) = (conditions.clone(), test.column as usize);
-            let own = conditions
-                .iter()
-                .position(|earlier| earlier.column == column)
-                .unwrap_or_else(|| {
-                    conditions.push(Condition { column, turns: Vec::new(), share: 1.0 });
-                    conditions.len() - 1
-                });
-            conditions[own].turns.push((test, child > left));
-            conditions[own].share *=
-                if rows[place] > 0.0 { rows[child] / rows[place] } else { 0.5 };
+            let earlier = conditions.iter().position(|earlier| earlier.column == column);
+            let condition = match earlier {
+                Some(earlier) => &mut conditions[earlier],
+                None => conditions.push_mut(Condition { column, turns: Vec::new(), share: 1.0 }),
+            };
+            condition.turns.push((test, child > left));
+            condition.share *= if rows[place] > 0.0 { rows[child] / rows[place] } else { 0.5 };
             open.push((child, conditions));
         }
     }
@@ -109,28 +104,26 @@ pub(crate) fn shapley_values<'a, W: Fn(f64) -> f64>(
         let (values, mut added, mut rises) =
             (Vec::from_iter(x.row(row)), vec![0.0; x.width()], Vec::new());
         for Leaf { value, conditions } in &leaves {
-            let is_met = |own: &Condition| {
-                own.turns.iter().all(|(test, right)| test.sends_right(values[own.column]) == *right)
+            let is_met = |Condition { column, turns, .. }: &Condition| {
+                turns.iter().all(|(test, right)| test.sends_right(values[*column]) == *right)
             };
             rises.clear();
-            rises.extend(conditions.iter().map(|own| f64::from(is_met(own)) - own.share));
+            rises.extend(conditions.iter().map(|input| f64::from(is_met(input)) - input.share));
             for &(known, weight) in &rules[conditions.len().div_ceil(2)] {
                 let factors =
-                    conditions.iter().zip(&rises).map(|(own, rise)| own.share + known * rise);
+                    conditions.iter().zip(&rises).map(|(input, rise)| input.share + known * rise);
                 let whole = value * weight * factors.clone().product::<f64>();
-                for ((own, rise), factor) in
+                for ((input, rise), factor) in
                     conditions.iter().zip(&rises).zip(factors).filter(|_| whole != 0.0)
                 {
-                    added[own.column] += whole * rise / factor;
+                    added[input.column] += whole * rise / factor;
                 }
             }
         }
         added
     };
     let rows: Vec<Vec<f64>> = (0..x.rows()).into_par_iter().map(of_row).collect();
-    let mean = leaves
-        .iter()
-        .map(|leaf| leaf.conditions.iter().fold(leaf.value, |part, own| part * own.share))
-        .sum();
+    let reached = |leaf: &Leaf| leaf.conditions.iter().fold(leaf.value, |part, c| part * c.share);
+    let mean = leaves.iter().map(reached).sum();
     (mean, Matrix::from_rows(&rows, x.width()))
 }

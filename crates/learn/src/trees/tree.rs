@@ -102,7 +102,7 @@ impl Tree {
                         && depth <= MOST_DEPTH
                         && depths[left..left + 2]
                             .iter_mut()
-                            .all(|own| std::mem::replace(own, depth) == 0)
+                            .all(|child| std::mem::replace(child, depth) == 0)
                 };
                 !nodes.is_empty() && nodes.iter().enumerate().all(is_sound)
             }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use super::json::{self, Items, Loose};
+use super::json::{self, Items, NumberOrText};
 use crate::builder::Builder;
 use crate::error::TranscriptError;
 
@@ -52,9 +52,9 @@ struct Channel<'a> {
 #[derive(Deserialize)]
 struct Item<'a> {
     #[serde(borrow)]
-    start_time: Option<Loose<'a>>,
-    end_time: Option<Loose<'a>>,
-    speaker_label: Option<Loose<'a>>,
+    start_time: Option<NumberOrText<'a>>,
+    end_time: Option<NumberOrText<'a>>,
+    speaker_label: Option<NumberOrText<'a>>,
     #[serde(default)]
     alternatives: Vec<Alternative<'a>>,
 }
@@ -77,7 +77,7 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptEr
     builder.in_language(&results.language_code.unwrap_or_default());
     // Older jobs give a word's speaker only in a second list, under the word's start.
     let labelled = results.speaker_labels.into_iter().flat_map(|labels| labels.segments);
-    let speakers: HashMap<u64, Loose> = labelled
+    let speakers: HashMap<u64, NumberOrText> = labelled
         .flat_map(|segment| segment.items)
         .filter_map(|item| item.moment().zip(item.speaker_label))
         .collect();

@@ -33,12 +33,12 @@ pub(super) fn item<'a, T: Deserialize<'a>>(raw: &'a RawValue, builder: &mut Buil
 /// A value that some programs write as a number, and others as text.
 #[derive(Clone, Deserialize)]
 #[serde(untagged, expecting = "expected a number or text")]
-pub(super) enum Loose<'a> {
+pub(super) enum NumberOrText<'a> {
     Number(f64),
     Text(#[serde(borrow)] Cow<'a, str>),
 }
 
-impl Loose<'_> {
+impl NumberOrText<'_> {
     pub fn seconds(&self) -> Option<f64> {
         match self {
             Self::Number(seconds) => Some(*seconds),
@@ -56,7 +56,7 @@ impl Loose<'_> {
 
 /// The span of an item, which may rightly have no times at all.
 pub(super) fn span(
-    times: [&Option<Loose>; 2],
+    times: [&Option<NumberOrText>; 2],
     raw: &RawValue,
     builder: &mut Builder,
 ) -> Option<Span> {
@@ -65,6 +65,6 @@ pub(super) fn span(
     builder.span(start, end, raw.get())
 }
 
-pub(super) fn speaker(name: Option<&Loose>, builder: &mut Builder) -> usize {
-    builder.speaker(&name.map(Loose::name).unwrap_or_default())
+pub(super) fn speaker(name: Option<&NumberOrText>, builder: &mut Builder) -> usize {
+    builder.speaker(&name.map(NumberOrText::name).unwrap_or_default())
 }

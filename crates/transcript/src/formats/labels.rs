@@ -21,10 +21,8 @@ static LABEL: LazyLock<Regex> = LazyLock::new(|| {
 fn split(line: &str) -> Option<(&str, &str)> {
     line.contains(':').then_some(())?;
     let groups = LABEL.captures(line)?;
-    Some((
-        groups.get(1).or(groups.get(2)).or(groups.get(3))?.as_str(),
-        &line[groups.get(0)?.end()..],
-    ))
+    let name = groups.get(1).or(groups.get(2)).or(groups.get(3))?;
+    Some((name.as_str(), &line[groups.get(0)?.end()..]))
 }
 
 /// Each line's speaker, if it names one, and the rest of it. "He said:" names nobody: a name must

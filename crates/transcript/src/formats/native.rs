@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::json::{self, Items, Loose};
+use super::json::{self, Items, NumberOrText};
 use crate::builder::{Builder, append_timed};
 use crate::error::TranscriptError;
 use crate::transcript::{Kind, Mark, Span, Speaker, Transcript, Word};
@@ -52,9 +52,9 @@ struct Body<'a> {
 struct Entry<'a> {
     #[serde(borrow)]
     text: Cow<'a, str>,
-    start: Option<Loose<'a>>,
-    end: Option<Loose<'a>>,
-    speaker: Option<Loose<'a>>,
+    start: Option<NumberOrText<'a>>,
+    end: Option<NumberOrText<'a>>,
+    speaker: Option<NumberOrText<'a>>,
     kind: Option<Cow<'a, str>>,
     mark: Option<Mark>,
     utterance: Option<usize>,
@@ -83,11 +83,8 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptEr
         }
         let kind = entry.kind.and_then(|name| {
             let kind = Kind::deserialize(serde_json::Value::from(name.trim().to_lowercase()));
-            kind.map_err(|error| {
-                builder
-                    .report(raw.get(), format_args!("{error}; the word is read without its kind"))
-            })
-            .ok()
+            let problem = |error| format!("{error}; the word is read without its kind");
+            kind.map_err(|error| builder.report(raw.get(), problem(error))).ok()
         });
         builder.marks_repeats |= kind.is_some();
         let Some(utterance) = builder.transcript.utterances.last_mut() else { continue };
@@ -125,8 +122,8 @@ pub(super) fn write(transcript: &Transcript) -> String {
         }
         // A span that its words imply is left out, so that correcting their times corrects it.
         let implied = Span::around(utterance.words.iter().filter_map(|word| word.span));
-        let own = utterance.span.filter(|&span| Some(span) != implied);
-        spans.push(own.map(|span| [span.start, span.end]));
+        let stated = utterance.span.filter(|&span| Some(span) != implied);
+        spans.push(stated.map(|span| [span.start, span.end]));
     }
     let spans = match spans.iter().any(Option::is_some) {
         true => format!(",\n\"utterances\":{}", plain(&spans)),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use super::json::{self, Items, Loose};
+use super::json::{self, Items, NumberOrText};
 use crate::builder::Builder;
 use crate::error::TranscriptError;
 
@@ -19,7 +19,7 @@ struct Document<'a> {
 #[derive(Deserialize)]
 struct Named<'a> {
     #[serde(borrow)]
-    id: Loose<'a>,
+    id: NumberOrText<'a>,
     #[serde(alias = "display_name")]
     name: Option<String>,
 }
@@ -27,7 +27,7 @@ struct Named<'a> {
 #[derive(Deserialize)]
 struct Monologue<'a> {
     #[serde(borrow)]
-    speaker: Option<Loose<'a>>,
+    speaker: Option<NumberOrText<'a>>,
     speaker_info: Option<Named<'a>>,
     elements: Items<'a>,
 }
@@ -37,9 +37,9 @@ struct Element<'a> {
     #[serde(borrow)]
     value: Cow<'a, str>,
     #[serde(alias = "timestamp")]
-    ts: Option<Loose<'a>>,
+    ts: Option<NumberOrText<'a>>,
     #[serde(alias = "end_timestamp")]
-    end_ts: Option<Loose<'a>>,
+    end_ts: Option<NumberOrText<'a>>,
 }
 
 pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptError> {
@@ -51,7 +51,7 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptEr
         let Some(Monologue { speaker, speaker_info, elements }) = json::item(raw, builder) else {
             continue;
         };
-        let id = speaker.as_ref().map(Loose::name).unwrap_or_default();
+        let id = speaker.as_ref().map(NumberOrText::name).unwrap_or_default();
         let name = speaker_info.and_then(|info| info.name).or_else(|| names.get(&*id).cloned());
         let speaker = builder.speaker(name.as_deref().unwrap_or(&id));
         builder.push(speaker, None, Vec::new());

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use super::json::{self, Items, Loose};
+use super::json::{self, Items, NumberOrText};
 use crate::builder::Builder;
 use crate::error::TranscriptError;
 use crate::transcript::Span;
@@ -21,13 +21,13 @@ struct Document<'a> {
 
 /// A segment or a word.
 #[derive(Deserialize)]
-struct Stretch<'a> {
+struct Segment<'a> {
     #[serde(borrow, alias = "word")]
     text: Cow<'a, str>,
-    start: Option<Loose<'a>>,
-    end: Option<Loose<'a>>,
+    start: Option<NumberOrText<'a>>,
+    end: Option<NumberOrText<'a>>,
     offsets: Option<Milliseconds>,
-    speaker: Option<Loose<'a>>,
+    speaker: Option<NumberOrText<'a>>,
     words: Option<Items<'a>>,
 }
 
@@ -46,7 +46,7 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptEr
         return Ok(());
     }
     for raw in segments.unwrap_or_default() {
-        let Some(segment): Option<Stretch> = json::item(raw, builder) else { continue };
+        let Some(segment): Option<Segment> = json::item(raw, builder) else { continue };
         if let Some(words) = segment.words.filter(|words| !words.is_empty()) {
             read_words(words, segment.speaker, builder);
             continue;
@@ -63,10 +63,10 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptEr
     Ok(())
 }
 
-fn read_words(words: Items, speaker: Option<Loose>, builder: &mut Builder) {
+fn read_words(words: Items, speaker: Option<NumberOrText>, builder: &mut Builder) {
     let mut pending: Option<(usize, Option<Span>, Cow<str>)> = None;
     for raw in words {
-        let Some(word): Option<Stretch> = json::item(raw, builder) else { continue };
+        let Some(word): Option<Segment> = json::item(raw, builder) else { continue };
         let span = json::span([&word.start, &word.end], raw, builder);
         match &mut pending {
             // Whisper starts a word with a space, and gives "-known" or ".5" as a piece of its own.

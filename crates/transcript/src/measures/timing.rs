@@ -50,30 +50,31 @@ struct Pause {
 
 /// A speaker's time, as runs of words and the pauses between them.
 #[derive(Default)]
-struct Flow {
+struct RunsAndPauses {
     /// Each run's span and its whole words.
     runs: Vec<(Span, f64)>,
     pauses: Vec<Pause>,
 }
 
-impl Flow {
+impl RunsAndPauses {
     fn of(transcript: &Transcript, speaker: usize, min_pause: f64) -> Self {
         let is_free = transcript.free_of_others(speaker);
-        let (mut flow, mut is_between_sentences, mut is_known) = (Self::default(), false, false);
+        let (mut found, mut is_between_sentences, mut is_known) = (Self::default(), false, false);
         for word in transcript.words_of(speaker) {
             if let Some(span) = word.span {
                 let words = f64::from(word.kind.is_lexical());
-                let gap = flow.runs.last().map(|(run, _)| Span { start: run.end, end: span.start });
-                match (flow.runs.last_mut(), gap) {
+                let gap =
+                    found.runs.last().map(|(run, _)| Span { start: run.end, end: span.start });
+                match (found.runs.last_mut(), gap) {
                     (Some((run, count)), Some(gap)) if gap.seconds() < min_pause - ROUNDING => {
                         (run.end, *count) = (run.end.max(span.end), *count + words);
                     }
                     (_, gap) => {
                         let pause = gap.filter(|&gap| is_known && is_free(gap));
-                        flow.pauses.extend(
+                        found.pauses.extend(
                             pause.map(|gap| Pause { seconds: gap.seconds(), is_between_sentences }),
                         );
-                        flow.runs.push((span, words));
+                        found.runs.push((span, words));
                     }
                 }
             }
@@ -82,7 +83,7 @@ impl Flow {
                 word.ends_sentence() || is_between_sentences && !word.kind.is_lexical();
             is_known = word.span.is_some();
         }
-        flow
+        found
     }
 }
 
@@ -97,7 +98,7 @@ pub(super) fn measure(
     let mut outcomes = match timed > 0.0 && timed >= LEAST_TIMED_SHARE * words.count() as f64 {
         true => {
             let has_sentences = transcript.words_of(speaker).any(|word| word.ends_sentence());
-            of_flow(&Flow::of(transcript, speaker, min_pause), timed, has_sentences)
+            of_runs(&RunsAndPauses::of(transcript, speaker, min_pause), timed, has_sentences)
         }
         false => of_utterances(transcript, speaker),
     };
@@ -117,7 +118,11 @@ fn of_utterances(transcript: &Transcript, speaker: usize) -> Vec<Outcome> {
     if spans.is_empty() { Vec::new() } else { vec![Ok(seconds), per_minute(words as f64, seconds)] }
 }
 
-fn of_flow(Flow { runs, pauses }: &Flow, words: f64, has_sentences: bool) -> Vec<Outcome> {
+fn of_runs(
+    RunsAndPauses { runs, pauses }: &RunsAndPauses,
+    words: f64,
+    has_sentences: bool,
+) -> Vec<Outcome> {
     let mut lengths: Vec<f64> = pauses.iter().map(|pause| pause.seconds).collect();
     lengths.sort_by(f64::total_cmp);
     let (count, paused) =

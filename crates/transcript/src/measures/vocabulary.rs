@@ -51,7 +51,7 @@ pub(super) fn measure(speech: &Speech) -> Vec<Outcome> {
         speech.sentence_lengths.as_ref().ok_or("language: the transcript marks no sentences");
     vec![
         Ok(speech.count),
-        some(moving_ratio(&words, uses.len())),
+        some(mattr(&words, uses.len())),
         some(Ok(all.powf(different.powf(-0.165)))),
         some(finite_or(
             100.0 * all.ln() / (1.0 - once / different),
@@ -62,7 +62,7 @@ pub(super) fn measure(speech: &Speech) -> Vec<Outcome> {
     ]
 }
 
-fn moving_ratio(words: &[usize], different: usize) -> Outcome {
+fn mattr(words: &[usize], different: usize) -> Outcome {
     let windows = (words.len() + 1).checked_sub(WINDOW).filter(|&count| count > 0);
     let windows = windows.ok_or("language: MATTR needs 50 words")?;
     let (mut uses, mut present, mut total) = (vec![0; different], 0, 0);

@@ -62,10 +62,8 @@ pub(super) static FAMILY: Family = Family::declare(
 
 pub(super) fn measure(speech: &Speech) -> Vec<Outcome> {
     if !speech.is_english() || speech.fluent.is_empty() {
-        return vec![
-            Err(if speech.is_english() { NO_WORDS } else { NOT_ENGLISH });
-            FAMILY.measures.len()
-        ];
+        let reason = if speech.is_english() { NO_WORDS } else { NOT_ENGLISH };
+        return vec![Err(reason); FAMILY.measures.len()];
     }
     let whole = [speech.fluent.len()];
     let (mut classes, mut rest) = (Vec::new(), &speech.fluent[..]);
@@ -97,18 +95,13 @@ fn classes_of(sentence: &[String]) -> Vec<UPOS> {
     let mut tokens: Vec<String> = Vec::with_capacity(sentence.len() + 4);
     for word in sentence {
         let split = || {
-            let clitic = CLITICS
-                .iter()
-                .find(|clitic| word.len() > clitic.len() && word.ends_with(*clitic))?;
+            let is_ending = |clitic: &&&str| word.len() > clitic.len() && word.ends_with(**clitic);
+            let clitic = CLITICS.iter().find(is_ending)?;
             let host = &word[..word.len() - clitic.len()];
             Some([host, if *clitic == "'s" && SUBJECTS.contains(&host) { "is" } else { clitic }])
         };
-        match CONTRACTIONS
-            .iter()
-            .find(|(short, _)| short == word)
-            .map(|(_, parts)| *parts)
-            .or_else(split)
-        {
+        let contraction = CONTRACTIONS.iter().find(|(short, _)| short == word);
+        match contraction.map(|(_, parts)| *parts).or_else(split) {
             Some(parts) => tokens.extend(parts.map(String::from)),
             None => tokens.push(word.clone()),
         }
@@ -116,11 +109,8 @@ fn classes_of(sentence: &[String]) -> Vec<UPOS> {
     tokens.push(".".into());
     let mut classes = brill_tagger().tag_sentence(&tokens);
     classes.pop();
-    classes
-        .into_iter()
-        .zip(&tokens)
-        .map(|(class, word)| class.unwrap_or_else(|| by_ending(word)))
-        .collect()
+    let tagged = classes.into_iter().zip(&tokens);
+    tagged.map(|(class, word)| class.unwrap_or_else(|| by_ending(word))).collect()
 }
 
 /// The words that a tagger has never met are mostly nouns.

@@ -81,26 +81,19 @@ impl Speech {
                     |spans: &Vec<Span>| Some(spans[place].start - spans[place.checked_sub(1)?].end);
                 let gap_before = speech.spans.as_ref().and_then(gap).unwrap_or(0.0).max(0.0);
                 let first = speech.terms.len();
-                let is_full = speech
-                    .phrases
-                    .last()
-                    .is_some_and(|last| last.terms.len() >= LONGEST_PHRASE_TERMS);
+                let is_full = |last: &Phrase| last.terms.len() >= LONGEST_PHRASE_TERMS;
+                let is_full = speech.phrases.last().is_some_and(is_full);
                 if is_closed || is_full || gap_before >= PHRASE_GAP_SECONDS {
-                    let (words, terms) = (place..place, first..first);
-                    speech.phrases.push(Phrase {
-                        speaker: utterance.speaker,
-                        words,
-                        terms,
-                        gap_before,
-                    });
+                    let (speaker, words, terms) = (utterance.speaker, place..place, first..first);
+                    speech.phrases.push(Phrase { speaker, words, terms, gap_before });
                 }
                 let correct =
                     |term: String| Prompt::corrected(prompts, &term).cloned().unwrap_or(term);
                 if word.kind != Kind::Unintelligible {
-                    let own = known
+                    let stems = known
                         .entry(&word.text)
                         .or_insert_with(|| terms(&word.text).into_iter().map(correct).collect());
-                    speech.terms.extend_from_slice(own);
+                    speech.terms.extend_from_slice(stems);
                 }
                 (place, is_closed) = (place + 1, word.ends_sentence());
                 if let Some(phrase) = speech.phrases.last_mut() {
@@ -163,11 +156,11 @@ impl Speech {
         for (task, prompt) in prompts.iter().enumerate() {
             let mut seed = 0;
             while let Some(phrase) = self.phrases.get(seed) {
-                let (is_interviewer, own) =
+                let (is_interviewer, said) =
                     (phrase.speaker != participant.speaker, self.terms_of(seed..seed + 1));
                 seed += 1;
                 if is_sure && !is_interviewer
-                    || prompt.keys_in(own) == 0 && prompt.coverage(own) < 0.5
+                    || prompt.keys_in(said) == 0 && prompt.coverage(said) < 0.5
                 {
                     continue;
                 }
@@ -178,7 +171,7 @@ impl Speech {
                             && is_request(self.terms_of(seed..seed + 1))
                     })
                 };
-                if !is_interviewer && prompt.score(own) < LEAST_SEED_SCORE && !leads_in() {
+                if !is_interviewer && prompt.score(said) < LEAST_SEED_SCORE && !leads_in() {
                     continue;
                 }
                 let (phrases, score) = self.grown(seed - 1, prompt, prompts);
@@ -311,25 +304,17 @@ impl Speech {
         let total = self.phrases.last().map_or(0, |last| last.words.end);
         let word_at =
             |phrase: usize| self.phrases.get(phrase).map_or(total, |phrase| phrase.words.start);
-        let own =
-            || self.phrases[phrases.clone()].iter().filter(|phrase| phrase.speaker == participant);
-        let spoken = own()
-            .next()
-            .zip(own().next_back())
-            .map(|(first, last)| first.words.start..last.words.end);
+        let answers = self.phrases[phrases.clone()].iter().filter(|p| p.speaker == participant);
+        let spoken = answers.map(|phrase| phrase.words.clone()).reduce(|a, b| a.start..b.end);
         let around = |words: Range<usize>| {
             let spans = self.spans.as_ref()?;
             let start = spans[words.start - 1].end;
-            Some(Span {
-                start,
-                end: spans.get(words.end).map_or(f64::INFINITY, |next| next.start).max(start),
-            })
+            let end = spans.get(words.end).map_or(f64::INFINITY, |next| next.start);
+            Some(Span { start, end: end.max(start) })
         };
         let answer = spoken.clone().and_then(|words| {
-            let (room, said) = (
-                around(words.clone())?,
-                Span::around(self.spans.as_ref()?[words].iter().copied())?,
-            );
+            let room = around(words.clone())?;
+            let said = Span::around(self.spans.as_ref()?[words].iter().copied())?;
             let start = (said.start - MARGIN_SECONDS).max(room.start).min(said.start);
             Some(Span { start, end: (said.end + MARGIN_SECONDS).min(room.end).max(said.end) })
         });

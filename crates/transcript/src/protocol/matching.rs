@@ -6,7 +6,7 @@ use super::wording::{WORDING, count_in, synonyms, terms};
 use super::{Protocol, Task};
 
 /// What each term says for a stretch being a prompt. A stretch is as good as their sum.
-const OWN_TERM: f64 = 1.5;
+const SPECIFIC_TERM: f64 = 1.5;
 const INSTRUCTING_TERM: f64 = 1.0;
 const REQUEST: f64 = 1.5;
 const COMMON_TERM: f64 = -0.1;
@@ -22,7 +22,7 @@ pub(super) struct Prompt {
     /// The terms of each wording that are not common.
     wordings: Vec<HashSet<String>>,
     /// Those that interviewers do not use for every task.
-    own: HashSet<String>,
+    specific: HashSet<String>,
     keys: Vec<Vec<String>>,
     /// Whether the keys are every rare word of a long prompt, of which one alone says little.
     has_weak_keys: bool,
@@ -35,10 +35,10 @@ impl Prompt {
             protocol.tasks.iter().enumerate().filter(|(_, task)| task.keywords.is_empty())
         {
             let is_rare = |term: &&String| {
-                prompts.iter().filter(|other| other.own.contains(*term)).count() == 1
+                prompts.iter().filter(|other| other.specific.contains(*term)).count() == 1
             };
-            let keys: Vec<_> =
-                prompts[place].own.iter().filter(is_rare).map(|term| vec![term.clone()]).collect();
+            let rare = prompts[place].specific.iter().filter(is_rare);
+            let keys: Vec<_> = rare.map(|term| vec![term.clone()]).collect();
             (prompts[place].has_weak_keys, prompts[place].keys) = (keys.len() > FEW_KEYS, keys);
         }
         prompts
@@ -52,13 +52,9 @@ impl Prompt {
             .map(|text| telling(text).collect())
             .collect();
         let all = wordings.iter().flatten().cloned().chain(task.keywords.iter().flat_map(telling));
-        let own = all.filter(|term| !WORDING.instructing.contains(term)).collect();
-        Self {
-            wordings,
-            own,
-            keys: task.keywords.iter().map(|key| terms(key)).collect(),
-            has_weak_keys: false,
-        }
+        let specific = all.filter(|term| !WORDING.instructing.contains(term)).collect();
+        let keys = task.keywords.iter().map(|key| terms(key)).collect();
+        Self { wordings, specific, keys, has_weak_keys: false }
     }
 
     /// The prompts' term that this one is a misspelling of, if any.
@@ -67,11 +63,12 @@ impl Prompt {
         if is_known || term.len() < SHORTEST_GUESSED {
             return None;
         }
-        let own =
-            prompts.iter().flat_map(|prompt| prompt.wordings.iter().flatten().chain(&prompt.own));
+        let worded = prompts
+            .iter()
+            .flat_map(|prompt| prompt.wordings.iter().flatten().chain(&prompt.specific));
         let alike = synonyms()
-            .filter(|(_, first)| prompts.iter().any(|prompt| prompt.own.contains(*first)));
-        let known = own.map(|other| (other, other)).chain(alike);
+            .filter(|(_, first)| prompts.iter().any(|prompt| prompt.specific.contains(*first)));
+        let known = worded.map(|other| (other, other)).chain(alike);
         let near = known.filter(|(other, _)| {
             other.len() >= SHORTEST_GUESSED && other.len().abs_diff(term.len()) <= 2
         });
@@ -87,9 +84,10 @@ impl Prompt {
         let is_addressed = is_request
             || count_in(&WORDING.addresses, terms) > 0
             || self.coverage(terms) >= LEAST_COVERAGE;
-        let own = if is_addressed { OWN_TERM } else { 0.0 };
-        let weights =
-            terms.iter().map(|term| if self.own.contains(term) { own } else { weight(term) });
+        let bonus = if is_addressed { SPECIFIC_TERM } else { 0.0 };
+        let weights = terms
+            .iter()
+            .map(|term| if self.specific.contains(term) { bonus } else { weight(term) });
         weights.sum::<f64>() + if is_request { REQUEST } else { 0.0 }
     }
 
@@ -110,7 +108,8 @@ impl Prompt {
     /// its subject. An interviewer's turn needs no words of request, if it is worded much alike.
     pub fn is_asked_by(&self, terms: &[String], is_interviewer: bool) -> bool {
         let (keys, coverage) = (self.keys_in(terms), self.coverage(terms));
-        let is_strange = |term: &String| !self.own.contains(term) && weight(term) == STRANGE_TERM;
+        let is_strange =
+            |term: &String| !self.specific.contains(term) && weight(term) == STRANGE_TERM;
         let is_named = keys > usize::from(self.has_weak_keys && terms.iter().any(is_strange));
         coverage >= LEAST_COVERAGE && (keys > 0 || self.keys.is_empty())
             || is_named

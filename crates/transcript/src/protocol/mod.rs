@@ -92,6 +92,7 @@ impl Protocol {
                 Self::MOST_TASKS
             )));
         }
+        let is_out_of_range = |seconds| !(1.0..=Task::MOST_SECONDS).contains(&seconds);
         for (task, number) in protocol.tasks.iter().zip(1..) {
             let problem = match () {
                 _ if task.name.is_empty() => "has no name",
@@ -99,9 +100,7 @@ impl Protocol {
                 _ if !protocol.task(&task.name).is_some_and(|first| std::ptr::eq(first, task)) => {
                     "has the name of an earlier one"
                 }
-                _ if task.seconds.is_some_and(|own| !(1.0..=Task::MOST_SECONDS).contains(&own)) => {
-                    "must last from 1 to 600 seconds"
-                }
+                _ if task.seconds.is_some_and(is_out_of_range) => "must last from 1 to 600 seconds",
                 _ => continue,
             };
             return Err(TranscriptError::Protocol(format!("task {number} {problem}")));

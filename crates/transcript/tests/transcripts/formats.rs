@@ -187,9 +187,9 @@ fn tiers_that_people_add_do_not_take_the_participants_place() {
     assert_eq!(participants(&grid, "TextGrid"), "I went home");
 
     let written = phonara_transcript::read(WHISPER, "json").unwrap().transcript;
-    let own = phonara_transcript::Format::TextGrid.write(&written, "").unwrap();
-    let count = own.matches("IntervalTier").count();
-    let added = own.replacen(&format!("size = {count}"), &format!("size = {}", count + 1), 1)
+    let grid = phonara_transcript::Format::TextGrid.write(&written, "").unwrap();
+    let count = grid.matches("IntervalTier").count();
+    let added = grid.replacen(&format!("size = {count}"), &format!("size = {}", count + 1), 1)
         + &tier("remarks", "a cough here");
     assert_eq!(phonara_transcript::read(&added, "TextGrid").unwrap().transcript, written);
 }

@@ -42,7 +42,7 @@ const SPLICES: &[&str] = &[
 
 #[test]
 fn no_input_panics_a_reader_or_what_follows_it() {
-    let factor: usize = std::env::var("PHONARA_FUZZ").map_or(1, |own| own.parse().unwrap());
+    let factor: usize = std::env::var("PHONARA_FUZZ").map_or(1, |text| text.parse().unwrap());
     let rng = &mut Xoshiro256PlusPlus::seed_from_u64(factor as u64 - 1);
     let protocol = Protocol::built_in("three-task").unwrap();
     let chat = read(CHAT, "cha").unwrap().transcript;

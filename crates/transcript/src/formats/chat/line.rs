@@ -101,10 +101,8 @@ impl Line {
     fn code(&mut self, code: &str) {
         let scope = &mut self.words[self.scope..];
         let relabel = |words: &mut [Word], kind| {
-            words
-                .iter_mut()
-                .filter(|word| word.kind == Kind::Word)
-                .for_each(|word| word.kind = kind);
+            let fluent = words.iter_mut().filter(|word| word.kind == Kind::Word);
+            fluent.for_each(|word| word.kind = kind);
         };
         let repeats = code.strip_prefix("x ").and_then(|count| count.trim().parse::<usize>().ok());
         if code == "/" {

@@ -75,13 +75,13 @@ enum Level {
     Other,
 }
 
-struct Layer<'a> {
+struct SpeechTier<'a> {
     speaker: &'a str,
     level: Level,
     intervals: &'a [Interval<'a>],
 }
 
-impl<'a> Layer<'a> {
+impl<'a> SpeechTier<'a> {
     /// A tier is named for its level, its speaker, or both, as in `PAR - words`.
     fn of(tier: &'a Tier<'a>) -> Self {
         let name = tier.name.trim().trim_matches('"');
@@ -114,18 +114,18 @@ impl<'a> Layer<'a> {
 pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptError> {
     let mut tiers = syntax::tiers(text, builder)?;
     // Tiers that someone has added after Phonara's own are their notes.
-    let own = tiers.iter().position(|tier| tier.name == HEADER_TIER);
-    let header = own.and_then(|place| tiers.drain(place..).next());
-    let mut layers: Vec<Layer> = tiers.iter().map(Layer::of).collect();
+    let place = tiers.iter().position(|tier| tier.name == HEADER_TIER);
+    let header = place.and_then(|place| tiers.drain(place..).next());
+    let mut layers: Vec<SpeechTier> = tiers.iter().map(SpeechTier::of).collect();
     if let Some(header) = header.as_ref().and_then(|tier| tier.intervals.first()) {
         Header::apply(&header.text(), builder)?;
-        read_own(&layers, builder);
+        read_native(&layers, builder);
         return Ok(());
     }
     layers.retain(|layer| layer.level != Level::Other && !layer.intervals.is_empty());
     // Words before utterances, so that each speaker is read from their finest tier.
     layers.sort_by_key(|layer| layer.level != Level::Words);
-    let roles: Vec<&Layer> = layers.iter().filter(|layer| is_role(layer.speaker)).collect();
+    let roles: Vec<&SpeechTier> = layers.iter().filter(|layer| is_role(layer.speaker)).collect();
     match layers.iter().find(|layer| layer.speaker.is_empty()) {
         // Beside a tier of everyone's speech, the others are notes, unless named for a role.
         Some(everyone) if everyone.level == Level::Words || roles.is_empty() => {
@@ -149,9 +149,9 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), TranscriptEr
 
 /// An interval belongs to the first of `speakers` who is speaking in its middle, or else to the
 /// layer's own speaker.
-fn read_layer(layer: &Layer, speakers: &[&Layer], builder: &mut Builder) {
+fn read_layer(layer: &SpeechTier, speakers: &[&SpeechTier], builder: &mut Builder) {
     for interval in layer.intervals.iter().filter(|i| !SILENCES.contains(&i.written.trim())) {
-        let is_speaking = |other: &&&Layer| {
+        let is_speaking = |other: &&&SpeechTier| {
             let middle = interval.span.map(|span| span.middle());
             let next = other.intervals.partition_point(|i| i.span.map(|span| span.end) < middle);
             other.intervals.get(next).is_some_and(|i| i.span.map(|span| span.start) <= middle)
@@ -165,11 +165,11 @@ fn read_layer(layer: &Layer, speakers: &[&Layer], builder: &mut Builder) {
 }
 
 /// Phonara writes each utterance in CHAT's notation, and its timed words on a second tier.
-fn read_own(layers: &[Layer], builder: &mut Builder) {
+fn read_native(layers: &[SpeechTier], builder: &mut Builder) {
     builder.marks_repeats = true;
     for layer in layers.iter().filter(|layer| layer.level == Level::Utterances) {
         let is_words =
-            |other: &&Layer| other.level == Level::Words && other.speaker == layer.speaker;
+            |other: &&SpeechTier| other.level == Level::Words && other.speaker == layer.speaker;
         let mut timed = layers.iter().find(is_words).map_or(&[][..], |words| words.intervals);
         let speaker = builder.speaker(layer.speaker);
         for (place, interval) in layer.intervals.iter().enumerate() {
@@ -179,9 +179,10 @@ fn read_own(layers: &[Layer], builder: &mut Builder) {
             let is_later = |word: &Interval| {
                 word.span.zip(next).is_some_and(|(w, next)| w.middle() > next.start)
             };
-            let own;
-            (own, timed) = timed.split_at(timed.iter().position(is_later).unwrap_or(timed.len()));
-            let words = with_times(line.words, own).unwrap_or_else(|from_words| {
+            let within;
+            (within, timed) =
+                timed.split_at(timed.iter().position(is_later).unwrap_or(timed.len()));
+            let words = with_times(line.words, within).unwrap_or_else(|from_words| {
                 builder.report(
                     interval.written,
                     "the two tiers differ here; the tier of words is taken",
@@ -203,7 +204,7 @@ fn with_times(mut words: Vec<Word>, timed: &[Interval]) -> Result<Vec<Word>, Vec
         return Ok(words);
     }
     let mut from_words = Vec::new();
-    timed.iter().for_each(|own| append_timed(&mut from_words, own.span, &own.text()));
+    timed.iter().for_each(|word| append_timed(&mut from_words, word.span, &word.text()));
     crate::disfluency::mark_repetitions(&mut from_words);
     if let Some((last, written)) = from_words.last_mut().zip(words.last()) {
         last.mark = written.mark;

@@ -60,6 +60,7 @@ fn without_gaps(
     intervals: Vec<(Span, String)>,
     end: f64,
 ) -> Result<Vec<(Span, String)>, TranscriptError> {
+    let gap = |start: f64, end: f64| (end > start).then(|| (Span { start, end }, String::new()));
     let (mut covered, mut reached) = (Vec::new(), 0.0);
     for (span, label) in intervals {
         if span.start < reached || span.seconds() <= 0.0 {
@@ -69,13 +70,10 @@ fn without_gaps(
             );
             return Err(TranscriptError::DoesNotFit(what));
         }
-        covered.extend(
-            (span.start > reached)
-                .then(|| (Span { start: reached, end: span.start }, String::new())),
-        );
+        covered.extend(gap(reached, span.start));
         covered.push((span, label));
         reached = span.end;
     }
-    covered.extend((end > reached).then(|| (Span { start: reached, end }, String::new())));
+    covered.extend(gap(reached, end));
     Ok(covered)
 }

@@ -22,11 +22,8 @@ pub(crate) fn burg(samples: &[f32], order: usize) -> Vec<f64> {
             (*ahead, *behind) = (*ahead + reflection * *behind, *behind + reflection * *ahead);
         }
         let reflection = f64::from(reflection);
-        predictor = predictor
-            .iter()
-            .zip(predictor.iter().rev())
-            .map(|(a, mirror)| a + reflection * mirror)
-            .collect();
+        let mirrored = predictor.iter().zip(predictor.iter().rev());
+        predictor = mirrored.map(|(a, mirror)| a + reflection * mirror).collect();
         predictor.push(reflection);
     }
     predictor
@@ -79,11 +76,8 @@ pub(crate) struct Poles(Vec<Complex64>);
 
 impl Poles {
     pub fn new(order: usize) -> Self {
-        Self(
-            (0..order)
-                .map(|pole| Complex64::from_polar(0.9, TAU * (pole as f64 + 0.25) / order as f64))
-                .collect(),
-        )
+        let angle = |pole: usize| TAU * (pole as f64 + 0.25) / order as f64;
+        Self((0..order).map(|pole| Complex64::from_polar(0.9, angle(pole))).collect())
     }
 
     /// Each resonance's frequency and bandwidth as shares of the sample rate, lowest first.

@@ -1,10 +1,9 @@
-//! Whether held-out risks come true, and whether acting on them does any good.
+//! Calibration and decision curves: whether risks come true, and whether acting on them does good.
 
 use phonara_learn::Target;
 use serde::Serialize;
 
 use crate::Scorer;
-use phonara_learn::focal_classes;
 
 /// A group of cases with like predictions.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -15,7 +14,7 @@ pub struct Bin {
     pub observed: f64,
 }
 
-/// The good of referring those whose risk reaches a threshold (Vickers and Elkin 2006): true referrals
+/// The net benefit of referring those whose risk reaches a threshold (Vickers and Elkin 2006): true referrals
 /// for each case, less false ones weighted by the threshold's odds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Benefit {
@@ -30,25 +29,21 @@ pub struct Benefit {
 impl Scorer<'_> {
     /// For the second of two classes, each of more, or the number: every prediction with its truth.
     fn outcomes(&self) -> Vec<Vec<(f64, f64)>> {
-        let rows = || {
-            self.held_out.iter().flat_map(|part| {
-                part.cases.iter().enumerate().map(move |(row, &case)| (part, row, case))
-            })
+        let column = |column: usize| {
+            let mut outcomes = Vec::new();
+            for part in &self.held_out {
+                for (row, &case) in part.cases.iter().enumerate() {
+                    outcomes.push(match self.design.labels() {
+                        Target::Numbers(truth) => (part.scores.get(row, 0), truth[case]),
+                        Target::Classes { labels, .. } => {
+                            (part.risks(row)[column], f64::from(labels[case] == column))
+                        }
+                    });
+                }
+            }
+            outcomes
         };
-        match self.design.labels() {
-            Target::Numbers(truth) => vec![
-                rows().map(|(part, row, case)| (part.scores.get(row, 0), truth[case])).collect(),
-            ],
-            Target::Classes { labels, count } => focal_classes(*count)
-                .map(|class| {
-                    rows()
-                        .map(|(part, row, case)| {
-                            (part.risks(row)[class], f64::from(labels[case] == class))
-                        })
-                        .collect()
-                })
-                .collect(),
-        }
+        self.design.focal_columns().map(column).collect()
     }
 
     /// For each of those, groups of equal size by rising prediction.
@@ -56,11 +51,12 @@ impl Scorer<'_> {
         let curve = |mut all: Vec<(f64, f64)>| {
             all.sort_by(|a, b| a.0.total_cmp(&b.0));
             let bin = |place: usize| {
-                let own = &all[place * all.len() / bins..(place + 1) * all.len() / bins];
-                let mean =
-                    |of: fn(&(f64, f64)) -> f64| own.iter().map(of).sum::<f64>() / own.len() as f64;
-                (!own.is_empty())
-                    .then(|| Bin { predicted: mean(|own| own.0), observed: mean(|own| own.1) })
+                let group = &all[place * all.len() / bins..(place + 1) * all.len() / bins];
+                let mean = |of: fn(&(f64, f64)) -> f64| {
+                    group.iter().map(of).sum::<f64>() / group.len() as f64
+                };
+                (!group.is_empty())
+                    .then(|| Bin { predicted: mean(|case| case.0), observed: mean(|case| case.1) })
             };
             (0..bins).filter_map(bin).collect()
         };
@@ -72,12 +68,12 @@ impl Scorer<'_> {
         let curve = |all: Vec<(f64, f64)>| {
             let at = |step: u8| {
                 let threshold = f64::from(step) / 20.0;
+                let worth = |&(_, truth): &(f64, f64)| {
+                    truth - (1.0 - truth) * threshold / (1.0 - threshold)
+                };
                 let from = |least: f64| {
                     let referred = all.iter().filter(|(risk, _)| *risk >= least);
-                    referred
-                        .map(|(_, truth)| truth - (1.0 - truth) * threshold / (1.0 - threshold))
-                        .sum::<f64>()
-                        / all.len() as f64
+                    referred.map(worth).sum::<f64>() / all.len() as f64
                 };
                 Benefit { threshold, model: from(threshold), everyone: from(0.0) }
             };
