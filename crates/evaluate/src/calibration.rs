@@ -88,7 +88,7 @@ pub struct HeldOut {
 impl HeldOut {
     /// One row's probabilities for a population with the training cases' class shares.
     pub fn risks(&self, row: usize) -> Vec<f64> {
-        self.reading().risks(&self.row(row), &self.training_prior)
+        self.decision_rule().risks(&self.row(row), &self.training_prior)
     }
 
     /// One row's scores.
@@ -97,8 +97,8 @@ impl HeldOut {
     }
 
     /// How its scores become calls and risks.
-    pub fn reading(&self) -> Reading<'_> {
-        Reading { prior: &self.assumed_prior, calibration: self.calibration.as_ref() }
+    pub fn decision_rule(&self) -> DecisionRule<'_> {
+        DecisionRule { prior: &self.assumed_prior, calibration: self.calibration.as_ref() }
     }
 
     /// These rows alone.
@@ -132,16 +132,16 @@ impl HeldOut {
     }
 }
 
-/// How to read one model's scores.
+/// How one model's scores become risks and calls.
 #[derive(Clone, Copy)]
-pub struct Reading<'a> {
+pub struct DecisionRule<'a> {
     /// The class shares that the scores assume.
     pub prior: &'a [f64],
     /// With none, the scores are taken at their word.
     pub calibration: Option<&'a Calibration>,
 }
 
-impl Reading<'_> {
+impl DecisionRule<'_> {
     /// The probabilities that calls are made on, and the class shares that those assume.
     fn chances(self, scores: &[f64]) -> (Vec<f64>, Vec<f64>) {
         let Some(calibration) = self.calibration else {
@@ -217,9 +217,9 @@ mod tests {
         let prior = vec![0.5; 2];
         let part = HeldOut::uncalibrated((0..6_000).collect(), scores, prior.clone());
         let calibration = Calibration::fit(&design, [&part]);
-        let reading = Reading { prior: &prior, calibration: calibration.as_ref() };
-        assert!((reading.risks(&said(1.0), &prior)[1] - softmax(&[0.0, 1.0])[1]).abs() < 0.03);
-        let [low, threshold, high] = reading.thresholds().unwrap();
+        let rule = DecisionRule { prior: &prior, calibration: calibration.as_ref() };
+        assert!((rule.risks(&said(1.0), &prior)[1] - softmax(&[0.0, 1.0])[1]).abs() < 0.03);
+        let [low, threshold, high] = rule.thresholds().unwrap();
         assert!((threshold - said(0.0)[1]).abs() < 0.05);
         for (score, call, is_close) in [
             (low - 0.001, 0, false),
@@ -228,7 +228,7 @@ mod tests {
             (high + 0.001, 1, false),
         ] {
             assert_eq!(
-                (reading.call(&[1.0 - score, score]), reading.is_close(&[1.0 - score, score])),
+                (rule.call(&[1.0 - score, score]), rule.is_close(&[1.0 - score, score])),
                 (call, is_close)
             );
         }

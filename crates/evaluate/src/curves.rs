@@ -86,7 +86,7 @@ impl Scorer<'_> {
     /// The share of held-out cases that were too close to call.
     pub fn close_share(&self) -> f64 {
         let all = self.held_out.iter().flat_map(|part| {
-            (0..part.cases.len()).map(|row| part.reading().is_close(&part.row(row)))
+            (0..part.cases.len()).map(|row| part.decision_rule().is_close(&part.row(row)))
         });
         all.clone().filter(|&is_close| is_close).count() as f64 / all.count() as f64
     }

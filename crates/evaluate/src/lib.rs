@@ -19,7 +19,7 @@ mod sequential;
 mod split;
 
 pub use association::association_p_values;
-pub use calibration::{Calibration, HeldOut, Reading};
+pub use calibration::{Calibration, DecisionRule, HeldOut};
 pub use confounding::ConfounderTests;
 pub use curves::{Benefit, Bin};
 pub use design::{Design, SubjectId};

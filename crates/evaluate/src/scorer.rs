@@ -55,7 +55,7 @@ impl<'a> Scorer<'a> {
                     |class: usize| (risks[class] - f64::from(labels[case] == class)).powi(2);
                 let squared_error = focal_classes(*count).map(error).sum();
                 let mut scores = part.row(row);
-                let class = part.reading().call(&scores);
+                let class = part.decision_rule().call(&scores);
                 scorer.calls.push(Call { case, class, squared_error });
 
                 if pooled {

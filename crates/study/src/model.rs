@@ -6,7 +6,7 @@ use std::io::{BufReader, Cursor, Read, Seek, Write};
 use std::path::Path;
 
 use phonara_acoustics::{Family, TaskKind};
-use phonara_evaluate::{Calibration, Metric, Performance, Reading, Split};
+use phonara_evaluate::{Calibration, DecisionRule, Metric, Performance, Split};
 use serde::{Deserialize, Serialize};
 
 use crate::cohort::Cohort;
@@ -124,14 +124,14 @@ impl Model {
         self.format == 1
     }
 
-    pub(crate) fn reading(&self) -> Reading<'_> {
-        Reading { prior: &self.fitted.prior, calibration: self.calibration.as_ref() }
+    pub(crate) fn decision_rule(&self) -> DecisionRule<'_> {
+        DecisionRule { prior: &self.fitted.prior, calibration: self.calibration.as_ref() }
     }
 
     /// For two classes: the score from which a case is called a patient, between the ends of the band in
     /// which that is too close to call.
     pub fn thresholds(&self) -> Option<[f64; 3]> {
-        self.reading().thresholds()
+        self.decision_rule().thresholds()
     }
 
     /// The content of a model file.

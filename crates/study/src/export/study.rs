@@ -35,11 +35,11 @@ pub(crate) fn predictions(
     sheet.text("label", |row| labels.text(row_labels.values[recording(row).row]));
     sheet.numbers("score", |row| Some(labels.score(&scores(row).collect::<Vec<_>>())));
     sheet.text_if_any("predicted", |row| {
-        labels.classes.get(rows[row].0.reading().call(&rows[row].0.row(rows[row].1)))
+        labels.classes.get(rows[row].0.decision_rule().call(&rows[row].0.row(rows[row].1)))
     });
     if labels.classes.len() == 2 {
         sheet.numbers("risk", |row| Some(rows[row].0.risks(rows[row].1)[1]));
-        sheet.numbers("threshold", |row| Some(rows[row].0.reading().thresholds()?[1]));
+        sheet.numbers("threshold", |row| Some(rows[row].0.decision_rule().thresholds()?[1]));
     } else {
         for (place, class) in labels.classes.iter().enumerate() {
             sheet.numbers(&format!("score_{class}"), |row| scores(row).nth(place));

@@ -175,7 +175,7 @@ impl Model {
     ) -> Screening {
         let (values, predictions) =
             (pooled(&known.scored.x, rows), pooled(&known.scored.predictions, rows));
-        let (column, reading) = (self.label.scored_column(&predictions), self.reading());
+        let (column, reading) = (self.label.scored_column(&predictions), self.decision_rule());
         (screening.score, screening.threshold) =
             (Some(predictions[column]), self.thresholds().map(|own| own[1]));
         let added =
