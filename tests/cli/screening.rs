@@ -46,7 +46,8 @@ fn a_saved_model_gives_the_scores_of_the_one_in_memory() {
             scratch.run("screen o/model.phonara t.csv --json").expect(0, &[]).json_lines();
         assert_eq!(serde_json::Value::from(printed), serde_json::to_value(&in_memory).unwrap());
         assert_eq!(in_memory.len(), study.results.cohort.cases);
-        assert_eq!(Model::load(&scratch.path("o/model.phonara")).unwrap(), study.model);
+        let loaded = Model::load(&scratch.path("o/model.phonara")).unwrap();
+ assert_eq!(format!("{loaded:?}"), format!("{:?}", study.model));
     }
 }
 

@@ -1,10 +1,10 @@
-//! From a model's scores to probabilities that come true as often as they say, and to its calls.
+//! Held-out scores, and their calibration: to probabilities that come true, and to calls.
 
-use phonara_learn::Target;
+use phonara_learn::{Matrix, Target};
 use serde::{Deserialize, Serialize};
 
+use crate::Design;
 use crate::search::{log_odds, minimise, softmax};
-use crate::{Design, HeldOut};
 
 /// The logarithm of the slope, and each shift, lie in this range.
 const RANGE: (f64, f64) = (-4.0, 4.0);
@@ -30,10 +30,9 @@ impl Calibration {
         let (mut cases, mut odds) = (Vec::new(), Vec::new());
         for part in held_out {
             cases.extend(&part.cases);
-            odds.extend(
-                (0..part.cases.len())
-                    .flat_map(|row| log_odds(part.scores.row(row), &part.assumed_prior)),
-            );
+            for row in 0..part.cases.len() {
+                odds.extend(log_odds(part.scores.row(row), &part.assumed_prior));
+            }
         }
         let design = design.take(&cases);
         let Target::Classes { labels, count } = design.labels() else { return None };
@@ -46,12 +45,9 @@ impl Calibration {
         let loss = |values: &[f64]| {
             let tried = of(values);
             let of_case = |((odds, &label), weight): ((&[f64], &usize), &f64)| {
-                let own = tried.logit(odds, label);
-                weight
-                    * (0..*count)
-                        .map(|class| (tried.logit(odds, class) - own).min(50.0).exp())
-                        .sum::<f64>()
-                        .ln()
+                let right = tried.logit(odds, label);
+                let against = |class| (tried.logit(odds, class) - right).min(50.0).exp();
+                weight * (0..*count).map(against).sum::<f64>().ln()
             };
             let cases = odds.chunks_exact(*count).zip(labels).zip(&weights);
             worth * cases.map(of_case).sum::<f64>()
@@ -70,16 +66,82 @@ impl Calibration {
     }
 }
 
-/// How to read one model's scores.
+/// One fold's predictions for cases that it did not learn from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeldOut {
+    /// The repeat of cross-validation that the fold belongs to.
+    pub repeat: usize,
+    /// The fold's place in it.
+    pub fold: usize,
+    /// The cases scored.
+    pub cases: Vec<usize>,
+    /// A row per case: each class's probability, or the predicted number.
+    pub scores: Matrix,
+    /// The class shares that the scores assume: equal ones for a balanced recipe.
+    pub assumed_prior: Vec<f64>,
+    /// The class shares among the training cases.
+    pub training_prior: Vec<f64>,
+    /// Learned from the training cases. With none, the scores are taken at their word.
+    pub calibration: Option<Calibration>,
+}
+
+impl HeldOut {
+    /// One row's probabilities for a population with the training cases' class shares.
+    pub fn risks(&self, row: usize) -> Vec<f64> {
+        self.decision_rule().risks(&self.row(row), &self.training_prior)
+    }
+
+    /// One row's scores.
+    pub fn row(&self, row: usize) -> Vec<f64> {
+        self.scores.row(row).collect()
+    }
+
+    /// How its scores become calls and risks.
+    pub fn decision_rule(&self) -> DecisionRule<'_> {
+        DecisionRule { prior: &self.assumed_prior, calibration: self.calibration.as_ref() }
+    }
+
+    /// These rows alone.
+    pub fn take(&self, rows: &[usize]) -> Self {
+        Self {
+            cases: rows.iter().map(|&row| self.cases[row]).collect(),
+            scores: self.scores.take_rows(rows),
+            assumed_prior: self.assumed_prior.clone(),
+            training_prior: self.training_prior.clone(),
+            calibration: self.calibration.clone(),
+            ..*self
+        }
+    }
+
+    /// The cases that are wanted alone.
+    pub fn among(&self, is_wanted: impl Fn(usize) -> bool) -> Self {
+        self.take(&Vec::from_iter((0..self.cases.len()).filter(|&row| is_wanted(self.cases[row]))))
+    }
+
+    /// Probabilities that assume one set of class shares, carried over to another by Bayes' rule.
+    pub fn reweighted(scores: impl Iterator<Item = f64>, from: &[f64], to: &[f64]) -> Vec<f64> {
+        let moved: Vec<f64> =
+            scores.zip(from).zip(to).map(|((p, from), to)| p * to / from).collect();
+        let total: f64 = moved.iter().sum();
+        moved.iter().map(|p| p / total).collect()
+    }
+
+    /// The class with the highest probability; of equal ones, the last.
+    pub fn likeliest(scores: impl Iterator<Item = f64>) -> usize {
+        scores.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(class, _)| class)
+    }
+}
+
+/// How one model's scores become risks and calls.
 #[derive(Clone, Copy)]
-pub struct Reading<'a> {
+pub struct DecisionRule<'a> {
     /// The class shares that the scores assume.
     pub prior: &'a [f64],
     /// With none, the scores are taken at their word.
     pub calibration: Option<&'a Calibration>,
 }
 
-impl Reading<'_> {
+impl DecisionRule<'_> {
     /// The probabilities that calls are made on, and the class shares that those assume.
     fn chances(self, scores: &[f64]) -> (Vec<f64>, Vec<f64>) {
         let Some(calibration) = self.calibration else {
@@ -114,16 +176,24 @@ impl Reading<'_> {
     pub fn thresholds(self) -> Option<[f64; 3]> {
         let &[control, patient] = self.prior else { return None };
         Some([CLOSE.ln(), 0.0, -CLOSE.ln()].map(|logit| {
-            let own =
-                |own: &Calibration| logit / own.slope - own.shifts[0] + (patient / control).ln();
-            softmax(&[0.0, self.calibration.map_or(logit, own)])[1]
+            let undone = |Calibration { slope, shifts }: &Calibration| {
+                logit / slope - shifts[0] + (patient / control).ln()
+            };
+            softmax(&[0.0, self.calibration.map_or(logit, undone)])[1]
         }))
     }
 }
 
 #[cfg(test)]
+impl HeldOut {
+    pub(crate) fn uncalibrated(cases: Vec<usize>, scores: Matrix, prior: Vec<f64>) -> Self {
+        let (assumed_prior, training_prior) = (prior.clone(), prior);
+        Self { repeat: 0, fold: 0, cases, scores, assumed_prior, training_prior, calibration: None }
+    }
+}
+
+#[cfg(test)]
 mod tests {
-    use phonara_learn::Matrix;
     use rand::RngExt;
 
     use super::*;
@@ -145,19 +215,11 @@ mod tests {
             [0, 1].map(|class| logits.iter().map(move |&logit| said(logit)[class])),
         );
         let prior = vec![0.5; 2];
-        let part = HeldOut {
-            repeat: 0,
-            fold: 0,
-            cases: (0..6_000).collect(),
-            scores,
-            assumed_prior: prior.clone(),
-            training_prior: prior.clone(),
-            calibration: None,
-        };
+        let part = HeldOut::uncalibrated((0..6_000).collect(), scores, prior.clone());
         let calibration = Calibration::fit(&design, [&part]);
-        let reading = Reading { prior: &prior, calibration: calibration.as_ref() };
-        assert!((reading.risks(&said(1.0), &prior)[1] - softmax(&[0.0, 1.0])[1]).abs() < 0.03);
-        let [low, threshold, high] = reading.thresholds().unwrap();
+        let rule = DecisionRule { prior: &prior, calibration: calibration.as_ref() };
+        assert!((rule.risks(&said(1.0), &prior)[1] - softmax(&[0.0, 1.0])[1]).abs() < 0.03);
+        let [low, threshold, high] = rule.thresholds().unwrap();
         assert!((threshold - said(0.0)[1]).abs() < 0.05);
         for (score, call, is_close) in [
             (low - 0.001, 0, false),
@@ -166,7 +228,7 @@ mod tests {
             (high + 0.001, 1, false),
         ] {
             assert_eq!(
-                (reading.call(&[1.0 - score, score]), reading.is_close(&[1.0 - score, score])),
+                (rule.call(&[1.0 - score, score]), rule.is_close(&[1.0 - score, score])),
                 (call, is_close)
             );
         }

@@ -4,78 +4,10 @@
 //! pairs are compared within a fold. Leaving one subject out leaves no pairs there; its scores
 //! are pooled, once each fold's training prior has been taken out of them.
 
-use phonara_learn::{Matrix, Target};
-use serde::{Deserialize, Serialize};
+use phonara_learn::{Target, focal_classes};
 
 use crate::metrics::{Metric, of_confusion, of_numbers};
-use crate::{Calibration, Design, Reading, Split};
-use phonara_learn::focal_classes;
-
-/// One fold's predictions for cases that it did not learn from.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HeldOut {
-    /// The dealing that the fold belongs to.
-    pub repeat: usize,
-    /// The fold's place in it.
-    pub fold: usize,
-    /// The cases scored.
-    pub cases: Vec<usize>,
-    /// A row per case: each class's probability, or the predicted number.
-    pub scores: Matrix,
-    /// The class shares that the scores assume: equal ones for a balanced recipe.
-    pub assumed_prior: Vec<f64>,
-    /// The class shares among the training cases.
-    pub training_prior: Vec<f64>,
-    /// Learned from the training cases. With none, the scores are taken at their word.
-    pub calibration: Option<Calibration>,
-}
-
-impl HeldOut {
-    /// One row's probabilities for a population with the training cases' class shares.
-    pub fn risks(&self, row: usize) -> Vec<f64> {
-        self.reading().risks(&self.row(row), &self.training_prior)
-    }
-
-    /// One row's scores.
-    pub fn row(&self, row: usize) -> Vec<f64> {
-        self.scores.row(row).collect()
-    }
-
-    /// How its scores become calls and risks.
-    pub fn reading(&self) -> Reading<'_> {
-        Reading { prior: &self.assumed_prior, calibration: self.calibration.as_ref() }
-    }
-
-    /// These rows alone.
-    pub fn take(&self, rows: &[usize]) -> Self {
-        Self {
-            cases: rows.iter().map(|&row| self.cases[row]).collect(),
-            scores: self.scores.take_rows(rows),
-            assumed_prior: self.assumed_prior.clone(),
-            training_prior: self.training_prior.clone(),
-            calibration: self.calibration.clone(),
-            ..*self
-        }
-    }
-
-    /// The cases that are wanted alone.
-    pub fn among(&self, is_wanted: impl Fn(usize) -> bool) -> Self {
-        self.take(&Vec::from_iter((0..self.cases.len()).filter(|&row| is_wanted(self.cases[row]))))
-    }
-
-    /// Probabilities that assume one set of class shares, carried over to another by Bayes' rule.
-    pub fn reweighted(scores: impl Iterator<Item = f64>, from: &[f64], to: &[f64]) -> Vec<f64> {
-        let moved: Vec<f64> =
-            scores.zip(from).zip(to).map(|((p, from), to)| p * to / from).collect();
-        let total: f64 = moved.iter().sum();
-        moved.iter().map(|p| p / total).collect()
-    }
-
-    /// The class with the highest probability; of equal ones, the last.
-    pub fn likeliest(scores: impl Iterator<Item = f64>) -> usize {
-        scores.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(class, _)| class)
-    }
-}
+use crate::{Design, HeldOut, Split};
 
 /// A case's score for one class, and whether it is of that class.
 #[derive(Clone, Copy)]
@@ -122,19 +54,13 @@ impl<'a> Scorer<'a> {
                 let error =
                     |class: usize| (risks[class] - f64::from(labels[case] == class)).powi(2);
                 let squared_error = focal_classes(*count).map(error).sum();
-                scorer.calls.push(Call {
-                    case,
-                    class: part.reading().call(&part.row(row)),
-                    squared_error,
-                });
+                let mut scores = part.row(row);
+                let class = part.decision_rule().call(&scores);
+                scorer.calls.push(Call { case, class, squared_error });
 
-                let mut scores: Vec<f64> = part.scores.row(row).collect();
                 if pooled {
-                    let even = HeldOut::reweighted(
-                        scores.into_iter(),
-                        &part.assumed_prior,
-                        &vec![1.0; *count],
-                    );
+                    let equal = vec![1.0; *count];
+                    let even = HeldOut::reweighted(scores.into_iter(), &part.assumed_prior, &equal);
                     // Rounding, so that scores which held nothing but the prior tie exactly.
                     scores = even.iter().map(|score| (score * 1e12).round()).collect();
                 }
@@ -145,11 +71,9 @@ impl<'a> Scorer<'a> {
                 }
             }
         }
-        scorer
-            .rankings
-            .iter_mut()
-            .flatten()
-            .for_each(|set| set.sort_by(|a, b| a.score.total_cmp(&b.score)));
+        for set in scorer.rankings.iter_mut().flatten() {
+            set.sort_by(|a, b| a.score.total_cmp(&b.score));
+        }
         scorer
     }
 
@@ -267,6 +191,8 @@ fn auc(sets: &[Vec<Ranked>], weights: &[f64]) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use phonara_learn::Matrix;
+
     use super::*;
     use crate::{Plan, SubjectId};
 
@@ -278,15 +204,7 @@ mod tests {
     fn held_out(cases: Vec<usize>, scores: &[f64], prior: Vec<f64>) -> HeldOut {
         let columns = [scores.iter().map(|p| 1.0 - p).collect(), scores.to_vec()];
         let scores = Matrix::from_columns(scores.len(), columns);
-        HeldOut {
-            repeat: 0,
-            fold: 0,
-            cases,
-            scores,
-            assumed_prior: prior.clone(),
-            training_prior: prior,
-            calibration: None,
-        }
+        HeldOut::uncalibrated(cases, scores, prior)
     }
 
     #[test]

@@ -10,7 +10,7 @@ use phonara_dataset::{
     CaseUnit, Feature, Labels, Result, Source, StudyError, all_families, kind_of_task,
     require_replaceable, write_atomically,
 };
-use phonara_evaluate::{Calibration, Performance, Reading, Split};
+use phonara_evaluate::{Calibration, Performance, DecisionRule, Split};
 use phonara_extract::{Method, ModelCache};
 use serde::{Deserialize, Serialize};
 
@@ -106,14 +106,14 @@ impl Model {
     }
 
     /// How its scores are read.
-    pub fn reading(&self) -> Reading<'_> {
-        Reading { prior: &self.fitted.prior, calibration: self.calibration.as_ref() }
+    pub fn decision_rule(&self) -> DecisionRule<'_> {
+        DecisionRule { prior: &self.fitted.prior, calibration: self.calibration.as_ref() }
     }
 
     /// For two classes: the score from which a case is called a patient, between the ends of the band in
     /// which that is too close to call.
     pub fn thresholds(&self) -> Option<[f64; 3]> {
-        self.reading().thresholds()
+        self.decision_rule().thresholds()
     }
 
     /// The content of a model file.

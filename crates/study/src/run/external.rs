@@ -179,9 +179,9 @@ impl TestCohort {
         let design = self.labels.design(&self.manifest, &cases);
         let part = HeldOut {
             scores: scored.predictions.take_rows(&rows),
-            assumed_prior: model.reading().prior.to_vec(),
+            assumed_prior: model.decision_rule().prior.to_vec(),
             training_prior: study.design.class_shares(),
-            calibration: model.reading().calibration.cloned(),
+            calibration: model.decision_rule().calibration.cloned(),
             ..answering(0.0, (0..rows.len()).collect())
         };
         let mae_of_mean = match study.design.labels() {
