@@ -195,7 +195,7 @@ fn parts_of_the_cohort_the_learning_curve_and_explanations_are_reported_and_draw
     }
     let report = scratch.text("o/report.html");
     let places =
-        ["Verdict", "Who was studied", ">Results", ">Audit", "What the model leans on", ">Methods"]
+        ["Verdict", "Who was studied", ">Results", ">Audit", "Feature importance", ">Methods"]
             .map(|title| report.find(title).unwrap());
     assert!(places.is_sorted() && !report.contains("<b>north"));
     assert!(scratch.text("o/figures/decision.svg").contains("Net benefit"));

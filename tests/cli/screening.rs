@@ -47,7 +47,7 @@ fn a_saved_model_gives_the_scores_of_the_one_in_memory() {
         assert_eq!(serde_json::Value::from(printed), serde_json::to_value(&in_memory).unwrap());
         assert_eq!(in_memory.len(), study.results.cohort.cases);
         let loaded = Model::load(&scratch.path("o/model.phonara")).unwrap();
- assert_eq!(format!("{loaded:?}"), format!("{:?}", study.model));
+        assert_eq!(format!("{loaded:?}"), format!("{:?}", study.model));
     }
 }
 

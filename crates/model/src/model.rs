@@ -10,7 +10,7 @@ use phonara_dataset::{
     CaseUnit, Feature, Labels, Result, Source, StudyError, all_families, kind_of_task,
     require_replaceable, write_atomically,
 };
-use phonara_evaluate::{Calibration, Performance, DecisionRule, Split};
+use phonara_evaluate::{Calibration, DecisionRule, Performance, Split};
 use phonara_extract::{Method, ModelCache};
 use serde::{Deserialize, Serialize};
 

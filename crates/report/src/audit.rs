@@ -75,7 +75,7 @@ pub(crate) fn confounding<'a>(
     };
     let name = metric.title();
     let table = rivals().next().map(|_| Table {
-        caption: format!("Models that hear no voice, on the same folds, with 95% intervals. The model's own {name} is {}.", performance.get(&metric).map_or("unknown".into(), with_interval)),
+        caption: format!("Models that hear no voice, on the same folds, with 95% confidence intervals. The model's own {name} is {}.", performance.get(&metric).map_or("unknown".into(), with_interval)),
         headings: [String::new()].into_iter().chain(rivals().map(|rival| format!("Only {}", rival.knows))).collect(),
         rows: vec![
             row(&format!("Its {name}"), &|rival| Cell::estimate(rival.performance.get(&metric))),
@@ -143,7 +143,7 @@ pub(crate) fn checks(results: &Results) -> Vec<String> {
         let accuracy = |performance: &Performance| Some(figure(performance.get(&Metric::Accuracy)?.value));
         let accuracy = accuracy(&inflation.over_subjects).zip(accuracy(&inflation.over_recordings));
         Some(format!(
-            "People have several recordings here. On single recordings, the recipe {} has {} {apart} with folds over subjects. Folds over recordings, which leak, would have claimed {mixed}{}.",
+            "People have several recordings here. On single recordings, the recipe {} has {} {apart} in cross-validation over subjects. Folds over recordings, which leak, would have claimed {mixed}{}.",
             inflation.recipe,
             metric.title(),
             accuracy.map_or(String::new(), |(apart, mixed)| format!(", and an accuracy of {mixed} in place of {apart}"))
@@ -169,7 +169,7 @@ pub(crate) fn subgroups(results: &Results) -> Option<Table> {
             .collect()
     };
     (!results.audit.subgroups.is_empty()).then(|| Table {
-        caption: "Held-out figures for parts of the cohort, with 95% intervals. Small parts differ by chance alone.".into(),
+        caption: "Held-out figures for parts of the cohort, with 95% confidence intervals. Small parts differ by chance alone.".into(),
         headings: headings(["Part", "Subjects"].into_iter().chain(metrics.iter().map(|metric| metric.title())).chain(mean)),
         rows: results.audit.subgroups.iter().map(row).collect(),
     })
@@ -209,7 +209,7 @@ pub(crate) fn external(results: &Results, external: &External) -> [Table; 2] {
     [
         Table {
             caption: format!(
-                "The saved model, frozen, on {} subjects of the test cohort, with 95% intervals.",
+                "The saved model, frozen, on {} subjects of the test cohort, with 95% confidence intervals.",
                 external.subjects
             ),
             headings: headings(["", "Study", "Test cohort"]),

@@ -133,7 +133,7 @@ pub(crate) fn learning(results: &Results) -> Result<Option<Plot>, ReportError> {
         line(chart, 0, &Vec::from_iter(points.iter().map(|at| (at.subjects, at.estimate.value))))
     })?;
     let caption = format!(
-        "Learning curve of the saved recipe, with 95% intervals. The dashed line is {floor_name}. While it still improves, more subjects should help."
+        "Learning curve of the saved recipe, with 95% confidence intervals. The dashed line is {floor_name}. While it still improves, more subjects should help."
     );
     Ok(Some(Plot { name: "learning".into(), svg, caption, legend: Vec::new() }))
 }

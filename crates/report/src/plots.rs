@@ -254,7 +254,7 @@ pub(crate) fn recipes(results: &Results) -> Result<Plot, ReportError> {
         false => ["Each recipe by itself", "The recipe chosen on inner folds: the study's result"],
     };
     let leaking = if results.design.leaking { " The split leaks." } else { "" };
-    let caption = format!("{} of every recipe, with its 95% interval.{leaking}", metric.title());
+    let caption = format!("{} of every recipe, with its 95% confidence interval.{leaking}", metric.title());
     Ok(Plot { name: "recipes".into(), svg, caption, legend: legend(names.into_iter().enumerate()) })
 }
 
@@ -291,7 +291,7 @@ pub(crate) fn losses(
         svg,
         caption,
         legend: legend(
-            ["LearningPoint from", "Held-out training subjects"].into_iter().enumerate(),
+            ["Learned from", "Held-out training subjects"].into_iter().enumerate(),
         ),
     })
 }

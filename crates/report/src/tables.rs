@@ -55,7 +55,7 @@ pub(crate) fn performance(results: &Results) -> Table {
     };
     let rows = results.held_out.performance.iter().map(row).collect();
     let caption =
-        format!("Held-out figures from {}, with 95% intervals.", results.split_description());
+        format!("Held-out figures from {}, with 95% confidence intervals.", results.split_description());
     Table { caption, headings, rows }
 }
 
@@ -105,7 +105,7 @@ pub(crate) fn influence(results: &Results) -> Option<Table> {
         _ => ("Hedges' g", "of the class named against the others"),
     };
     (!results.inputs.influential.is_empty()).then(|| Table {
-        caption: format!("{effect} {meaning} is over subjects, with a 95% interval that does not allow for having picked these inputs. Stability is the share of folds with the input among their ten leading ones."),
+        caption: format!("{effect} {meaning} is over subjects, with a 95% confidence interval that does not allow for having picked these inputs. Stability is the share of folds with the input among their ten leading ones."),
         headings: ["Input", "Contribution", effect, "Stability"].map(String::from).into(),
         rows: results.inputs.influential.iter().take(12).map(row).collect(),
     })

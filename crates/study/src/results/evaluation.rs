@@ -157,8 +157,8 @@ impl Evaluation {
             format!(", repeated {} times", self.design.repeats)
         };
         match self.design.split {
-            Split::Cv => format!("{} folds over subjects{times}", self.design.folds),
-            Split::Loso => "each subject left out in turn".into(),
+            Split::Cv => format!("{}-fold cross-validation over subjects{times}", self.design.folds),
+            Split::Loso => "leave-one-subject-out cross-validation".into(),
             Split::Holdout => format!("a 60/20/20 split of subjects{times}"),
             Split::Recordings => format!("a leaking 60/20/20 split of recordings{times}"),
         }
@@ -179,7 +179,7 @@ impl Evaluation {
         };
         let [value, low, high] = [value, low, high].map(figure);
         Some(format!(
-            "On the same test cases, text has {} {text} and speech {speech}. The difference is {value} (95% interval {low} to {high}), so {meaning}.",
+            "On the same test cases, text has {} {text} and speech {speech}. The difference is {value} (95% confidence interval {low} to {high}), so {meaning}.",
             metric.title()
         ))
     }

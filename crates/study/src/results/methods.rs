@@ -60,7 +60,7 @@ impl Evaluation {
                 "Among {count} recipes, one was chosen on the validation cases; the final one was {recipe}."
             ),
             (count, false) => format!(
-                "Among {count} recipes, one was chosen in each fold on {inner_folds} inner folds of its training subjects; the final one was {recipe}."
+                "Among {count} recipes, one was chosen in each fold on {inner_folds} inner folds of its training subjects (nested cross-validation); the final one was {recipe}."
             ),
         };
         if !self.cohort.label.is_numeric() && !self.design.leaking {
@@ -102,7 +102,7 @@ impl Evaluation {
             None => "No permutation test was run.",
         };
         format!(
-            "Performance was estimated by {}.{pairs} Intervals came from 1,000 resamples of subjects, widened to allow for the luck of training. {test}",
+            "Performance was estimated by {}.{pairs} Confidence intervals came from 1,000 bootstrap resamples of subjects, widened to allow for the luck of training. {test}",
             self.split_description()
         )
     }

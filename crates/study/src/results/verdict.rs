@@ -195,7 +195,7 @@ fn how_good(results: &Evaluation) -> String {
         (false, false) => "On people it was not trained on",
     };
     let (label, interval) =
-        (&results.cohort.label, format!("95% interval {} to {}", figure(low), figure(high)));
+        (&results.cohort.label, format!("95% confidence interval {} to {}", figure(low), figure(high)));
     let classes: Vec<String> = label.classes.iter().map(|class| label.describe(class)).collect();
     let task = match &classes[..] {
         [] => {
@@ -243,8 +243,8 @@ fn against_chance(results: &Evaluation) -> (bool, String) {
     let beats = is_above_chance(&results.held_out.performance, results.held_out.permutation_p);
     let evidence = match results.held_out.permutation_p {
         Some(p) => format!("permutation p = {}", figure(p)),
-        None if beats => "the interval lies above 0.5".into(),
-        None => "the interval reaches 0.5 or below".into(),
+        None if beats => "the confidence interval lies above 0.5".into(),
+        None => "the confidence interval reaches 0.5 or below".into(),
     };
     (
         beats,
