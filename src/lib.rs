@@ -23,9 +23,13 @@ pub use phonara_audio as audio;
 pub use phonara_evaluate as evaluate;
 pub use phonara_learn as learn;
 #[cfg(feature = "neural")]
-pub use phonara_neural as neural;
+pub use phonara_networks as networks;
+#[cfg(feature = "neural")]
+pub use phonara_recognition as recognition;
 pub use phonara_report as report;
 pub use phonara_study as study;
+#[cfg(feature = "neural")]
+pub use phonara_tensor as tensor;
 pub use phonara_transcript as transcript;
 pub use phonara_web as web;
 pub use phonara_workers as workers;

@@ -1,0 +1,13 @@
+//! Networks that turn each piece of a recording into one row.
+
+mod embed;
+mod frames;
+mod spectrogram;
+mod text;
+mod words;
+
+pub(crate) use embed::{AsGiven, Batch, Embed};
+pub(crate) use frames::{FrameEncoder, OverFrames};
+pub(crate) use spectrogram::{BANDS, SPECTROGRAM_MODEL, SpectrogramEncoder};
+pub(crate) use text::{TextConfig, TextEncoder};
+pub(crate) use words::{PauseEncoding, WordEncoder};

@@ -1,0 +1,265 @@
+//! BERT (Devlin et al. 2019) and its kin, which differ mostly in what their weights are called.
+
+use std::path::Path;
+
+use burn::tensor::Tensor;
+use phonara_tensor::{
+    Activation, Checkpoint, Encoder, Engine, Linear, Maker, NeuralError, Norm, Pass, Plan, Result,
+    Sequences, Table, Then, read_json, values,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Batch, Embed};
+use crate::input::Piece;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Family {
+    Bert,
+    #[serde(alias = "xlm-roberta", alias = "camembert")]
+    Roberta,
+    Albert,
+    Distilbert,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum HiddenActivation {
+    Gelu,
+    #[serde(alias = "gelu_pytorch_tanh", alias = "gelu_fast")]
+    GeluNew,
+    Relu,
+}
+
+/// Other kinds of position would be read without complaint, and give wrong results.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum PositionKind {
+    Absolute,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TextConfig {
+    model_type: Option<Family>,
+    vocab_size: usize,
+    max_position_embeddings: usize,
+    type_vocab_size: Option<usize>,
+    pad_token_id: Option<usize>,
+    position_embedding_type: Option<PositionKind>,
+    embedding_size: Option<usize>,
+    #[serde(alias = "dim")]
+    hidden_size: usize,
+    #[serde(alias = "hidden_dim")]
+    intermediate_size: usize,
+    #[serde(alias = "n_heads")]
+    num_attention_heads: usize,
+    #[serde(alias = "n_layers")]
+    num_hidden_layers: usize,
+    num_hidden_groups: Option<usize>,
+    inner_group_num: Option<usize>,
+    #[serde(alias = "activation")]
+    hidden_act: HiddenActivation,
+    #[serde(alias = "dropout")]
+    hidden_dropout_prob: f32,
+    #[serde(alias = "attention_dropout")]
+    attention_probs_dropout_prob: f32,
+    layer_norm_eps: Option<f32>,
+}
+
+impl TextConfig {
+    pub fn read(folder: &Path) -> Result<Self> {
+        let config: serde_json::Value = read_json(folder, "config.json")?;
+        let wrong = |error: serde_json::Error| {
+            NeuralError::in_file(folder, format!("config.json: {error}"))
+        };
+        // The kind comes first, since another kind of model also lacks the other fields.
+        Option::<Family>::deserialize(&config["model_type"]).map_err(wrong)?;
+        Self::deserialize(config).map_err(wrong)
+    }
+
+    /// The folder's weights, without the name of the family that a task's model puts before them.
+    pub fn checkpoint(&self, folder: &Path) -> Result<Checkpoint> {
+        Ok(Checkpoint::open(folder)?.within(&format!("{:?}.", self.family()).to_lowercase()))
+    }
+
+    fn family(&self) -> Family {
+        self.model_type.unwrap_or(Family::Bert)
+    }
+
+    pub fn width(&self) -> usize {
+        self.hidden_size
+    }
+
+    pub fn vocabulary(&self) -> usize {
+        self.vocab_size
+    }
+
+    /// RoBERTa counts positions from after its padding token.
+    fn first_position(&self) -> usize {
+        if self.family() == Family::Roberta {
+            self.pad_token_id.unwrap_or(1).saturating_add(1)
+        } else {
+            0
+        }
+    }
+
+    pub fn most_tokens(&self) -> usize {
+        self.max_position_embeddings.saturating_sub(self.first_position())
+    }
+
+    fn plan(&self, dropout: Option<f32>) -> Plan {
+        let (prefix, attention, feed_forward) = match self.family() {
+            Family::Bert | Family::Roberta => (
+                "encoder.layer",
+                [
+                    "attention.self.query",
+                    "attention.self.key",
+                    "attention.self.value",
+                    "attention.output.dense",
+                    "attention.output.LayerNorm",
+                ],
+                ["intermediate.dense", "output.dense", "output.LayerNorm"],
+            ),
+            Family::Albert => (
+                "encoder.albert_layer_groups",
+                [
+                    "albert_layers.0.attention.query",
+                    "albert_layers.0.attention.key",
+                    "albert_layers.0.attention.value",
+                    "albert_layers.0.attention.dense",
+                    "albert_layers.0.attention.LayerNorm",
+                ],
+                [
+                    "albert_layers.0.ffn",
+                    "albert_layers.0.ffn_output",
+                    "albert_layers.0.full_layer_layer_norm",
+                ],
+            ),
+            Family::Distilbert => (
+                "transformer.layer",
+                [
+                    "attention.q_lin",
+                    "attention.k_lin",
+                    "attention.v_lin",
+                    "attention.out_lin",
+                    "sa_layer_norm",
+                ],
+                ["ffn.lin1", "ffn.lin2", "output_layer_norm"],
+            ),
+        };
+        Plan {
+            prefix,
+            layers: self.num_hidden_groups.unwrap_or(self.num_hidden_layers),
+            width: self.hidden_size,
+            heads: self.num_attention_heads,
+            inner_width: self.intermediate_size,
+            norm_first: false,
+            epsilon: self.layer_norm_eps.unwrap_or(1e-12),
+            activation: match self.hidden_act {
+                HiddenActivation::Gelu => Activation::Gelu,
+                HiddenActivation::GeluNew => Activation::GeluByTanh,
+                HiddenActivation::Relu => Activation::Relu,
+            },
+            dropout: dropout.unwrap_or(self.hidden_dropout_prob),
+            attention_dropout: dropout.unwrap_or(self.attention_probs_dropout_prob),
+            attention,
+            feed_forward,
+        }
+    }
+}
+
+pub(crate) struct TextEncoder {
+    engine: Engine,
+    width: usize,
+    words: Table,
+    positions: Table,
+    first_position: usize,
+    segments: Option<Table>,
+    norm: Norm,
+    dropout: f32,
+    /// ALBERT's embeddings are narrower than its layers.
+    widening: Option<Linear>,
+    encoder: Encoder,
+    pooler: Option<Linear>,
+}
+
+impl TextEncoder {
+    /// A model that was pretrained without a pooler gets a new one.
+    pub fn new(maker: &Maker, config: &TextConfig, dropout: Option<f32>) -> Result<Self> {
+        let (encoder, width) = (Self::without_pooler(maker, config, dropout)?, config.hidden_size);
+        let name = if config.family() == Family::Albert { "pooler" } else { "pooler.dense" };
+        Ok(Self {
+            pooler: Some(maker.new_linear(name, width, width, encoder.head_gain())?),
+            ..encoder
+        })
+    }
+
+    pub fn without_pooler(
+        maker: &Maker,
+        config: &TextConfig,
+        dropout: Option<f32>,
+    ) -> Result<Self> {
+        let (plan, is_albert) = (config.plan(dropout), config.family() == Family::Albert);
+        if config.inner_group_num.is_some_and(|inner| inner != 1)
+            || config.num_hidden_layers.checked_rem(plan.layers) != Some(0)
+            || config.most_tokens() < 3
+        {
+            return Err(NeuralError::in_file(
+                "config.json".as_ref(),
+                "its layers or positions are not a BERT's",
+            ));
+        }
+        let narrow = config.embedding_size.filter(|_| is_albert).unwrap_or(plan.width);
+        let table =
+            |name: &str, rows| maker.table(&format!("embeddings.{name}_embeddings"), rows, narrow);
+        let widening = || maker.linear("encoder.embedding_hidden_mapping_in", narrow, plan.width);
+        let segments = config.type_vocab_size.filter(|&count| count > 0);
+        Ok(Self {
+            engine: maker.engine.clone(),
+            width: plan.width,
+            words: table("word", config.vocab_size)?,
+            positions: table("position", config.max_position_embeddings)?,
+            first_position: config.first_position(),
+            segments: segments.map(|count| table("token_type", count)).transpose()?,
+            norm: plan.norm(maker, "embeddings.LayerNorm", narrow)?,
+            dropout: plan.dropout,
+            widening: is_albert.then(widening).transpose()?,
+            encoder: Encoder::repeating(maker, &plan, config.num_hidden_layers / plan.layers)?,
+            pooler: None,
+        })
+    }
+
+    fn embeddings(&self, tokens: Vec<u32>, sequences: &Sequences, pass: &Pass) -> Tensor<2> {
+        let places = sequences.positions().map(|place| (self.first_position + place) as u32);
+        let mut x = self.words.rows(tokens, pass) + self.positions.rows(places.collect(), pass);
+        if let Some(segments) = &self.segments {
+            x = x + segments.rows(vec![0], pass);
+        }
+        let x = pass.dropout(self.dropout).apply(&self.engine, self.norm.apply(&x));
+        self.widening.iter().fold(x, |x, widening| widening.apply(&x, Then::Nothing))
+    }
+
+    /// The mean of the last layer. Until it is fine-tuned, the first token's state says less.
+    pub fn mean_state(&self, piece: &Piece) -> Vec<f32> {
+        let x =
+            self.embeddings(piece.tokens.clone(), &Sequences::of([piece.rows]), &Pass::scoring());
+        values(self.encoder.apply_to_one(x).mean_dim(0))
+    }
+}
+
+impl Embed for TextEncoder {
+    fn embed(&self, batch: &Batch) -> Tensor<2> {
+        let tokens = batch.pieces.iter().flat_map(|piece| &piece.tokens).copied().collect();
+        let (sequences, pass) = (&batch.sequences(), batch.pass);
+        let x = self.encoder.first_rows(self.embeddings(tokens, sequences, pass), sequences, pass);
+        self.pooler.iter().fold(x, |x, pooler| pooler.apply(&x, Then::TANH))
+    }
+
+    fn width(&self) -> usize {
+        self.width
+    }
+
+    fn capacity(&self) -> usize {
+        1_536
+    }
+}

@@ -1,0 +1,30 @@
+//! What Phonara's neural networks are made of: kernels, fused operations, layers and checkpoints.
+//!
+//! Each operation is fused for the processor, and has a twin in plain burn, which runs on any
+//! [`Device`] and is the reference in tests. [`folder_of`] finds a pretrained model, a [`Checkpoint`]
+//! reads its weights, and a [`Maker`] makes layers of them.
+
+mod checkpoint;
+mod engine;
+mod error;
+mod hub;
+mod kernels;
+mod layers;
+pub mod loss;
+mod maker;
+mod ops;
+pub mod optimiser;
+mod saving;
+
+pub use checkpoint::{Checkpoint, WEIGHTS, read_config, read_json};
+pub use engine::{Device, Engine, values};
+pub use error::{NeuralError, Result};
+pub use hub::{Downloads, folder_of, full_path};
+pub use kernels::{Kernels, math};
+pub use layers::{DecoderBlock, Encoder, Plan, Positions};
+pub use maker::{Maker, by_position};
+pub use ops::{
+    Activation, Dropout, Linear, Lstm, Memory, Norm, Parameter, Pass, Sequences, Table, Taps, Then,
+    Windows, backward, greatest, pooled,
+};
+pub use saving::{Saved, to_bytes};

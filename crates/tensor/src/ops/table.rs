@@ -1,0 +1,36 @@
+use burn::tensor::Tensor;
+
+use super::bridge::tracked;
+use super::{Parameter, Pass};
+use crate::engine::{Engine, with_values};
+use crate::kernels::math;
+
+/// Embeddings. Their backward pass touches only the rows that were read.
+pub struct Table {
+    pub(crate) engine: Engine,
+    pub(crate) values: Parameter,
+}
+
+impl Table {
+    /// Looks these up.
+    pub fn rows(&self, rows: Vec<u32>, pass: &Pass) -> Tensor<2> {
+        let is_fused = self.engine.kernels.is_some();
+        let all = self.values.leaf(pass.is_tracked && !is_fused);
+        let result = self.engine.rows_of(all, rows.iter().map(|&row| row as usize));
+        if !(is_fused && pass.is_tracked) {
+            return result;
+        }
+        let (table, width) = (self.values.clone(), result.dims()[1]);
+        tracked([&result.clone()], result, move |gradient| {
+            table.mark_used(&rows);
+            with_values(&gradient, |gradient| {
+                table.add_gradient(|total| {
+                    for (&row, gradient) in rows.iter().zip(gradient.chunks_exact(width)) {
+                        math::add(gradient, &mut total[row as usize * width..]);
+                    }
+                });
+            });
+            [None]
+        })
+    }
+}
