@@ -6,7 +6,7 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use phonara_networks::{Answer, Architecture, Input, Lesson, Material, Network, Prepared, Reader};
+use phonara_networks::{Architecture, Example, Input, Label, Network, Prepared, RawInput, Reader};
 use phonara_tensor::Device;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -45,7 +45,7 @@ fn main() -> Outcome<()> {
 }
 
 fn read(job: &Job, prepared: &Prepared) -> Outcome<Value> {
-    let reader = Reader::new(&prepared.blueprint, job.device, &|_, _, _| {})?;
+    let reader = Reader::new(&prepared.spec, job.device, &|_, _, _| {})?;
     let mut inputs = Vec::new();
     for (audio, text) in &job.files {
         let decoded = audio
@@ -60,29 +60,29 @@ fn read(job: &Job, prepared: &Prepared) -> Outcome<Value> {
         }
         let (sound, words) =
             (decoded.as_ref().map(|decoded| &decoded.sound), &transcript.words_and_gaps(0));
-        inputs.push(reader.read(Material { sound, words, start: 0.0 })?);
+        inputs.push(reader.read(RawInput { sound, words, start: 0.0 })?);
     }
     Ok(json!(inputs))
 }
 
 fn train(job: &Job, prepared: &Prepared, path: &Path) -> Outcome<Value> {
-    let lesson = |(input, &class)| Lesson {
+    let example = |(input, &class)| Example {
         case: vec![vec![input]],
-        answer: Answer::Class(class),
+        label: Label::Class(class),
         weight: 1.0,
     };
-    let lessons: Vec<Lesson> = job.inputs.iter().zip(&job.classes).map(lesson).collect();
+    let examples: Vec<Example> = job.inputs.iter().zip(&job.classes).map(example).collect();
     let outputs = job.classes.iter().max().map_or(2, |last| 2.max(last + 1));
-    let network = Network::new(&[prepared], outputs, &lessons, job.seed, job.device)?;
+    let network = Network::new(&[prepared], outputs, &examples, job.seed, job.device)?;
     let score =
-        || network.logits(&Vec::from_iter(job.scored.iter().map(|&place| &lessons[place].case)));
+        || network.logits(&Vec::from_iter(job.scored.iter().map(|&place| &examples[place].case)));
     let (first, mut losses, mut seconds) = (score(), Vec::new(), Vec::new());
     if job.writes {
         std::fs::write(path.with_file_name("weights.safetensors"), network.weights())?;
     }
     for (batch, step) in job.batches.iter().zip(1..) {
         let start = Instant::now();
-        let batch: Vec<&Lesson> = batch.iter().map(|&place| &lessons[place]).collect();
+        let batch: Vec<&Example> = batch.iter().map(|&place| &examples[place]).collect();
         losses.push(network.learn(&batch, job.seed << 20 | step as u64));
         if job.writes && step == 1 {
             std::fs::write(path.with_file_name("gradients.safetensors"), network.gradients())?;

@@ -3,20 +3,16 @@
 use phonara_learn::{LearnError, Options};
 use phonara_tensor::{NeuralError, Result, full_path};
 
-use crate::encoders::{OverFrames, PauseEncoding};
+use crate::encoders::{FrameNetwork, PauseEncoding};
 use crate::frozen::AUDIO_ENCODERS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {
-    Text {
-        marks_pauses: bool,
-        is_frozen: bool,
-    },
-    Frames(OverFrames),
+    Text { marks_pauses: bool, is_frozen: bool },
+    Frames(FrameNetwork),
     Words(PauseEncoding),
     Spectrogram,
-    /// A place in [`AUDIO_ENCODERS`].
-    FrozenAudio(usize),
+    FrozenAudio { place: usize },
 }
 
 const TEXT: Kind = Kind::Text { marks_pauses: false, is_frozen: false };
@@ -29,12 +25,12 @@ const CATALOGUE: &[(&str, Kind, Option<&str>)] = &[
     ("roberta-large", TEXT, Some("FacebookAI/roberta-large")),
     ("albert", TEXT, Some("albert/albert-base-v2")),
     ("albert-large", TEXT, Some("albert/albert-large-v2")),
-    ("mlp", Kind::Frames(OverFrames::Mlp), None),
-    ("mlp-attention", Kind::Frames(OverFrames::MlpAttention), None),
-    ("cnn", Kind::Frames(OverFrames::Cnn), None),
-    ("lstm", Kind::Frames(OverFrames::Lstm), None),
-    ("cnn-lstm", Kind::Frames(OverFrames::CnnLstm), None),
-    ("transformer", Kind::Frames(OverFrames::Transformer), None),
+    ("mlp", Kind::Frames(FrameNetwork::Mlp), None),
+    ("mlp-attention", Kind::Frames(FrameNetwork::MlpAttention), None),
+    ("cnn", Kind::Frames(FrameNetwork::Cnn), None),
+    ("lstm", Kind::Frames(FrameNetwork::Lstm), None),
+    ("cnn-lstm", Kind::Frames(FrameNetwork::CnnLstm), None),
+    ("transformer", Kind::Frames(FrameNetwork::Transformer), None),
     ("token-lstm", Kind::Words(PauseEncoding::Token), None),
     ("audio-transformer", Kind::Spectrogram, None),
 ];
@@ -42,7 +38,7 @@ const CATALOGUE: &[(&str, Kind, Option<&str>)] = &[
 pub(crate) const MOST_FRAMES: usize = 100_000;
 
 fn catalogue() -> impl Iterator<Item = (&'static str, Kind, Option<&'static str>)> {
-    let frozen = |(place, &(name, _, usual, _))| (name, Kind::FrozenAudio(place), Some(usual));
+    let frozen = |(place, &(name, _, usual, _))| (name, Kind::FrozenAudio { place }, Some(usual));
     CATALOGUE.iter().copied().chain(AUDIO_ENCODERS.iter().enumerate().map(frozen))
 }
 
@@ -68,10 +64,10 @@ pub enum Tasks {
 pub(crate) struct Schedule {
     pub epochs: usize,
     pub batch: usize,
-    /// Epochs without gain after which training stops; 0 never stops it.
+    /// Early stopping comes after this many epochs without gain; 0 turns it off.
     pub patience: usize,
     /// `None` leaves it to the pretrained model's size.
-    pub rate: Option<f32>,
+    pub learning_rate: Option<f32>,
 }
 
 /// A network with checked settings, such as `token-lstm:pauses=concat:tasks=vote`.
@@ -102,10 +98,8 @@ fn pieces_of(text: &str) -> Vec<String> {
                 let (key, value) = (key.trim().to_lowercase(), value.trim());
                 let is_word = ["shared", "vote", "joint"].contains(&&*value.to_lowercase());
                 let keeps_case = key == "from" || key == "tasks" && !is_word;
-                pieces.push(format!(
-                    "{key}={}",
-                    if keeps_case { value.into() } else { value.to_lowercase() }
-                ));
+                let value = if keeps_case { value.into() } else { value.to_lowercase() };
+                pieces.push(format!("{key}={value}"));
             }
             (_, None) => pieces.push(piece.trim().to_lowercase()),
         }
@@ -142,7 +136,7 @@ impl Architecture {
                     ))
                 })?,
             }),
-            Kind::FrozenAudio(_) => {
+            Kind::FrozenAudio { .. } => {
                 options.flag("frozen");
                 kind
             }
@@ -156,21 +150,21 @@ impl Architecture {
             Kind::Text { .. } => options.value("tokens", 512, 8..=8_192)?,
             Kind::Frames(_) => options.value("frames", 12_000, 20..=MOST_FRAMES)?,
             Kind::Spectrogram => options.value("frames", 2_000, 20..=12_000)?,
-            Kind::Words(_) | Kind::FrozenAudio(_) => 0,
+            Kind::Words(_) | Kind::FrozenAudio { .. } => 0,
         };
         let (epochs, batch, patience, rate) = match kind {
             Kind::Text { is_frozen: false, .. } => (4, 4, 2, None),
-            Kind::Text { .. } | Kind::FrozenAudio(_) => (60, 8, 15, Some(3e-4)),
+            Kind::Text { .. } | Kind::FrozenAudio { .. } => (60, 8, 15, Some(3e-4)),
             Kind::Spectrogram if from.is_some() => (10, 8, 3, Some(1e-4)),
             Kind::Spectrogram => (15, 8, 5, Some(3e-4)),
-            Kind::Frames(OverFrames::Transformer) => (30, 8, 8, Some(1e-3)),
+            Kind::Frames(FrameNetwork::Transformer) => (30, 8, 8, Some(1e-3)),
             Kind::Frames(_) | Kind::Words(_) => (30, 8, 8, Some(3e-3)),
         };
         let schedule = Schedule {
             epochs: options.value("epochs", epochs, 1..=10_000)?,
             batch: options.value("batch", batch, 1..=4_096)?,
             patience: options.value("patience", patience, 0..=10_000)?,
-            rate: options.optional("rate", 1e-8..=1.0)?.or(rate),
+            learning_rate: options.optional("rate", 1e-8..=1.0)?.or(rate),
         };
         let dropout = options.optional("dropout", 0.0..=0.9)?;
         let tasks = match options.text("tasks")? {

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 const SHORTEST_SECONDS: f64 = 0.1;
 
 /// Why a recording gives an encoder nothing to read.
-pub(crate) type Lack = &'static str;
+pub(crate) type Unreadable = &'static str;
 
 /// What there is of one recording.
 #[derive(Clone, Copy, Default)]
-pub struct Material<'a> {
+pub struct RawInput<'a> {
     /// The participant's audio, at [`RATE`](phonara_recognition::RATE) or lower.
     pub sound: Option<&'a Sound>,
     /// Their words, each with the seconds until the next.
@@ -22,20 +22,16 @@ pub struct Material<'a> {
     pub start: f64,
 }
 
-impl<'a> Material<'a> {
-    pub(crate) fn audio(self) -> Result<&'a Sound, Lack> {
+impl<'a> RawInput<'a> {
+    pub(crate) fn audio(self) -> Result<&'a Sound, Unreadable> {
         let sound = self.sound.ok_or("it has no audio of the participant")?;
         if sound.seconds() < SHORTEST_SECONDS { Err("its audio is too short") } else { Ok(sound) }
     }
 }
 
-pub(crate) fn require_times(words: &[(&Word, f64)]) -> Result<(), Lack> {
-    match words.is_empty() || words.iter().any(|(word, _)| word.span.is_some()) {
-        true => Ok(()),
-        false => {
-            Err("its words have no times of their own, which phonara transcribe --align gives")
-        }
-    }
+pub(crate) fn require_times(words: &[(&Word, f64)]) -> Result<(), Unreadable> {
+    let are_timed = words.is_empty() || words.iter().any(|(word, _)| word.span.is_some());
+    are_timed.ok_or("its words have no times of their own, which transcribing with `align` gives")
 }
 
 /// As much of a recording as an encoder reads at once.
@@ -57,9 +53,8 @@ pub type Input = Vec<Piece>;
 impl Piece {
     /// Adds all of its content to a hash.
     pub fn hash_into(&self, hasher: &mut blake3::Hasher) {
-        hasher
-            .update(bytemuck::cast_slice(&self.tokens))
-            .update(bytemuck::cast_slice(&self.frames));
+        hasher.update(bytemuck::cast_slice(&self.tokens));
+        hasher.update(bytemuck::cast_slice(&self.frames));
         hasher.update(format!("{} {:?}", self.rows, self.words).as_bytes());
     }
 

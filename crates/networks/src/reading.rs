@@ -5,69 +5,63 @@ use phonara_audio::Sound;
 use phonara_recognition::{LogMel, RATE};
 use phonara_tensor::{Device, Downloads, Result};
 
-use crate::blueprint::{Blueprint, Design};
 use crate::encoders::{BANDS, PauseEncoding};
-use crate::frozen::Embedder;
-use crate::input::{Input, Lack, Material, Piece, require_times, windows};
-use crate::tokens::Tokens;
+use crate::input::{Input, Piece, RawInput, Unreadable, require_times, windows};
+use crate::spec::{EncoderKind, EncoderSpec};
+use crate::tokens::TextTokenizer;
 
 const WORDS_TOGETHER: usize = 500;
 /// A longer pause counts as this long, so that one interruption does not swamp a recording.
 const LONGEST_PAUSE: f64 = 5.0;
-/// A frame hears this far on each side of its centre.
+/// A frame reaches this far on each side of its centre.
 const HALF_FRAME: f64 = 0.0125;
 /// Levels are taken against this quantile of a recording's, which removes the recorder's gain.
 const LOUD: f64 = 0.9;
 /// A spectrogram reaches this many tenfold steps of power under its loudest.
 const RANGE: f32 = 8.0;
 
-enum Way {
-    Text(Box<Tokens>),
-    Frames(usize),
-    Words { with_pauses: bool },
-    Spectrogram(usize),
-    Frozen(Embedder),
-}
+type Read = dyn Fn(RawInput) -> Result<Input, Unreadable> + Send + Sync;
 
-/// Reads recordings for every encoder with one [`Blueprint::reading_key`].
-pub struct Reader(Way);
+/// Reads recordings for every encoder with one [`EncoderSpec::reading_key`].
+pub struct Reader(Box<Read>);
 
 impl Reader {
     /// Loads whatever reading takes: a tokenizer, or a frozen model.
-    pub fn new(blueprint: &Blueprint, device: Device, downloads: Downloads) -> Result<Self> {
-        Ok(Self(match &blueprint.design {
-            Design::Text { config, tokenizer, wording } => {
-                Way::Text(Box::new(Tokens::new(tokenizer, config, *wording)?))
+    pub fn new(spec: &EncoderSpec, device: Device, downloads: Downloads) -> Result<Self> {
+        Ok(Self(match &spec.kind {
+            EncoderKind::Text { config, tokenizer, options } => {
+                let tokenizer = TextTokenizer::new(tokenizer, config, *options)?;
+                Box::new(move |raw| tokenizer.read(raw.words))
             }
-            Design::Frames { window, .. } => Way::Frames(*window),
-            Design::Words(pauses) => Way::Words { with_pauses: *pauses == PauseEncoding::Context },
-            Design::Spectrogram { window } => Way::Spectrogram(*window),
-            Design::Frozen(pretrained) => Way::Frozen(pretrained.load(device, downloads)?),
+            &EncoderKind::Frames { window, .. } => Box::new(move |raw| {
+                let frames = mfcc_frames(raw.audio()?).into_iter().flat_map(|frame| frame.1);
+                Ok(divided(&without_gain(frames.collect()), COEFFICIENTS, window))
+            }),
+            &EncoderKind::Words(pauses) => {
+                Box::new(move |raw| words(raw, pauses == PauseEncoding::Context))
+            }
+            &EncoderKind::Spectrogram { window } => {
+                Box::new(move |raw| Ok(divided(&spectrogram(raw.audio()?), BANDS, window)))
+            }
+            EncoderKind::Frozen(pretrained) => {
+                let embed = pretrained.load(device, downloads)?;
+                Box::new(move |raw| Ok(averaged(&embed(raw)?)))
+            }
         }))
     }
 
     /// The whole recording, or what it lacks. What is longer than a window is divided, and never cut off.
-    pub fn read(&self, material: Material) -> Result<Input, &'static str> {
-        let input = match &self.0 {
-            Way::Text(tokens) => tokens.read(material.words)?,
-            &Way::Frames(window) => {
-                let frames = mfcc_frames(material.audio()?).into_iter().flat_map(|frame| frame.1);
-                divided(&without_gain(frames.collect()), COEFFICIENTS, window)
-            }
-            &Way::Words { with_pauses } => words(material, with_pauses)?,
-            &Way::Spectrogram(window) => divided(&spectrogram(material.audio()?), BANDS, window),
-            Way::Frozen(embed) => {
-                let rows = embed(material)?;
-                // The windows are of equal length, so each counts alike.
-                let of_column = |column: usize| {
-                    rows.iter().map(|row| row[column]).sum::<f32>() / rows.len() as f32
-                };
-                let mean: Vec<f32> = (0..rows.first().map_or(0, Vec::len)).map(of_column).collect();
-                divided(&mean, mean.len().max(1), 1)
-            }
-        };
+    pub fn read(&self, raw: RawInput) -> Result<Input, &'static str> {
+        let input = self.0(raw)?;
         if input.is_empty() { Err("it has no words") } else { Ok(input) }
     }
+}
+
+/// One frame from the embeddings of windows, which are of equal length and so count alike.
+fn averaged(rows: &[Vec<f32>]) -> Input {
+    let of_column = |at: usize| rows.iter().map(|row| row[at]).sum::<f32>() / rows.len() as f32;
+    let mean: Vec<f32> = (0..rows.first().map_or(0, Vec::len)).map(of_column).collect();
+    divided(&mean, mean.len().max(1), 1)
 }
 
 fn divided(frames: &[f32], width: usize, window: usize) -> Input {
@@ -86,52 +80,48 @@ fn without_gain(mut frames: Vec<f32>) -> Vec<f32> {
 
 /// Log-mel frames, with mean 0 and deviation 1 over the whole sound.
 pub(crate) fn spectrogram(sound: &Sound) -> Vec<f32> {
-    let mut values = LogMel::of(sound.resampled(RATE).samples(), BANDS).0.into_values();
+    let values = LogMel::of(sound.resampled(RATE).samples(), BANDS).0.into_values();
     let floor = values.iter().fold(LogMel::SILENCE, |top, &value| top.max(value)) - RANGE;
     let floored: Vec<f64> = values.iter().map(|value| value.max(floor).into()).collect();
     let (mean, deviation) =
         (stats::mean(floored.iter().copied()), stats::deviation(&floored).max(1e-3));
-    values
-        .iter_mut()
-        .zip(floored)
-        .for_each(|(out, value)| *out = ((value - mean) / deviation) as f32);
-    values
+    floored.into_iter().map(|value| ((value - mean) / deviation) as f32).collect()
 }
 
 /// Each timed word's frames, and if asked, those of the pauses on both sides of it.
-fn words(material: Material, with_pauses: bool) -> Result<Input, Lack> {
-    require_times(material.words)?;
-    let all = mfcc_frames(material.audio()?);
+fn words(raw: RawInput, with_pauses: bool) -> Result<Input, Unreadable> {
+    require_times(raw.words)?;
+    let all = mfcc_frames(raw.audio()?);
     let (mut frames, mut words, mut before) = (Vec::new(), Vec::new(), 0.0);
-    for (span, gap) in material.words.iter().filter_map(|(word, gap)| Some((word.span?, gap))) {
+    for (span, gap) in raw.words.iter().filter_map(|(word, gap)| Some((word.span?, gap))) {
         let after = gap.min(LONGEST_PAUSE);
         // A frame that reached past the word would tell whether a pause is there.
         let reach = if with_pauses { [before, after] } else { [-HALF_FRAME; 2] };
-        let place = |time: f64| all.partition_point(|frame| frame.0 < time - material.start);
+        let place = |time: f64| all.partition_point(|frame| frame.0 < time - raw.start);
         let (first, middle) = (place(span.start - reach[0]), place(span.middle()));
-        let own = match first..place(span.end + reach[1]) {
-            own if own.is_empty() => middle..middle + 1,
-            own => own,
+        let range = match first..place(span.end + reach[1]) {
+            range if range.is_empty() => middle..middle + 1,
+            range => range,
         };
-        if let Some(own) = all.get(own) {
-            frames.extend(own.iter().flat_map(|frame| frame.1));
-            words.push((own.len(), after as f32));
+        if let Some(spoken) = all.get(range) {
+            frames.extend(spoken.iter().flat_map(|frame| frame.1));
+            words.push((spoken.len(), after as f32));
         }
-        if frames.len() > 4 * COEFFICIENTS * (all.len() + material.words.len()) {
+        if frames.len() > 4 * COEFFICIENTS * (all.len() + raw.words.len()) {
             return Err("its words' times overlap");
         }
         before = after;
     }
-    if 2 * words.len() < material.words.len() {
+    if 2 * words.len() < raw.words.len() {
         return Err("most of its words have no times, or lie past the end of its audio");
     }
     let frames = without_gain(frames);
     let mut rest = frames.as_slice();
     let piece = |window: std::ops::Range<usize>| {
-        let (words, own) = (words[window].to_vec(), rest);
+        let (words, remaining) = (words[window].to_vec(), rest);
         let length = COEFFICIENTS * words.iter().map(|word| word.0).sum::<usize>();
-        rest = &own[length..];
-        Piece { words, ..Piece::of_frames(own[..length].to_vec(), COEFFICIENTS) }
+        rest = &remaining[length..];
+        Piece { words, ..Piece::of_frames(remaining[..length].to_vec(), COEFFICIENTS) }
     };
     Ok(windows(words.len(), WORDS_TOGETHER).map(piece).collect())
 }

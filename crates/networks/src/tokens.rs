@@ -9,7 +9,7 @@ use serde_json::json;
 use tokenizers::{EncodeOptions, Override, Tokenizer};
 
 use crate::encoders::TextConfig;
-use crate::input::{Input, Lack, Piece, require_times, windows};
+use crate::input::{Input, Piece, Unreadable, require_times, windows};
 
 const DESCRIPTION: &str = "tokenizer.json";
 const WORD_LIST: &str = "vocab.txt";
@@ -18,13 +18,13 @@ const PAUSE_MARKS: [(f64, &str); 3] = [(2.0, "..."), (0.5, "."), (0.25, ",")];
 
 /// How words become text, and how much of it is read at once.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Wording {
+pub(crate) struct TextOptions {
     /// Whether the pauses are written, in place of the punctuation.
     pub marks_pauses: bool,
     pub window: usize,
 }
 
-impl Wording {
+impl TextOptions {
     fn text(self, words: &[(&Word, f64)]) -> String {
         let mut text = String::new();
         for &(word, gap) in words {
@@ -91,41 +91,40 @@ pub(crate) fn description(folder: &Path) -> Result<String> {
     Ok(description.to_string())
 }
 
-pub(crate) struct Tokens {
+pub(crate) struct TextTokenizer {
     tokenizer: Tokenizer,
     /// The tokens that begin and end every window.
     ends: [u32; 2],
-    wording: Wording,
+    options: TextOptions,
     vocabulary: usize,
 }
 
-impl Tokens {
-    pub fn new(description: &str, config: &TextConfig, wording: Wording) -> Result<Self> {
-        let wrong = |problem: String| NeuralError::in_file(DESCRIPTION.as_ref(), problem);
+impl TextTokenizer {
+    pub fn new(description: &str, config: &TextConfig, options: TextOptions) -> Result<Self> {
+        let wrong = |problem: String| NeuralError::in_file(DESCRIPTION, problem);
         let tokenizer =
             tokenizers::from_str(description).map_err(|error| wrong(error.to_string()))?;
         let around_a_word = encode(&tokenizer, "a", true).unwrap_or_default();
         let &[first, _, .., last] = &around_a_word[..] else {
             return Err(wrong("it puts no tokens around a text".into()));
         };
-        let wording = Wording { window: wording.window.min(config.most_tokens()), ..wording };
-        Ok(Self { tokenizer, ends: [first, last], wording, vocabulary: config.vocabulary() })
+        let options = TextOptions { window: options.window.min(config.most_tokens()), ..options };
+        Ok(Self { tokenizer, ends: [first, last], options, vocabulary: config.vocabulary() })
     }
 
-    pub fn read(&self, words: &[(&Word, f64)]) -> Result<Input, Lack> {
-        if self.wording.marks_pauses {
+    pub fn read(&self, words: &[(&Word, f64)]) -> Result<Input, Unreadable> {
+        if self.options.marks_pauses {
             require_times(words)?;
         }
-        let tokens = encode(&self.tokenizer, &self.wording.text(words), false)
-            .filter(|tokens| {
-                tokens.iter().chain(&self.ends).all(|&id| (id as usize) < self.vocabulary)
-            })
+        let is_known = |&id: &u32| (id as usize) < self.vocabulary;
+        let tokens = encode(&self.tokenizer, &self.options.text(words), false)
+            .filter(|tokens| tokens.iter().chain(&self.ends).all(is_known))
             .ok_or("the model's tokenizer does not fit its weights")?;
         let piece = |window: std::ops::Range<usize>| {
             let tokens = [&self.ends[..1], &tokens[window], &self.ends[1..]].concat();
             Piece { rows: tokens.len(), tokens, ..Piece::default() }
         };
-        Ok(windows(tokens.len(), self.wording.window.saturating_sub(2)).map(piece).collect())
+        Ok(windows(tokens.len(), self.options.window.saturating_sub(2)).map(piece).collect())
     }
 }
 

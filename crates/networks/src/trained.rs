@@ -4,12 +4,13 @@ use std::sync::Arc;
 use phonara_tensor::{Checkpoint, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::blueprint::Blueprint;
 use crate::input::Scaling;
+use crate::spec::EncoderSpec;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TrainedEncoder {
-    pub blueprint: Blueprint,
+    #[serde(rename = "blueprint")]
+    pub spec: EncoderSpec,
     pub scaling: Option<Scaling>,
 }
 
@@ -31,16 +32,16 @@ impl fmt::Debug for Trained {
 
 impl Trained {
     /// Its encoders, in order.
-    pub fn blueprints(&self) -> impl ExactSizeIterator<Item = &Blueprint> {
-        self.encoders.iter().map(|encoder| &encoder.blueprint)
+    pub fn specs(&self) -> impl ExactSizeIterator<Item = &EncoderSpec> {
+        self.encoders.iter().map(|encoder| &encoder.spec)
     }
 
     /// How many outputs it has, provided that its parts fit together.
     pub fn outputs(&self) -> Option<usize> {
-        let fits = |TrainedEncoder { blueprint, scaling }: &TrainedEncoder| {
+        let fits = |TrainedEncoder { spec, scaling }: &TrainedEncoder| {
             let lengths =
                 scaling.as_ref().map(|scaling| [scaling.means.len(), scaling.gains.len()]);
-            lengths == blueprint.scaled_width().map(|width| [width.max(1); 2])
+            lengths == spec.scaled_width().map(|width| [width.max(1); 2])
         };
         (!self.encoders.is_empty() && self.encoders.iter().all(fits)).then_some(self.outputs)
     }

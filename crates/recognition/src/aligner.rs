@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::frames::{FRAMES_A_SECOND, Frames, RATE, span_of};
 use crate::timing::fit_to_sound;
-use crate::vad::Activity;
+use crate::vad::VoiceActivity;
 use crate::viterbi::{State, best_path};
 use crate::wav2vec2::{HOP, Wav2Vec2};
 use crate::windows::split;
@@ -24,8 +24,8 @@ const GREATEST_COST: f32 = 14.0;
 const PAUSE_COST: f32 = 2.0;
 /// An utterance's own times are taken to be right within this many frames.
 const UTTERANCE_SLACK: usize = 30;
-/// With fewer of its letters heard, a transcript is another recording's.
-const LEAST_HEARD: f64 = 0.4;
+/// With fewer of its letters matched, a transcript is another recording's.
+const LEAST_MATCHED: f64 = 0.4;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Label {
@@ -49,7 +49,7 @@ struct Emissions {
 #[error("the transcript does not match the audio: {0}")]
 pub struct Mismatch(&'static str);
 
-/// Times transcripts.
+/// Times transcripts by forced alignment.
 pub struct Aligner(pub Wav2Vec2);
 
 impl Aligner {
@@ -59,20 +59,20 @@ impl Aligner {
     /// Gives every word a time, in which there is no pause. Utterances that have times, but whose
     /// words do not, are each aligned within their own.
     pub fn align(&self, sound: Sound, transcript: &mut Transcript) -> Result<(), Mismatch> {
-        let lettered = transcript.words().filter(|own| {
-            own.kind != Kind::Unintelligible && own.text.contains(char::is_alphabetic)
+        let lettered = transcript.words().filter(|word| {
+            word.kind != Kind::Unintelligible && word.text.contains(char::is_alphabetic)
         });
         let unspelled = lettered.clone().filter(|word| self.spelling(word)[0] == Label::Unspelled);
         if 2 * unspelled.count() > lettered.count() {
             return Err(Mismatch(
-                "the model cannot spell its words; give --model a wav2vec2 of its language",
+                "the model cannot spell its words; give `model` a wav2vec2 of its language",
             ));
         }
         let sound = sound.into_rate(RATE);
-        let activity = Activity::of(&sound, BANDS);
+        let activity = VoiceActivity::of(&sound, BANDS);
         let emissions = self.emissions(&sound, &activity);
         let is_anchored = transcript.words().all(|word| word.span.is_none());
-        let (mut heard, mut letters, mut reached) = (0, 0, vec![0; transcript.speakers.len()]);
+        let (mut matched, mut letters, mut reached) = (0, 0, vec![0; transcript.speakers.len()]);
         for (within, utterances) in
             stretches(&mut transcript.utterances, is_anchored, activity.len())
         {
@@ -83,10 +83,8 @@ impl Aligner {
             let mut words: Vec<&mut Word> =
                 utterances.iter_mut().flat_map(|utterance| &mut utterance.words).collect();
             let states = self.states(&words);
-            let (first, steps) = (
-                within.start.div_ceil(2),
-                (within.end / 2).saturating_sub(within.start.div_ceil(2)),
-            );
+            let first = within.start.div_ceil(2);
+            let steps = (within.end / 2).saturating_sub(first);
             let score = |step: usize, state: &State<Label>| {
                 let is_pause = state.word.is_some()
                     && activity.is_pause[2 * (first + step)]
@@ -96,30 +94,24 @@ impl Aligner {
             };
             let cores = best_path(&states, steps, score)
                 .ok_or(Mismatch("it has more words than there is time for"))?;
-            for (label, core) in
-                states.iter().filter_map(|state| Some((state.label, &cores[state.word?])))
-            {
-                if let Label::Letter(letter) = label {
+            for state in &states {
+                if let (Label::Letter(letter), Some(word)) = (state.label, state.word) {
+                    let is_likely = |step| emissions.at(first + step)[letter] > -2.0;
                     letters += 1;
-                    heard += usize::from(
-                        core.clone().any(|step| emissions.at(first + step)[letter] > -2.0),
-                    );
+                    matched += usize::from(cores[word].clone().any(is_likely));
                 }
             }
-            let mut spans: Vec<Frames> = cores
-                .into_iter()
-                .map(|core| 2 * (first + core.start)..2 * (first + core.end))
-                .collect();
+            let frames = |core: Frames| 2 * (first + core.start)..2 * (first + core.end);
+            let mut spans: Vec<Frames> = cores.into_iter().map(frames).collect();
             fit_to_sound(&mut spans, within, &activity);
             reached[closing] = spans.last().map_or(0, |last| last.end);
-            words
-                .iter_mut()
-                .zip(&spans)
-                .for_each(|(word, frames)| word.span = Some(span_of(frames)));
+            for (word, frames) in words.iter_mut().zip(&spans) {
+                word.span = Some(span_of(frames));
+            }
         }
-        if (heard as f64) < LEAST_HEARD * letters as f64 {
+        if (matched as f64) < LEAST_MATCHED * letters as f64 {
             return Err(Mismatch(
-                "few of its letters are heard; if it is not English, give --model a wav2vec2 of its language",
+                "few of its letters are heard; if it is not English, give `model` a wav2vec2 of its language",
             ));
         }
         transcript.utterances.iter_mut().for_each(|utterance| utterance.span = None);
@@ -127,32 +119,24 @@ impl Aligner {
         Ok(())
     }
 
-    fn emissions(&self, sound: &Sound, activity: &Activity) -> Emissions {
+    fn emissions(&self, sound: &Sound, activity: &VoiceActivity) -> Emissions {
         let (model, all) = (&self.0, Vec::from_iter(0..activity.len()));
         let mut emissions = Emissions { values: Vec::new(), width: model.symbols + 1 };
-        let letters = Vec::from_iter(
-            model.letters.iter().filter(|(letter, _)| **letter != '|').map(|(_, &place)| place),
-        );
+        let letters = model.letters.iter().filter(|(letter, _)| **letter != '|');
+        let letters = Vec::from_iter(letters.map(|(_, &place)| place));
         let mut first = 0;
         for window in split(activity, &all, WINDOW_FRAMES) {
             let end = window[window.len() - 1].div_ceil(2);
-            // A frame is heard through a little more than its own 20 ms.
-            let mut samples = sound.samples()[first * HOP..]
-                .iter()
-                .take((end - first) * HOP + HOP / 4)
-                .copied()
-                .collect::<Vec<_>>();
-            samples.resize((end - first) * HOP + HOP / 4, 0.0);
+            // A frame's receptive field is a little more than its own 20 ms.
+            let (length, rest) = ((end - first) * HOP + HOP / 4, &sound.samples()[first * HOP..]);
+            let mut samples = rest[..length.min(rest.len())].to_vec();
+            samples.resize(length, 0.0);
             for logits in model.logits(&samples).chunks_exact(model.symbols).take(end - first) {
-                let total = math::log_total(logits);
+                let total = math::log_sum_exp(logits);
                 let likeliest =
                     letters.iter().map(|&letter| logits[letter]).fold(f32::MIN, f32::max);
-                emissions.values.extend(
-                    logits
-                        .iter()
-                        .chain([&likeliest])
-                        .map(|logit| (logit - total).max(-GREATEST_COST)),
-                );
+                let floored = |logit: &f32| (logit - total).max(-GREATEST_COST);
+                emissions.values.extend(logits.iter().chain([&likeliest]).map(floored));
             }
             emissions.values.resize(end * emissions.width, -GREATEST_COST);
             first = end;
@@ -179,17 +163,11 @@ impl Aligner {
             let (labels, word) = (self.spelling(word), Some(place));
             for (at, &label) in labels.iter().enumerate() {
                 if let Some(before) = at.checked_sub(1).map(|before| labels[before]) {
-                    let inside = if label == Label::Unspelled {
-                        Label::InsideUnspelled
-                    } else {
-                        Label::Blank
-                    };
-                    // Without a blank between them, two of one letter would be heard as one.
-                    states.push(State {
-                        label: inside,
-                        word,
-                        is_optional: label != before || label == Label::Unspelled,
-                    });
+                    let is_unspelled = label == Label::Unspelled;
+                    let inside = if is_unspelled { Label::InsideUnspelled } else { Label::Blank };
+                    // Without a blank between them, two of one letter would be read as one.
+                    let is_optional = label != before || is_unspelled;
+                    states.push(State { label: inside, word, is_optional });
                 }
                 states.push(State { label, word, is_optional: false });
             }
@@ -239,19 +217,11 @@ fn stretches(
         let (first, last) = (&group[0], &group[group.len() - 1]);
         let whole = Span::around(group.iter().filter_map(|utterance| utterance.span))
             .filter(|_| is_anchored);
-        let start = first
-            .span
-            .and(whole)
-            .map_or(0, |span| frame(span.start).saturating_sub(UTTERANCE_SLACK));
-        let end = last
-            .span
-            .and(whole)
-            .map_or(length, |span| frame(span.end) + UTTERANCE_SLACK)
-            .min(length);
+        let [start, end] = [first, last].map(|utterance| utterance.span.and(whole));
+        let start = start.map_or(0, |span| frame(span.start).saturating_sub(UTTERANCE_SLACK));
+        let end = end.map_or(length, |span| frame(span.end) + UTTERANCE_SLACK).min(length);
         start.min(end)..end
     };
-    utterances
-        .chunk_by_mut(|a, b| !are_apart(a, b))
-        .map(|group| (with_frames(group), group))
-        .collect()
+    let groups = utterances.chunk_by_mut(|a, b| !are_apart(a, b));
+    groups.map(|group| (with_frames(group), group)).collect()
 }

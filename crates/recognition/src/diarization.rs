@@ -1,4 +1,4 @@
-//! Two voices in one recording, told apart by their mean cepstrum and pitch.
+//! Diarization: two voices in one recording, told apart by their mean cepstrum and pitch.
 //!
 //! Phrases are divided between two centres by the cheapest path, where a change of speaker costs.
 //! Distances are in units of how much the sound varies inside a phrase, which is mostly with the words.
@@ -10,7 +10,7 @@ use phonara_tensor::math;
 use rayon::prelude::*;
 
 use crate::frames::{FRAMES_A_SECOND, Frames};
-use crate::vad::Activity;
+use crate::vad::VoiceActivity;
 
 const ORDERS: usize = 30;
 const LONGEST_PHRASE: usize = 150;
@@ -42,30 +42,34 @@ struct Phrase {
 
 /// Each word's speaker: 0 for the first to speak, and 1 for another. `ends_sentence` says where a turn
 /// could end with no pause. `count` is how many speak, if that is known.
-pub(crate) fn speakers_of(
+pub(crate) fn diarize(
     words: &[Frames],
     ends_sentence: &[bool],
-    activity: &Activity,
+    activity: &VoiceActivity,
     count: Option<usize>,
 ) -> Vec<usize> {
     let divided = || {
         let phrases = phrases(words, ends_sentence, activity)?;
         let starts =
             (0..phrases.len()).into_par_iter().step_by(phrases.len().div_ceil(MOST_STARTS));
-        let divisions: Vec<Division> =
-            starts.filter_map(|start| Division::from(&phrases, start)).collect();
-        let best = divisions.into_iter().min_by(|a, b| a.cost.total_cmp(&b.cost))?;
-        let of_phrase = |(phrase, &side): (&Phrase, &usize)| {
-            std::iter::repeat_n(usize::from(side != best.sides[0]), phrase.words)
+        let clusterings: Vec<Clustering> =
+            starts.filter_map(|start| Clustering::from(&phrases, start)).collect();
+        let best = clusterings.into_iter().min_by(|a, b| a.cost.total_cmp(&b.cost))?;
+        let of_phrase = |(phrase, &cluster): (&Phrase, &usize)| {
+            std::iter::repeat_n(usize::from(cluster != best.clusters[0]), phrase.words)
         };
         (count.is_some() || best.is_two_people(&phrases))
-            .then(|| phrases.iter().zip(&best.sides).flat_map(of_phrase).collect())
+            .then(|| phrases.iter().zip(&best.clusters).flat_map(of_phrase).collect())
     };
     (count != Some(1)).then(divided).flatten().unwrap_or_else(|| vec![0; words.len()])
 }
 
 /// `None` where there is too little speech to say how it varies.
-fn phrases(words: &[Frames], ends_sentence: &[bool], activity: &Activity) -> Option<Vec<Phrase>> {
+fn phrases(
+    words: &[Frames],
+    ends_sentence: &[bool],
+    activity: &VoiceActivity,
+) -> Option<Vec<Phrase>> {
     let mut groups: Vec<(bool, std::ops::Range<usize>)> = Vec::new();
     for (place, word) in words.iter().enumerate() {
         let is_break = place == 0
@@ -90,13 +94,11 @@ fn phrases(words: &[Frames], ends_sentence: &[bool], activity: &Activity) -> Opt
     let (mut seconds, mut octaves) = (Vec::new(), Vec::new());
     for (place, (_, group)) in groups.iter().enumerate() {
         let span = words[group.start].start..words[group.end - 1].end;
-        let faintest = math::greatest(&activity.levels[span.clone()]) - RANGE_DB;
+        let faintest = math::max(&activity.levels[span.clone()]) - RANGE_DB;
         let loud: Vec<usize> =
             span.filter(|&frame| activity.levels[frame] > faintest).step_by(EVERY).collect();
-        let mut cepstra = &transform
-            * Mat::from_fn(bands, loud.len(), |band, at| {
-                f64::from(activity.mel.frame(loud[at])[band])
-            });
+        let power = |band: usize, at: usize| f64::from(activity.mel.frame(loud[at])[band]);
+        let mut cepstra = &transform * Mat::from_fn(bands, loud.len(), power);
         for (order, row) in cepstra.row_iter_mut().enumerate() {
             means[(order, place)] = mean(row.as_ref().iter().copied());
             row.iter_mut().for_each(|value| *value -= means[(order, place)]);
@@ -138,72 +140,60 @@ fn centre<'a>(phrases: impl Iterator<Item = &'a Phrase>) -> Option<(Vec<f64>, f6
     (seconds > 0.0).then(|| (sums.into_iter().map(|sum| sum / seconds).collect(), seconds))
 }
 
-struct Division {
-    sides: Vec<usize>,
+struct Clustering {
+    clusters: Vec<usize>,
     centres: [(Vec<f64>, f64); 2],
     cost: f64,
 }
 
-impl Division {
+impl Clustering {
     /// Starts from the phrases around one, set against all of them.
     fn from(phrases: &[Phrase], start: usize) -> Option<Self> {
-        let centres = [
-            centre(phrases.iter())?,
-            centre(phrases.iter().skip(start.saturating_sub(1)).take(3))?,
-        ];
-        let mut division = Self { sides: Vec::new(), centres, cost: 0.0 };
+        let around = phrases.iter().skip(start.saturating_sub(1)).take(3);
+        let centres = [centre(phrases.iter())?, centre(around)?];
+        let mut clustering = Self { clusters: Vec::new(), centres, cost: 0.0 };
         for _ in 0..ROUNDS {
-            division.assign(phrases);
-            let of_side = |side| {
-                centre(
-                    phrases
-                        .iter()
-                        .zip(&division.sides)
-                        .filter(|(_, own)| **own == side)
-                        .map(|(phrase, _)| phrase),
-                )
+            clustering.assign(phrases);
+            let of_cluster = |cluster| {
+                let assigned = phrases.iter().zip(&clustering.clusters);
+                centre(assigned.filter(|(_, to)| **to == cluster).map(|(phrase, _)| phrase))
             };
-            division.centres = [of_side(0)?, of_side(1)?];
+            clustering.centres = [of_cluster(0)?, of_cluster(1)?];
         }
-        Some(division)
+        Some(clustering)
     }
 
     fn assign(&mut self, phrases: &[Phrase]) {
         let (mut costs, mut came_from) = ([0.0; 2], Vec::with_capacity(phrases.len()));
         for phrase in phrases {
             let change = CHANGE_COSTS[usize::from(!phrase.follows_a_break)];
-            let from = [0, 1]
-                .map(|side| if costs[side] <= costs[1 - side] + change { side } else { 1 - side });
-            costs = [0, 1].map(|side| {
-                let arrival = costs[from[side]] + if from[side] == side { 0.0 } else { change };
-                arrival + phrase.seconds * distance(&phrase.voice, &self.centres[side].0)
+            let from =
+                [0, 1].map(|to| if costs[to] <= costs[1 - to] + change { to } else { 1 - to });
+            costs = [0, 1].map(|to| {
+                let arrival = costs[from[to]] + if from[to] == to { 0.0 } else { change };
+                arrival + phrase.seconds * distance(&phrase.voice, &self.centres[to].0)
             });
             came_from.push(from);
         }
-        let mut side = usize::from(costs[1] < costs[0]);
-        self.cost = costs[side];
-        self.sides = came_from
-            .iter()
-            .rev()
-            .map(|from| {
-                let before = from[side];
-                std::mem::replace(&mut side, before)
-            })
-            .collect();
-        self.sides.reverse();
+        let mut cluster = usize::from(costs[1] < costs[0]);
+        self.cost = costs[cluster];
+        self.clusters = vec![0; phrases.len()];
+        for (assigned, from) in self.clusters.iter_mut().zip(came_from).rev() {
+            (*assigned, cluster) = (cluster, from[cluster]);
+        }
     }
 
     fn is_two_people(&self, phrases: &[Phrase]) -> bool {
         let [(first, first_seconds), (second, second_seconds)] = &self.centres;
-        let misfit = |(phrase, &side): (&Phrase, &usize)| {
-            phrase.seconds * distance(&phrase.voice, &self.centres[side].0)
+        let misfit = |(phrase, &cluster): (&Phrase, &usize)| {
+            phrase.seconds * distance(&phrase.voice, &self.centres[cluster].0)
         };
-        let scatter = phrases.iter().zip(&self.sides).map(misfit).sum::<f64>()
+        let scatter = phrases.iter().zip(&self.clusters).map(misfit).sum::<f64>()
             / phrases.len().saturating_sub(2) as f64;
         // Twice what two random groups would differ by, since these were chosen to differ.
         let by_chance = 2.0 * scatter * (first_seconds.recip() + second_seconds.recip());
         let changes =
-            (1..phrases.len()).filter(|&place| self.sides[place] != self.sides[place - 1]);
+            (1..phrases.len()).filter(|&place| self.clusters[place] != self.clusters[place - 1]);
         let at_breaks = mean(changes.map(|place| f64::from(phrases[place].follows_a_break)));
         at_breaks >= LEAST_SHARE_AT_BREAKS
             && distance(first, second) - by_chance >= LEAST_DISTANCE

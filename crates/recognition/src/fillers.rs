@@ -4,7 +4,7 @@
 use crate::frames::Frames;
 use crate::mel::LogMel;
 
-/// The text of a filled pause that was heard but not spelled. It may have been "uh" or "um".
+/// The text of a filled pause that Whisper left out. It may have been "uh" or "um".
 pub(crate) const FILLER: &str = "[uh]";
 
 /// The spectrum's shape is followed in this many broad bands, of which a vowel fills the lower half.
@@ -26,11 +26,9 @@ type Shape = [f32; BANDS];
 fn shape(mel: &LogMel, frames: Frames) -> Shape {
     let (mut shape, count) = ([0.0; BANDS], (frames.len() * mel.bands / BANDS) as f32);
     for frame in frames {
-        let bands = mel.frame(frame);
-        bands
-            .iter()
-            .enumerate()
-            .for_each(|(band, value)| shape[band * BANDS / bands.len()] += value / count);
+        for (band, value) in mel.frame(frame).iter().enumerate() {
+            shape[band * BANDS / mel.bands] += value / count;
+        }
     }
     let top = shape.iter().copied().fold(f32::MIN, f32::max);
     shape.map(|value| value.max(top - DEPTH))

@@ -20,6 +20,6 @@ mod windows;
 pub use aligner::{Aligner, Mismatch};
 pub use frames::{FRAMES_A_SECOND, RATE};
 pub use mel::LogMel;
-pub use recogniser::{Heard, Recogniser, Recognition};
-pub use wav2vec2::{Listener, Wav2Vec2};
+pub use recogniser::{AudioFeatures, Recogniser, RecogniserSettings};
+pub use wav2vec2::{Wav2Vec2, Wav2Vec2Encoder};
 pub use whisper::{Whisper, WhisperEncoder};

@@ -1,4 +1,4 @@
-//! Whisper's log-mel spectrogram, which also serves to find speech and tell voices apart.
+//! Whisper's log-mel spectrogram, which also serves voice activity detection and diarization.
 
 use phonara_tensor::math;
 use rayon::prelude::*;
@@ -34,11 +34,9 @@ impl LogMel {
             .par_chunks_mut(FRAMES_TOGETHER * bands)
             .zip(levels.par_chunks_mut(FRAMES_TOGETHER));
         blocks.enumerate().for_each(|(block, (values, levels))| {
-            let (mut input, mut spectrum, mut scratch) = (
-                transform.make_input_vec(),
-                transform.make_output_vec(),
-                transform.make_scratch_vec(),
-            );
+            let (mut input, mut spectrum) =
+                (transform.make_input_vec(), transform.make_output_vec());
+            let mut scratch = transform.make_scratch_vec();
             let mut power = vec![0.0; spectrum.len()];
             for ((values, level), frame) in
                 values.chunks_exact_mut(bands).zip(levels).zip(block * FRAMES_TOGETHER..)
@@ -50,17 +48,12 @@ impl LogMel {
                     .expect("sized by the transform");
                 power.iter_mut().zip(&spectrum).for_each(|(power, bin)| *power = bin.norm_sqr());
                 for (value, (first, weights)) in values.iter_mut().zip(&filters) {
-                    let total: f32 = weights
-                        .iter()
-                        .zip(&power[*first..])
-                        .map(|(weight, power)| weight * power)
-                        .sum();
+                    let bins = weights.iter().zip(&power[*first..]);
+                    let total: f32 = bins.map(|(weight, power)| weight * power).sum();
                     *value = total.log10().max(Self::SILENCE);
                 }
-                *level = 10.0
-                    * math::sum(&power[FIRST_SPEECH_BIN..], |power| power)
-                        .log10()
-                        .max(Self::SILENCE);
+                let speech = math::sum(&power[FIRST_SPEECH_BIN..], |power| power);
+                *level = 10.0 * speech.log10().max(Self::SILENCE);
             }
         });
         (Self { values, bands }, levels)

@@ -1,15 +1,15 @@
-//! Word times: from where Whisper listened, and then from where the sound begins and ends.
+//! Word times: from Whisper's cross-attention, and then from where the sound begins and ends.
 
 use phonara_tensor::math;
 
 use crate::frames::Frames;
-use crate::vad::Activity;
+use crate::vad::VoiceActivity;
 use crate::viterbi::{State, best_path};
-use crate::whisper::{Decoded, Piece};
+use crate::whisper::{Decoded, DecodedWord};
 
-/// Keeps a step that no token listens to from seeming to favour one of them.
+/// Keeps a step that no token attends to from seeming to favour one of them.
 const LEAST_SPREAD: f32 = 0.01;
-/// Whisper listens this many steps before the sound of a token.
+/// Whisper attends this many steps before the sound of a token.
 const LEAD: usize = 2;
 /// A step goes to no word unless one has more affinity than this, after paying for a step that is in
 /// a pause or that could be a filler.
@@ -24,26 +24,23 @@ const UNHEARD_ONSET: usize = 4;
 
 /// For each token, how much more than the others it was chosen by each step of 20 ms.
 fn affinities(text: &Decoded) -> Vec<Vec<f32>> {
-    let (heads, steps) = (text.gazes[0].len(), text.gazes[0][0].len());
-    let (count, mut rows) = (text.gazes.len() as f32, vec![vec![0.0; steps]; text.gazes.len()]);
+    let (heads, steps) = (text.attentions[0].len(), text.attentions[0][0].len());
+    let (count, mut rows) =
+        (text.attentions.len() as f32, vec![vec![0.0; steps]; text.attentions.len()]);
     for head in 0..heads {
         let (mut sums, mut squares) = (vec![0.0; steps], vec![0.0; steps]);
-        for gaze in &text.gazes {
-            for ((sum, square), weight) in sums.iter_mut().zip(&mut squares).zip(&gaze[head]) {
+        for attention in &text.attentions {
+            for ((sum, square), weight) in sums.iter_mut().zip(&mut squares).zip(&attention[head]) {
                 (*sum, *square) = (*sum + weight / count, *square + weight * weight / count);
             }
         }
-        let gains: Vec<f32> = squares
-            .iter()
-            .zip(&sums)
-            .map(|(square, mean)| {
-                ((square - mean * mean).max(0.0) + LEAST_SPREAD.powi(2)).sqrt().recip()
-                    / heads as f32
-            })
-            .collect();
-        for (row, gaze) in rows.iter_mut().zip(&text.gazes) {
+        let gain = |(square, mean): (&f32, &f32)| {
+            ((square - mean * mean).max(0.0) + LEAST_SPREAD.powi(2)).sqrt().recip() / heads as f32
+        };
+        let gains: Vec<f32> = squares.iter().zip(&sums).map(gain).collect();
+        for (row, attention) in rows.iter_mut().zip(&text.attentions) {
             for ((value, weight), (mean, gain)) in
-                row.iter_mut().zip(&gaze[head]).zip(sums.iter().zip(&gains))
+                row.iter_mut().zip(&attention[head]).zip(sums.iter().zip(&gains))
             {
                 *value += (weight - mean) * gain;
             }
@@ -52,12 +49,12 @@ fn affinities(text: &Decoded) -> Vec<Vec<f32>> {
     rows
 }
 
-/// The frames that are surely each word's. `window` holds the frames that the text was heard in.
+/// The frames that are surely each word's. `window` holds the frames that the text was decoded from.
 pub(crate) fn cores_of(
     text: &Decoded,
-    pieces: &[Piece],
+    pieces: &[DecodedWord],
     window: &[usize],
-    activity: &Activity,
+    activity: &VoiceActivity,
 ) -> Vec<Frames> {
     if pieces.is_empty() {
         return Vec::new();
@@ -65,11 +62,8 @@ pub(crate) fn cores_of(
     let (rows, gap) = (affinities(text), State { label: 0, word: None, is_optional: true });
     let mut states = vec![gap];
     for (word, piece) in pieces.iter().enumerate() {
-        states.extend(piece.tokens.clone().map(|label| State {
-            label,
-            word: Some(word),
-            is_optional: false,
-        }));
+        let state = |label| State { label, word: Some(word), is_optional: false };
+        states.extend(piece.tokens.clone().map(state));
         states.push(gap);
     }
     let steps = window.len() / 2;
@@ -92,16 +86,16 @@ pub(crate) fn cores_of(
 }
 
 /// Leaves each word the longest sound in it. One that is all too faint to be a sound stays as it is.
-fn keep_out_of_pauses(words: &mut [Frames], activity: &Activity) {
+fn keep_out_of_pauses(words: &mut [Frames], activity: &VoiceActivity) {
     for word in words {
         *word = activity.sounds_in(word.clone()).max_by_key(Frames::len).unwrap_or(word.clone());
     }
 }
 
-/// Whisper hardly listens to a word such as "a". Where it stands alone between two pauses it is put
+/// Whisper hardly attends to a word such as "a". Where it stands alone between two pauses it is put
 /// beside its neighbour, and its own sound is left with no word.
-fn move_to_lone_syllables(cores: &mut [Frames], pieces: &[Piece], activity: &Activity) {
-    let loudest = |frames: &Frames| math::greatest(&activity.levels[frames.clone()]);
+fn move_to_lone_syllables(cores: &mut [Frames], pieces: &[DecodedWord], activity: &VoiceActivity) {
+    let loudest = |frames: &Frames| math::max(&activity.levels[frames.clone()]);
     for next in 1..cores.len() {
         let gap = cores[next - 1].end..cores[next].start;
         let around = loudest(&(cores[next - 1].start..cores[next].end));
@@ -138,7 +132,7 @@ fn move_to_lone_syllables(cores: &mut [Frames], pieces: &[Piece], activity: &Act
 
 /// Widens cores, which are in order, over the sound between them, and takes every pause out of them.
 /// Each keeps at least a frame, and none overlaps the next.
-pub(crate) fn fit_to_sound(words: &mut [Frames], within: Frames, activity: &Activity) {
+pub(crate) fn fit_to_sound(words: &mut [Frames], within: Frames, activity: &VoiceActivity) {
     keep_out_of_pauses(words, activity);
     for place in 0..=words.len() {
         let before = place.checked_sub(1);

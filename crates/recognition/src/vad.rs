@@ -1,4 +1,4 @@
-//! Where a recording has sound, where that sound is a voice, and where it pauses.
+//! Voice activity detection: where a recording has sound, where that is a voice, and where it pauses.
 
 use phonara_acoustics::runs;
 use phonara_acoustics::stats::quantile;
@@ -27,7 +27,7 @@ const PEAK_RANGE_DB: f32 = 26.0;
 /// This many voiced frames nearby are a speaker, who is judged by their own loudness.
 const LEAST_NEARBY_VOICE: usize = 30;
 
-pub(crate) struct Activity {
+pub(crate) struct VoiceActivity {
     pub mel: LogMel,
     pub levels: Vec<f32>,
     /// In hertz; 0 where a frame is not voiced.
@@ -37,7 +37,7 @@ pub(crate) struct Activity {
     held_vowels: Vec<Frames>,
 }
 
-impl Activity {
+impl VoiceActivity {
     /// The sound is at [`RATE`](crate::RATE).
     pub fn of(sound: &Sound, bands: usize) -> Self {
         let ((mel, levels), mut pitch) = rayon::join(
@@ -45,13 +45,8 @@ impl Activity {
             || phonara_acoustics::voicing(sound),
         );
         pitch.resize(levels.len(), 0.0);
-        let mut activity = Self {
-            is_pause: vec![true; levels.len()],
-            mel,
-            levels,
-            pitch,
-            held_vowels: Vec::new(),
-        };
+        let is_pause = vec![true; levels.len()];
+        let mut activity = Self { mel, levels, pitch, is_pause, held_vowels: Vec::new() };
         activity.find_pauses();
         let held = |sound| held_vowel(&activity.mel, &activity.pitch, sound);
         activity.held_vowels = activity.sounds_in(0..activity.len()).filter_map(held).collect();
@@ -94,31 +89,22 @@ impl Activity {
         for &frame in
             recorded.iter().filter(|&&frame| (faded..=quiet).contains(&self.levels[frame]))
         {
-            noise
-                .iter_mut()
-                .zip(self.mel.frame(frame))
-                .for_each(|(sum, &band)| *sum += power(band));
+            let bands = self.mel.frame(frame);
+            noise.iter_mut().zip(bands).for_each(|(sum, &band)| *sum += power(band));
             count += 1.0;
         }
         // Each band is set against its own noise, so that a fan's roar does not hide an "s".
         let is_over_noise = |frame: usize| {
-            let ratios = self
-                .mel
-                .frame(frame)
-                .iter()
-                .zip(&noise)
-                .map(|(&band, sum)| power(band) * count / sum);
+            let bands = self.mel.frame(frame).iter().zip(&noise);
+            let ratios = bands.map(|(&band, sum)| power(band) * count / sum);
             10.0 * (ratios.sum::<f32>() / noise.len() as f32).log10() > OVER_NOISE_DB
         };
         let nearby = frames.start.saturating_sub(REFRESH)..self.len().min(frames.end + REFRESH);
         let voiced: Vec<usize> = nearby
             .filter(|&frame| self.pitch[frame] > 0.0 && self.levels[frame] > quiet + 10.0)
             .collect();
-        let speech = if voiced.len() >= LEAST_NEARBY_VOICE {
-            loud.min(level(&voiced, 1.0) + 6.0)
-        } else {
-            loud
-        };
+        let has_speaker = voiced.len() >= LEAST_NEARBY_VOICE;
+        let speech = if has_speaker { loud.min(level(&voiced, 1.0) + 6.0) } else { loud };
         frames.map(|frame| is_over_noise(frame).then(|| speech - self.levels[frame])).collect()
     }
 

@@ -1,4 +1,4 @@
-//! The best way through a text's states in order, a state for each step of time (Viterbi 1967).
+//! The best path through a text's states in order, a state for each step of time (Viterbi 1967).
 
 use std::ops::Range;
 
@@ -31,40 +31,28 @@ pub(crate) fn best_path<T>(
     let (mut totals, mut first, mut history) = (vec![0.0], 0, Vec::with_capacity(steps));
     for step in 0..steps {
         let earlier = |place: usize| {
-            place
-                .checked_sub(first)
-                .and_then(|live| totals.get(live))
-                .copied()
-                .unwrap_or(f32::NEG_INFINITY)
+            let total = place.checked_sub(first).and_then(|live| totals.get(live));
+            total.copied().unwrap_or(f32::NEG_INFINITY)
         };
         let reach = if step == 0 { usize::from(states.first()?.is_optional) } else { 2 };
         let advance = |place: usize| {
             let most = if place >= 2 && states[place - 1].is_optional { 2 } else { place.min(1) };
             let best = |best: (f32, u8), back: usize| {
-                if earlier(place - back) > best.0 {
-                    (earlier(place - back), back as u8)
-                } else {
-                    best
-                }
+                let total = earlier(place - back);
+                if total > best.0 { (total, back as u8) } else { best }
             };
             let (total, back) = (0..=most).fold((f32::NEG_INFINITY, 0), best);
-            (
-                if needed[place] < steps - step {
-                    total + score(step, &states[place])
-                } else {
-                    f32::NEG_INFINITY
-                },
-                back,
-            )
+            match needed[place] < steps - step {
+                true => (total + score(step, &states[place]), back),
+                false => (f32::NEG_INFINITY, back),
+            }
         };
         let (next, moves): (Vec<f32>, Vec<u8>) =
             (first..states.len().min(first + totals.len() + reach)).map(advance).unzip();
         let (top, &best) = next.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
-        let start = next
-            .iter()
-            .position(|&total| total > best - BEAM)?
-            .max(top.saturating_sub(MOST_LIVE / 2));
-        let end = (next.iter().rposition(|&total| total > best - BEAM)? + 1).min(start + MOST_LIVE);
+        let is_live = |&total: &f32| total > best - BEAM;
+        let start = next.iter().position(is_live)?.max(top.saturating_sub(MOST_LIVE / 2));
+        let end = (next.iter().rposition(is_live)? + 1).min(start + MOST_LIVE);
         (totals, first) =
             (next[start..end].iter().map(|total| total - best).collect(), first + start);
         history.push((first, moves[start..end].to_vec()));
@@ -87,19 +75,15 @@ mod tests {
 
     #[test]
     fn words_take_their_own_steps_and_gaps_may_take_none() {
-        let state =
-            |(label, word): (u8, Option<usize>)| State { label, word, is_optional: word.is_none() };
-        let states = [
-            (b' ', None),
-            (b'a', Some(0)),
-            (b'b', Some(0)),
-            (b' ', None),
-            (b'c', Some(1)),
-            (b' ', None),
-        ]
-        .map(state);
-        let path = |heard: &[u8]| {
-            best_path(&states, heard.len(), |step, state| f32::from(heard[step] == state.label))
+        let state = |(&label, word): (&u8, Option<usize>)| State {
+            label,
+            word,
+            is_optional: word.is_none(),
+        };
+        let words = [None, Some(0), Some(0), None, Some(1), None];
+        let states: Vec<_> = b" ab c ".iter().zip(words).map(state).collect();
+        let path = |said: &[u8]| {
+            best_path(&states, said.len(), |step, state| f32::from(said[step] == state.label))
         };
         assert_eq!(path(b"  aab  cc "), Some(vec![2..5, 7..9]));
         assert_eq!(path(b"abc"), Some(vec![0..2, 2..3]));

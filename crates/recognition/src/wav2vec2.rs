@@ -5,8 +5,9 @@ use std::path::Path;
 
 use burn::tensor::Tensor;
 use phonara_tensor::{
-    Checkpoint, Device, Downloads, Encoder, Engine, Linear, Maker, NeuralError, Norm, Plan, Result,
-    Then, WEIGHTS, Windows, by_position, folder_of, read_config, read_json, values,
+    Checkpoint, Device, Downloads, Encoder, Engine, Epilogue, LayerBuilder, LayerNorm, Linear,
+    NeuralError, Result, StackConfig, WEIGHTS, Windows, by_position, folder_of, read_config,
+    read_json, values,
 };
 use serde::Deserialize;
 
@@ -32,7 +33,7 @@ struct Config {
 
 enum Convolution {
     Bare(Linear),
-    ThenNorm(Linear, Box<Norm>),
+    ThenNorm(Linear, Box<LayerNorm>),
     /// The base model's first, whose channels are each normalised over the whole sound.
     OverTime {
         weights: Vec<f32>,
@@ -42,21 +43,21 @@ enum Convolution {
 }
 
 /// The network without its head.
-pub struct Listener {
+pub struct Wav2Vec2Encoder {
     engine: Engine,
     convolutions: Vec<(Convolution, Windows)>,
-    projection: (Norm, Linear),
+    projection: (LayerNorm, Linear),
     /// One for each group of channels.
     positions: Vec<Linear>,
     position_size: usize,
-    norm: Norm,
+    norm: LayerNorm,
     norm_first: bool,
     encoder: Encoder,
 }
 
-/// A wav2vec2 model that was trained to spell.
+/// A wav2vec2 model that was fine-tuned with a CTC head for letters.
 pub struct Wav2Vec2 {
-    listener: Listener,
+    encoder: Wav2Vec2Encoder,
     head: Linear,
     /// Each letter's place among the logits, in lower case.
     pub(crate) letters: HashMap<char, usize>,
@@ -75,10 +76,10 @@ impl Wav2Vec2 {
         let letter = |(text, place): (String, usize)| {
             (place < config.vocab_size).then_some((text.to_lowercase().parse().ok()?, place))
         };
-        let maker = Maker::fixed(engine, Checkpoint::open(folder)?);
+        let builder = LayerBuilder::fixed(engine, Checkpoint::open(folder)?);
         Ok(Self {
-            listener: Listener::load(engine, folder, &config, config.num_hidden_layers)?,
-            head: maker.linear("lm_head", config.hidden_size, config.vocab_size)?,
+            encoder: Wav2Vec2Encoder::load(engine, folder, &config, config.num_hidden_layers)?,
+            head: builder.linear("lm_head", config.hidden_size, config.vocab_size)?,
             letters: vocabulary.into_iter().filter_map(letter).collect(),
             blank: config.pad_token_id,
             symbols: config.vocab_size,
@@ -87,11 +88,11 @@ impl Wav2Vec2 {
 
     /// The logits of each 20 ms of samples at [`RATE`](crate::RATE), row after row.
     pub fn logits(&self, samples: &[f32]) -> Vec<f32> {
-        values(self.head.apply(&self.listener.states(samples), Then::Nothing))
+        values(self.head.apply(&self.encoder.states(samples), Epilogue::None))
     }
 }
 
-impl Listener {
+impl Wav2Vec2Encoder {
     /// The lower half of the layers. The upper half keeps little but which letter is being said.
     pub fn lower_half(engine: &Engine, folder: &Path) -> Result<Self> {
         let config: Config = read_config(folder, "wav2vec2")?;
@@ -99,37 +100,31 @@ impl Listener {
     }
 
     fn load(engine: &Engine, folder: &Path, config: &Config, layers: usize) -> Result<Self> {
-        let maker = &Maker::fixed(engine, Checkpoint::open(folder)?.within("wav2vec2."));
+        let builder = &LayerBuilder::fixed(engine, Checkpoint::open(folder)?.within("wav2vec2."));
         let (width, heads) = (config.hidden_size, config.num_attention_heads);
-        let plan = Plan {
+        let stack = StackConfig {
             norm_first: config.do_stable_layer_norm,
-            attention: [
-                "attention.q_proj",
-                "attention.k_proj",
-                "attention.v_proj",
-                "attention.out_proj",
-                "layer_norm",
-            ],
+            attention: ("attention", StackConfig::PROJECTIONS, "layer_norm"),
             feed_forward: [
                 "feed_forward.intermediate_dense",
                 "feed_forward.output_dense",
                 "final_layer_norm",
             ],
-            ..Plan::new("encoder.layers", layers, width, heads, config.intermediate_size)
+            ..StackConfig::new("encoder.layers", layers, width, heads, config.intermediate_size)
         };
-        let (convolutions, channels) = convolutions(maker, config, folder)?;
+        let (convolutions, channels) = convolutions(builder, config, folder)?;
         Ok(Self {
             engine: engine.clone(),
             convolutions,
             projection: (
-                maker.norm("feature_projection.layer_norm", channels)?,
-                maker.linear("feature_projection.projection", channels, width)?,
+                builder.norm("feature_projection.layer_norm", channels)?,
+                builder.linear("feature_projection.projection", channels, width)?,
             ),
-            positions: positions(maker, config)?,
+            positions: positions(builder, config)?,
             position_size: config.num_conv_pos_embeddings,
-            norm: maker.norm("encoder.layer_norm", width)?,
-            norm_first: plan.norm_first,
-            encoder: Encoder::load(maker, &plan)?,
+            norm: builder.norm("encoder.layer_norm", width)?,
+            norm_first: stack.norm_first,
+            encoder: Encoder::load(builder, &stack)?,
         })
     }
 
@@ -142,30 +137,24 @@ impl Listener {
         let mut x = self.engine.matrix(samples.clone(), 1);
         for (convolution, windows) in &self.convolutions {
             x = match convolution {
-                Convolution::Bare(linear) => linear.convolve(&x, *windows, Then::GELU),
+                Convolution::Bare(linear) => linear.convolve(&x, *windows, Epilogue::GELU),
                 Convolution::ThenNorm(linear, norm) => {
-                    norm.apply(&linear.convolve(&x, *windows, Then::Nothing))
+                    norm.apply(&linear.convolve(&x, *windows, Epilogue::None))
                 }
                 Convolution::OverTime { weights, scale, shift } => {
                     let (weights, bias) =
                         with_norm_folded_in(weights, scale, shift, &samples, *windows);
-                    Linear::of_values(&self.engine, &weights, bias).convolve(
-                        &x,
-                        *windows,
-                        Then::GELU,
-                    )
+                    let linear = Linear::of_values(&self.engine, &weights, bias);
+                    linear.convolve(&x, *windows, Epilogue::GELU)
                 }
             };
         }
-        let x = self.projection.1.apply(&self.projection.0.apply(&x), Then::Nothing);
+        let x = self.projection.1.apply(&self.projection.0.apply(&x), Epilogue::None);
         let (size, each) = (self.position_size, x.dims()[1] / self.positions.len());
         let of_group = |(group, linear): (usize, &Linear)| {
-            let own = self.engine.padded(
-                x.clone().narrow(1, group * each, each),
-                size / 2,
-                (size - 1) / 2,
-            );
-            linear.convolve(&own, Windows { size, stride: 1 }, Then::GELU)
+            let channels = x.clone().narrow(1, group * each, each);
+            let channels = self.engine.padded(channels, size / 2, (size - 1) / 2);
+            linear.convolve(&channels, Windows { size, stride: 1 }, Epilogue::GELU)
         };
         let x = Tensor::cat(self.positions.iter().enumerate().map(of_group).collect(), 1) + x;
         match self.norm_first {
@@ -199,23 +188,22 @@ fn with_norm_folded_in(
             sums.iter_mut().zip(products.chunks_exact_mut(size)).zip(window)
         {
             *sum += f64::from(a);
-            products
-                .iter_mut()
-                .zip(window)
-                .for_each(|(product, &b)| *product += f64::from(a) * f64::from(b));
+            for (product, &b) in products.iter_mut().zip(window) {
+                *product += f64::from(a) * f64::from(b);
+            }
         }
         count += 1.0;
     }
     let (mut scaled, mut bias) = (Vec::new(), Vec::new());
-    for (own, (scale, shift)) in weights.chunks_exact(size).zip(scale.iter().zip(shift)) {
+    for (filter, (scale, shift)) in weights.chunks_exact(size).zip(scale.iter().zip(shift)) {
         let weighted = |values: &[f64]| {
-            own.iter().zip(values).map(|(&weight, value)| f64::from(weight) * value).sum::<f64>()
+            filter.iter().zip(values).map(|(&weight, value)| f64::from(weight) * value).sum::<f64>()
         };
         let mean = weighted(&sums) / count;
         let square =
             weighted(&products.chunks_exact(size).map(weighted).collect::<Vec<_>>()) / count;
         let gain = scale / (square - mean * mean + 1e-5).sqrt() as f32;
-        scaled.extend(own.iter().map(|weight| weight * gain));
+        scaled.extend(filter.iter().map(|weight| weight * gain));
         bias.push(shift - mean as f32 * gain);
     }
     (scaled, bias)
@@ -223,34 +211,32 @@ fn with_norm_folded_in(
 
 /// The convolutions over the samples, and the channels of the last.
 fn convolutions(
-    maker: &Maker,
+    builder: &LayerBuilder,
     config: &Config,
     folder: &Path,
 ) -> Result<(Vec<(Convolution, Windows)>, usize)> {
-    let (Config { conv_dim, conv_kernel, conv_stride, .. }, checkpoint) =
-        (config, &maker.checkpoint);
+    let Config { conv_dim, conv_kernel, conv_stride, .. } = config;
+    let checkpoint = &builder.checkpoint;
     let fits = conv_stride.iter().try_fold(1_usize, |hop, &stride| hop.checked_mul(stride))
         == Some(HOP)
         && [conv_dim.len(), conv_kernel.len()] == [conv_stride.len(); 2]
         && config.hidden_size.checked_rem(config.num_conv_pos_embedding_groups) == Some(0)
         && config.pad_token_id < config.vocab_size;
     if !fits {
-        return Err(NeuralError::in_file(
-            folder,
-            "config.json does not describe a wav2vec2 with frames of 20 ms",
-        ));
+        let problem = "config.json does not describe a wav2vec2 with frames of 20 ms";
+        return Err(NeuralError::in_file(folder, problem));
     }
     let (mut loaded, mut inputs) = (Vec::new(), 1);
-    for (place, ((&outputs, &size), &stride)) in
-        conv_dim.iter().zip(conv_kernel).zip(conv_stride).enumerate()
-    {
+    for (place, &outputs) in conv_dim.iter().enumerate() {
+        let (size, stride) = (conv_kernel[place], conv_stride[place]);
         let [convolution, norm] = ["conv", "layer_norm"]
             .map(|part| format!("feature_extractor.conv_layers.{place}.{part}"));
-        let linear = || maker.convolution(&convolution, inputs, outputs, size);
+        let linear = || builder.convolution(&convolution, inputs, outputs, size);
         let convolution = match (config.feat_extract_norm.as_str(), place) {
-            ("layer", _) => {
-                Convolution::ThenNorm(linear()?, Box::new(maker.norm(&norm, outputs)?.with_gelu()))
-            }
+            ("layer", _) => Convolution::ThenNorm(
+                linear()?,
+                Box::new(builder.norm(&norm, outputs)?.with_gelu()),
+            ),
             (_, 0) => Convolution::OverTime {
                 weights: checkpoint
                     .values(&format!("{convolution}.weight"), &[outputs, 1, size])?,
@@ -267,10 +253,10 @@ fn convolutions(
 
 /// The grouped convolution that tells each frame of its neighbours. It is stored as a direction, and
 /// a length for each position.
-fn positions(maker: &Maker, config: &Config) -> Result<Vec<Linear>> {
+fn positions(builder: &LayerBuilder, config: &Config) -> Result<Vec<Linear>> {
     const LAYER: &str = "encoder.pos_conv_embed.conv";
     let (width, size) = (config.hidden_size, config.num_conv_pos_embeddings);
-    let checkpoint = &maker.checkpoint;
+    let checkpoint = &builder.checkpoint;
     let each = width / config.num_conv_pos_embedding_groups;
     let [length, direction] = match checkpoint.has(&format!("{LAYER}.weight_g")) {
         true => ["weight_g", "weight_v"],
@@ -280,10 +266,7 @@ fn positions(maker: &Maker, config: &Config) -> Result<Vec<Linear>> {
     let mut weights = checkpoint.values(&format!("{LAYER}.{direction}"), &[width, each, size])?;
     let mut squares = vec![0.0; size];
     for row in weights.chunks_exact(size) {
-        squares
-            .iter_mut()
-            .zip(row)
-            .for_each(|(square, &weight)| *square += f64::from(weight).powi(2));
+        squares.iter_mut().zip(row).for_each(|(sum, &weight)| *sum += f64::from(weight).powi(2));
     }
     gains.iter_mut().zip(squares).for_each(|(gain, square)| *gain /= square.sqrt() as f32);
     for row in weights.chunks_exact_mut(size) {
@@ -291,7 +274,7 @@ fn positions(maker: &Maker, config: &Config) -> Result<Vec<Linear>> {
     }
     let (weights, bias) = (by_position(&weights, each, size), checkpoint.bias(LAYER, width)?);
     let groups = weights.chunks_exact(each * each * size).zip(bias.chunks_exact(each));
-    Ok(groups
-        .map(|(weights, bias)| Linear::of_values(&maker.engine, weights, bias.to_vec()))
-        .collect())
+    let linear =
+        |(weights, bias): (_, &[f32])| Linear::of_values(&builder.engine, weights, bias.to_vec());
+    Ok(groups.map(linear).collect())
 }

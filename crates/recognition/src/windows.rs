@@ -1,18 +1,18 @@
-//! A recording's speech, in windows that a network can hear at once.
+//! A recording's speech, in windows that a network can take at once.
 
 use crate::frames::Frames;
-use crate::vad::Activity;
+use crate::vad::VoiceActivity;
 
 /// A shorter sound, alone between long pauses, is a knock.
 const SHORTEST_WORD: usize = 10;
 /// This much is kept on each side of a sound, for faint consonants. A longer pause is closed up, since
-/// Whisper invents words in silence.
+/// Whisper hallucinates words in silence.
 const MARGIN: usize = 40;
 /// A window ends in the last part of its room.
 const EARLIEST_END: f64 = 0.6;
 
 /// The frames of each window, none more than `most`. Only silence and steady noise lie outside them.
-pub(crate) fn windows(activity: &Activity, within: Frames, most: usize) -> Vec<Vec<usize>> {
+pub(crate) fn windows(activity: &VoiceActivity, within: Frames, most: usize) -> Vec<Vec<usize>> {
     let (mut kept, mut reached) = (Vec::new(), within.start);
     for sound in activity.sounds_in(within.clone()).filter(|sound| sound.len() >= SHORTEST_WORD) {
         let end = (sound.end + MARGIN).min(within.end);
@@ -23,7 +23,11 @@ pub(crate) fn windows(activity: &Activity, within: Frames, most: usize) -> Vec<V
 }
 
 /// Divides frames at their longest pauses, or where there is none, at their quietest.
-pub(crate) fn split(activity: &Activity, mut frames: &[usize], most: usize) -> Vec<Vec<usize>> {
+pub(crate) fn split(
+    activity: &VoiceActivity,
+    mut frames: &[usize],
+    most: usize,
+) -> Vec<Vec<usize>> {
     let mut windows = Vec::new();
     while frames.len() > most {
         let first = (EARLIEST_END * most as f64) as usize;

@@ -30,14 +30,13 @@ pub fn read_json<T: DeserializeOwned>(folder: &Path, name: &str) -> Result<T> {
 /// The settings in `config.json`, provided that it describes this kind of model.
 pub fn read_config<T: DeserializeOwned>(folder: &Path, kind: &str) -> Result<T> {
     let config: serde_json::Value = read_json(folder, "config.json")?;
-    let problem = match &config["model_type"] {
-        found if found == kind => {
-            return T::deserialize(config)
-                .map_err(|error| NeuralError::in_file(folder, format!("config.json: {error}")));
-        }
-        found => format!("its model_type is {found}, and this needs \"{kind}\""),
-    };
-    Err(NeuralError::in_file(folder, problem))
+    let found = &config["model_type"];
+    if found != kind {
+        let problem = format!("its model_type is {found}, and this needs \"{kind}\"");
+        return Err(NeuralError::in_file(folder, problem));
+    }
+    T::deserialize(config)
+        .map_err(|error| NeuralError::in_file(folder, format!("config.json: {error}")))
 }
 
 trait Stream: Read + Seek {}
@@ -65,7 +64,7 @@ impl Source {
 }
 
 #[derive(Clone)]
-pub(crate) struct Stored {
+pub(crate) struct StoredTensor {
     source: Source,
     /// Where the file's tensors begin.
     start: u64,
@@ -76,7 +75,7 @@ pub(crate) struct Stored {
 #[derive(Clone, Default)]
 pub struct Checkpoint {
     folder: PathBuf,
-    tensors: BTreeMap<String, Stored>,
+    tensors: BTreeMap<String, StoredTensor>,
 }
 
 impl Checkpoint {
@@ -84,18 +83,11 @@ impl Checkpoint {
     pub fn open(folder: &Path) -> Result<Self> {
         let mut files = vec![folder.join(WEIGHTS)];
         let is_shard = |path: &PathBuf| {
-            path.file_name()
-                .and_then(|name| name.to_str())
-                .is_some_and(|name| name.starts_with("model-") && name.ends_with(".safetensors"))
+            let name = path.file_name().and_then(|name| name.to_str());
+            name.is_some_and(|name| name.starts_with("model-") && name.ends_with(".safetensors"))
         };
-        let shards: Vec<PathBuf> = folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(is_shard)
-            .collect();
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        let shards: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(is_shard).collect();
         if !files[0].exists() && !shards.is_empty() {
             files = shards;
         }
@@ -115,7 +107,7 @@ impl Checkpoint {
                 // The first BERTs have TensorFlow's names for a normalisation's parts.
                 let name =
                     name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias");
-                (name, Stored { source: source.clone(), start, info: info.clone() })
+                (name, StoredTensor { source: source.clone(), start, info: info.clone() })
             };
             tensors.extend(header.tensors().into_iter().map(stored));
         }
@@ -127,7 +119,7 @@ impl Checkpoint {
 
     /// The tensors whose names begin so, without that; or all of them, where none does.
     pub fn within(&self, prefix: &str) -> Self {
-        let inside = |(name, stored): (&String, &Stored)| {
+        let inside = |(name, stored): (&String, &StoredTensor)| {
             Some((name.strip_prefix(prefix)?.to_owned(), stored.clone()))
         };
         let tensors: BTreeMap<_, _> = self.tensors.iter().filter_map(inside).collect();
@@ -144,9 +136,8 @@ impl Checkpoint {
         for (name, stored) in &self.tensors {
             let count = SAMPLED.min(stored.info.shape.iter().product());
             if matches!(stored.info.dtype, Dtype::F32 | Dtype::F16 | Dtype::BF16) {
-                hasher
-                    .update(name.as_bytes())
-                    .update(bytemuck::cast_slice(&stored.read(0..count)?));
+                hasher.update(name.as_bytes());
+                hasher.update(bytemuck::cast_slice(&stored.read(0..count)?));
             }
         }
         Ok(hasher.finalize().to_hex()[..32].into())
@@ -161,7 +152,7 @@ impl Checkpoint {
         self.tensors.contains_key(name)
     }
 
-    pub(crate) fn find(&self, name: &str, shape: &[usize]) -> Result<&Stored> {
+    pub(crate) fn find(&self, name: &str, shape: &[usize]) -> Result<&StoredTensor> {
         let problem = match self.tensors.get(name) {
             Some(stored) if stored.info.shape == shape && !shape.contains(&0) => return Ok(stored),
             Some(stored) => format!(
@@ -200,7 +191,7 @@ fn read_header(source: &Source) -> std::io::Result<(u64, Metadata)> {
     Ok((8 + length, header))
 }
 
-impl Stored {
+impl StoredTensor {
     pub fn read(&self, places: Range<usize>) -> Result<Vec<f32>> {
         let fill = |bytes: &mut [u8]| {
             let mut file = self.source.open()?;

@@ -1,11 +1,11 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Why a model could not be had, or could not do its work.
 #[derive(Debug, thiserror::Error)]
 pub enum NeuralError {
     /// The model is not on this machine, and could not be fetched.
     #[error(
-        "the model {model} is not on this machine, and {cause}\n  check its name, run this once with a connection, or give --model a folder that holds it (in a recipe, from=)"
+        "the model {model} is not on this machine, and {cause}\n  check its name, run this once with a connection, or give `model` a folder that holds it (in a recipe, from=)"
     )]
     Unavailable {
         /// Its id.
@@ -24,8 +24,8 @@ pub enum NeuralError {
     /// A setting cannot be met.
     #[error("{0}")]
     Usage(String),
-    /// Training ran away.
-    #[error("the loss is no longer a number; give a lower rate")]
+    /// Training diverged.
+    #[error("the loss is no longer a number; give a lower learning rate")]
     Diverged,
 }
 
@@ -34,7 +34,7 @@ pub type Result<T, E = NeuralError> = std::result::Result<T, E>;
 
 impl NeuralError {
     /// A problem with one of a model's files.
-    pub fn in_file(path: &Path, problem: impl ToString) -> Self {
+    pub fn in_file(path: impl Into<PathBuf>, problem: impl ToString) -> Self {
         Self::Model { path: path.into(), problem: problem.to_string() }
     }
 }

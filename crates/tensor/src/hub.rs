@@ -42,32 +42,29 @@ pub fn folder_of(model: &str, layouts: &[&[&str]], downloads: Downloads) -> Resu
         Err(HFError::EntryNotFound { .. }) => download(owner, name, files, downloads),
         settled => settled,
     };
-    layouts[1..].iter().fold(download(owner, name, layouts[0], downloads), or_next).map_err(
-        |error| {
-            unavailable(match error {
-                HFError::Request { .. } => "Hugging Face cannot be reached to download it".into(),
-                HFError::EntryNotFound { path, .. } => {
-                    format!("Hugging Face has no {path} under that name")
-                }
-                error => format!("it cannot be downloaded ({error})"),
-            })
-        },
-    )
+    let cause = |error| match error {
+        HFError::Request { .. } => "Hugging Face cannot be reached to download it".into(),
+        HFError::EntryNotFound { path, .. } => {
+            format!("Hugging Face has no {path} under that name")
+        }
+        error => format!("it cannot be downloaded ({error})"),
+    };
+    let first = download(owner, name, layouts[0], downloads);
+    layouts[1..].iter().fold(first, or_next).map_err(|error| unavailable(cause(error)))
 }
 
-struct Relay(mpsc::Sender<(u64, u64)>);
+struct ProgressSender(mpsc::Sender<(u64, u64)>);
 
-impl ProgressHandler for Relay {
+impl ProgressHandler for ProgressSender {
     fn on_progress(&self, event: &ProgressEvent) {
+        let ProgressEvent::Download(event) = event else { return };
         let bytes = match event {
-            ProgressEvent::Download(DownloadEvent::Progress { files }) => {
+            DownloadEvent::Progress { files } => {
                 files.first().map(|file| (file.bytes_completed, file.total_bytes))
             }
-            ProgressEvent::Download(DownloadEvent::AggregateProgress {
-                bytes_completed,
-                total_bytes,
-                ..
-            }) => Some((*bytes_completed, *total_bytes)),
+            DownloadEvent::AggregateProgress { bytes_completed, total_bytes, .. } => {
+                Some((*bytes_completed, *total_bytes))
+            }
             _ => None,
         };
         bytes.map(|bytes| self.0.send(bytes));
@@ -88,7 +85,8 @@ fn download(
             scope.spawn(move || {
                 receiver.into_iter().for_each(|(done, total)| downloads(file, done, total))
             });
-            repository.download_file().filename(file).progress(Progress::new(Relay(sender))).send()
+            let progress = Progress::new(ProgressSender(sender));
+            repository.download_file().filename(file).progress(progress).send()
         })?;
         folder.pop();
     }

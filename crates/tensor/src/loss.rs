@@ -1,7 +1,7 @@
 //! Losses, each with its gradient for the logits.
 
 /// The logits as the logarithms of probabilities.
-fn log_probabilities(logits: &[f32]) -> Vec<f64> {
+fn log_softmax(logits: &[f32]) -> Vec<f64> {
     let top = logits.iter().fold(f64::MIN, |top, &logit| top.max(logit.into()));
     let total = logits.iter().map(|&logit| (f64::from(logit) - top).exp()).sum::<f64>().ln() + top;
     logits.iter().map(|&logit| f64::from(logit) - total).collect()
@@ -9,53 +9,53 @@ fn log_probabilities(logits: &[f32]) -> Vec<f64> {
 
 /// The loss of one class under the softmax of the logits.
 pub fn cross_entropy(logits: &[f32], class: usize) -> (f64, Vec<f32>) {
-    let logs = log_probabilities(logits);
+    let logs = log_softmax(logits);
     let slope = |(place, log): (usize, &f64)| (log.exp() - f64::from(place == class)) as f32;
     (-logs[class], logs.iter().enumerate().map(slope).collect())
 }
 
 /// Connectionist temporal classification (Graves et al. 2006): the loss of `symbols`, summed over
 /// every way to lay them on the frames, with symbol 0 as the blank. `None` where they do not fit.
-pub fn temporal(logits: &[f32], width: usize, symbols: &[u32]) -> Option<(f64, Vec<f32>)> {
-    let chances: Vec<f64> =
-        logits.chunks_exact(width).flat_map(log_probabilities).map(f64::exp).collect();
+pub fn ctc(logits: &[f32], width: usize, symbols: &[u32]) -> Option<(f64, Vec<f32>)> {
+    let probs: Vec<f64> = logits.chunks_exact(width).flat_map(log_softmax).map(f64::exp).collect();
     let states: Vec<usize> =
         symbols.iter().flat_map(|&symbol| [0, symbol as usize]).chain([0]).collect();
-    let frames = || chances.chunks_exact(width);
-    let (arriving, log_chance) = arrivals(frames(), &states)?;
-    let (leaving, _) = arrivals(frames().rev(), &Vec::from_iter(states.iter().rev().copied()))?;
-    let mut gradient: Vec<f32> = chances.iter().map(|&chance| chance as f32).collect();
+    let frames = || probs.chunks_exact(width);
+    let (arriving, log_likelihood) = forward_variables(frames(), &states)?;
+    let (leaving, _) =
+        forward_variables(frames().rev(), &Vec::from_iter(states.iter().rev().copied()))?;
+    let mut gradient: Vec<f32> = probs.iter().map(|&prob| prob as f32).collect();
     let both = arriving.chunks_exact(states.len()).zip(leaving.chunks_exact(states.len()).rev());
-    for ((gradient, chances), (arriving, leaving)) in
+    for ((gradient, probs), (arriving, leaving)) in
         gradient.chunks_exact_mut(width).zip(frames()).zip(both)
     {
         let paths = states.iter().zip(arriving.iter().zip(leaving.iter().rev()));
         let through =
-            paths.map(|(&symbol, (before, after))| (symbol, before * chances[symbol] * after));
-        let total = Some(through.clone().map(|(_, chance)| chance).sum::<f64>())
+            paths.map(|(&symbol, (before, after))| (symbol, before * probs[symbol] * after));
+        let total = Some(through.clone().map(|(_, prob)| prob).sum::<f64>())
             .filter(|&total| total > 0.0)?;
-        through.for_each(|(symbol, chance)| gradient[symbol] -= (chance / total) as f32);
+        through.for_each(|(symbol, prob)| gradient[symbol] -= (prob / total) as f32);
     }
-    Some((-log_chance, gradient))
+    Some((-log_likelihood, gradient))
 }
 
 /// For each frame, the chance of arriving at each state, up to a factor; and the logarithm of the
 /// chance of ending in one of the last two.
-fn arrivals<'a>(
+fn forward_variables<'a>(
     frames: impl Iterator<Item = &'a [f64]>,
     states: &[usize],
 ) -> Option<(Vec<f64>, f64)> {
     let (mut all, mut log_scale) = (Vec::new(), 0.0);
     let mut here: Vec<f64> = (0..states.len()).map(|state| f64::from(state == 0)).collect();
-    for chances in frames {
+    for probs in frames {
         for state in (1..states.len()).rev() {
             let skips = state >= 2 && states[state] != states[state - 2];
             here[state] += here[state - 1] + if skips { here[state - 2] } else { 0.0 };
         }
         all.extend_from_slice(&here);
-        here.iter_mut().zip(states).for_each(|(chance, &symbol)| *chance *= chances[symbol]);
+        here.iter_mut().zip(states).for_each(|(prob, &symbol)| *prob *= probs[symbol]);
         let total: f64 = here.iter().sum();
-        here.iter_mut().for_each(|chance| *chance /= total);
+        here.iter_mut().for_each(|prob| *prob /= total);
         log_scale += total.ln();
     }
     let ending: f64 = here.iter().rev().take(2).sum();
@@ -67,21 +67,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_temporal_loss_counts_every_path_and_has_its_own_slope() {
+    fn the_ctc_loss_counts_every_path_and_has_the_right_gradient() {
         // Of the 27 paths over three frames, five spell "ab", and one spells "aa".
         for (symbols, paths) in [([1, 2], 5.0_f64), ([1, 1], 1.0)] {
-            let (loss, _) = temporal(&[0.0; 9], 3, &symbols).unwrap();
+            let (loss, _) = ctc(&[0.0; 9], 3, &symbols).unwrap();
             assert!((loss + (paths / 27.0).ln()).abs() < 1e-9);
         }
-        assert!(temporal(&[0.0; 6], 3, &[1, 1]).is_none());
+        assert!(ctc(&[0.0; 6], 3, &[1, 1]).is_none());
 
         let logits: Vec<f32> = (0..24).map(|place| (place as f32 * 1.7).sin()).collect();
-        let (_, gradient) = temporal(&logits, 3, &[2, 2, 1]).unwrap();
+        let (_, gradient) = ctc(&logits, 3, &[2, 2, 1]).unwrap();
         for (place, slope) in gradient.into_iter().enumerate() {
             let [below, above] = [-0.01, 0.01].map(|change| {
                 let mut logits = logits.clone();
                 logits[place] += change;
-                temporal(&logits, 3, &[2, 2, 1]).unwrap().0
+                ctc(&logits, 3, &[2, 2, 1]).unwrap().0
             });
             assert!(((above - below) / 0.02 - f64::from(slope)).abs() < 1e-3);
         }

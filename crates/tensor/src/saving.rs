@@ -8,13 +8,13 @@ use crate::engine::with_values;
 use crate::ops::{Parameter, Role};
 
 /// A tensor on its way to a file.
-pub struct Saved {
+pub struct SavedTensor {
     values: Tensor<2>,
     shape: Vec<usize>,
     dtype: Dtype,
 }
 
-impl Saved {
+impl SavedTensor {
     /// `values` are the parameter's own, or of the same shape.
     pub fn exact(parameter: &Parameter, values: Tensor<2>) -> Self {
         Self { values, shape: parameter.shape(), dtype: Dtype::F32 }
@@ -27,7 +27,7 @@ impl Saved {
     }
 }
 
-impl View for Saved {
+impl View for SavedTensor {
     fn dtype(&self) -> Dtype {
         self.dtype
     }
@@ -49,6 +49,6 @@ impl View for Saved {
 }
 
 /// The bytes of a safetensors file.
-pub fn to_bytes(tensors: impl IntoIterator<Item = (String, Saved)>) -> Vec<u8> {
+pub fn to_bytes(tensors: impl IntoIterator<Item = (String, SavedTensor)>) -> Vec<u8> {
     safetensors::serialize(tensors, None).expect("each tensor's shape is that of its values")
 }

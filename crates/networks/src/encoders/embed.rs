@@ -40,11 +40,11 @@ pub(crate) trait Embed: Send + Sync {
 }
 
 /// For pieces that a frozen encoder has already made one row of.
-pub(crate) struct AsGiven {
+pub(crate) struct Identity {
     pub width: usize,
 }
 
-impl Embed for AsGiven {
+impl Embed for Identity {
     fn embed(&self, batch: &Batch) -> Tensor<2> {
         batch.frames(self.width)
     }

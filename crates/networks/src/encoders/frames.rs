@@ -3,8 +3,8 @@
 use burn::tensor::Tensor;
 use phonara_acoustics::COEFFICIENTS;
 use phonara_tensor::{
-    Encoder, Linear, Lstm, Maker, Norm, Plan, Positions, Result, Sequences, Taps, Then, greatest,
-    pooled,
+    Dropout, Encoder, Epilogue, LayerBuilder, LayerNorm, Linear, Lstm, Patches, PositionalEncoding,
+    Result, Sequences, StackConfig, max_pool, mean_pool,
 };
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ const STACKED: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum OverFrames {
+pub(crate) enum FrameNetwork {
     Mlp,
     MlpAttention,
     Cnn,
@@ -32,7 +32,7 @@ enum Front {
     Dense(Vec<Linear>),
     /// Each convolution is followed by the greater of every two frames.
     Convolutions(Vec<Linear>),
-    Transformer(Box<(Linear, Positions, Encoder, Norm)>),
+    Transformer(Box<(Linear, PositionalEncoding, Encoder, LayerNorm)>),
 }
 
 /// How the frames become one row.
@@ -50,44 +50,40 @@ pub(crate) struct FrameEncoder {
 
 impl FrameEncoder {
     pub fn new(
-        maker: &Maker,
-        network: OverFrames,
+        builder: &LayerBuilder,
+        network: FrameNetwork,
         window: usize,
         dropout: Option<f32>,
     ) -> Result<Self> {
-        let layers = |name: &str, taps: usize, widths: &[usize]| -> Result<Vec<Linear>> {
-            let layer = |(place, pair): (usize, &[usize])| {
-                maker.linear(&format!("{name}.{place}"), taps * pair[0], pair[1])
-            };
-            widths.windows(2).enumerate().map(layer).collect()
-        };
         let widths = [COEFFICIENTS, WIDTH / 2, WIDTH, WIDTH];
         let front = match network {
-            OverFrames::Mlp | OverFrames::MlpAttention => {
-                Front::Dense(layers("dense", 1, &[COEFFICIENTS, WIDTH, WIDTH])?)
+            FrameNetwork::Mlp | FrameNetwork::MlpAttention => {
+                Front::Dense(builder.linears("dense", 1, &[COEFFICIENTS, WIDTH, WIDTH])?)
             }
-            OverFrames::Lstm => Front::Dense(Vec::new()),
-            OverFrames::Cnn => Front::Convolutions(layers("conv", KERNEL, &widths)?),
-            OverFrames::CnnLstm => Front::Convolutions(layers("conv", KERNEL, &widths[..3])?),
-            OverFrames::Transformer => {
-                let dropout = dropout.unwrap_or(0.1);
-                let plan = Plan { dropout, ..Plan::new("encoder.layers", 3, WIDTH, 2, 2 * WIDTH) };
+            FrameNetwork::Lstm => Front::Dense(Vec::new()),
+            FrameNetwork::Cnn => Front::Convolutions(builder.linears("conv", KERNEL, &widths)?),
+            FrameNetwork::CnnLstm => {
+                Front::Convolutions(builder.linears("conv", KERNEL, &widths[..3])?)
+            }
+            FrameNetwork::Transformer => {
+                let mut stack = StackConfig::new("encoder.layers", 3, WIDTH, 2, 2 * WIDTH);
+                stack.dropout = dropout.unwrap_or(0.1);
                 Front::Transformer(Box::new((
-                    maker.linear("projection", STACKED * COEFFICIENTS, WIDTH)?,
-                    Positions::new(&maker.engine, window.div_ceil(STACKED), WIDTH),
-                    Encoder::load(maker, &plan)?,
-                    maker.norm("encoder.layer_norm", WIDTH)?,
+                    builder.linear("projection", STACKED * COEFFICIENTS, WIDTH)?,
+                    PositionalEncoding::new(&builder.engine, window.div_ceil(STACKED), WIDTH),
+                    Encoder::load(builder, &stack)?,
+                    builder.norm("encoder.layer_norm", WIDTH)?,
                 )))
             }
         };
         let summary = match network {
-            OverFrames::MlpAttention => Summary::Attention(Box::new([
-                maker.linear("attention.key", WIDTH, WIDTH / 2)?,
-                maker.linear("attention.query", WIDTH / 2, 1)?,
+            FrameNetwork::MlpAttention => Summary::Attention(Box::new([
+                builder.linear("attention.key", WIDTH, WIDTH / 2)?,
+                builder.linear("attention.query", WIDTH / 2, 1)?,
             ])),
-            OverFrames::Lstm => Summary::Lstm(maker.lstm("lstm", COEFFICIENTS, WIDTH)?),
-            OverFrames::CnnLstm => Summary::Lstm(maker.lstm("lstm", WIDTH, WIDTH)?),
-            OverFrames::Mlp | OverFrames::Cnn | OverFrames::Transformer => Summary::Mean,
+            FrameNetwork::Lstm => Summary::Lstm(builder.lstm("lstm", COEFFICIENTS, WIDTH)?),
+            FrameNetwork::CnnLstm => Summary::Lstm(builder.lstm("lstm", WIDTH, WIDTH)?),
+            FrameNetwork::Mlp | FrameNetwork::Cnn | FrameNetwork::Transformer => Summary::Mean,
         };
         Ok(Self { front, summary })
     }
@@ -96,22 +92,22 @@ impl FrameEncoder {
         let (x, sequences) = (batch.frames(COEFFICIENTS), batch.sequences());
         match &self.front {
             Front::Dense(layers) => {
-                (layers.iter().fold(x, |x, layer| layer.apply(&x, Then::RELU)), sequences)
+                (layers.iter().fold(x, |x, layer| layer.apply(&x, Epilogue::RELU)), sequences)
             }
             Front::Convolutions(layers) => {
                 layers.iter().fold((x, sequences), |(x, sequences), layer| {
-                    let x = layer.over(&x, &Taps::around(&sequences, 1, [KERNEL, 1]), Then::RELU);
-                    (
-                        greatest(batch.engine, &x, &Taps::tiling(&sequences, 1, [2, 1])),
-                        sequences.thinned(2),
-                    )
+                    let patches = Patches::around(&sequences, 1, [KERNEL, 1]);
+                    let x = layer.over(&x, &patches, Epilogue::RELU);
+                    let pairs = Patches::tiling(&sequences, 1, [2, 1]);
+                    (max_pool(batch.engine, &x, &pairs), sequences.downsampled(2))
                 })
             }
             Front::Transformer(parts) => {
                 let (projection, positions, encoder, norm) = &**parts;
-                let (taps, tokens) =
-                    (Taps::tiling(&sequences, 1, [STACKED, 1]), sequences.thinned(STACKED));
-                let x = positions.added_to(&tokens, |then| projection.over(&x, &taps, then));
+                let (patches, tokens) =
+                    (Patches::tiling(&sequences, 1, [STACKED, 1]), sequences.downsampled(STACKED));
+                let positions = positions.at(tokens.positions());
+                let x = projection.over(&x, &patches, Epilogue::Add(&positions, Dropout::NONE));
                 (norm.apply(&encoder.apply(x, &tokens, batch.pass)), tokens)
             }
         }
@@ -122,10 +118,10 @@ impl Embed for FrameEncoder {
     fn embed(&self, batch: &Batch) -> Tensor<2> {
         let (x, sequences) = self.states(batch);
         match &self.summary {
-            Summary::Mean => pooled(batch.engine, &x, None, &sequences),
+            Summary::Mean => mean_pool(batch.engine, &x, None, &sequences),
             Summary::Attention(layers) => {
-                let scores = layers[1].apply(&layers[0].apply(&x, Then::TANH), Then::Nothing);
-                pooled(batch.engine, &x, Some(&scores), &sequences)
+                let scores = layers[1].apply(&layers[0].apply(&x, Epilogue::TANH), Epilogue::None);
+                mean_pool(batch.engine, &x, Some(&scores), &sequences)
             }
             Summary::Lstm(lstm) => lstm.summarise(&x, &sequences),
         }

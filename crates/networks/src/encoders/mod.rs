@@ -6,8 +6,8 @@ mod spectrogram;
 mod text;
 mod words;
 
-pub(crate) use embed::{AsGiven, Batch, Embed};
-pub(crate) use frames::{FrameEncoder, OverFrames};
+pub(crate) use embed::{Batch, Embed, Identity};
+pub(crate) use frames::{FrameEncoder, FrameNetwork};
 pub(crate) use spectrogram::{BANDS, SPECTROGRAM_MODEL, SpectrogramEncoder};
 pub(crate) use text::{TextConfig, TextEncoder};
 pub(crate) use words::{PauseEncoding, WordEncoder};

@@ -2,7 +2,8 @@
 
 use burn::tensor::Tensor;
 use phonara_tensor::{
-    Encoder, Linear, Maker, Norm, Plan, Positions, Result, Sequences, Taps, Then, greatest, pooled,
+    Encoder, Epilogue, LayerBuilder, LayerNorm, Linear, Patches, PositionalEncoding, Result,
+    Sequences, StackConfig, max_pool, mean_pool,
 };
 
 use super::{Batch, Embed};
@@ -13,43 +14,35 @@ pub(crate) const BANDS: usize = 40;
 /// The channels before, between and after the four convolutions.
 const CHANNELS: [usize; 5] = [1, 64, 64, 128, 128];
 /// Two poolings leave a quarter of the frames, and of the bands.
-const THINNING: usize = 4;
+const DOWNSAMPLING: usize = 4;
 
 pub(crate) struct SpectrogramEncoder {
     convolutions: Vec<Linear>,
     projection: Linear,
-    input_norm: Norm,
-    positions: Positions,
+    input_norm: LayerNorm,
+    positions: PositionalEncoding,
     encoder: Encoder,
-    norm: Norm,
+    norm: LayerNorm,
 }
 
 impl SpectrogramEncoder {
     pub const WIDTH: usize = 256;
 
     /// The shape of its blocks, which the decoder's share.
-    pub fn plan(prefix: &'static str, layers: usize, dropout: Option<f32>) -> Plan {
-        Plan {
-            dropout: dropout.unwrap_or(0.1),
-            ..Plan::new(prefix, layers, Self::WIDTH, 4, 4 * Self::WIDTH)
-        }
+    pub fn stack(prefix: &'static str, layers: usize, dropout: Option<f32>) -> StackConfig {
+        let stack = StackConfig::new(prefix, layers, Self::WIDTH, 4, 4 * Self::WIDTH);
+        StackConfig { dropout: dropout.unwrap_or(0.1), ..stack }
     }
 
-    pub fn new(maker: &Maker, window: usize, dropout: Option<f32>) -> Result<Self> {
-        let convolution = |(place, pair): (usize, &[usize])| {
-            maker.linear(&format!("conv.{place}"), 9 * pair[0], pair[1])
-        };
+    pub fn new(builder: &LayerBuilder, window: usize, dropout: Option<f32>) -> Result<Self> {
+        let (width, states) = (Self::WIDTH, window.div_ceil(DOWNSAMPLING));
         Ok(Self {
-            convolutions: CHANNELS
-                .windows(2)
-                .enumerate()
-                .map(convolution)
-                .collect::<Result<_>>()?,
-            projection: maker.linear("projection", BANDS / THINNING * CHANNELS[4], Self::WIDTH)?,
-            input_norm: maker.norm("projection_norm", Self::WIDTH)?,
-            positions: Positions::new(&maker.engine, window.div_ceil(THINNING), Self::WIDTH),
-            encoder: Encoder::load(maker, &Self::plan("encoder.layers", 2, dropout))?,
-            norm: maker.norm("encoder.layer_norm", Self::WIDTH)?,
+            convolutions: builder.linears("conv", 9, &CHANNELS)?,
+            projection: builder.linear("projection", BANDS / DOWNSAMPLING * CHANNELS[4], width)?,
+            input_norm: builder.norm("projection_norm", width)?,
+            positions: PositionalEncoding::new(&builder.engine, states, width),
+            encoder: Encoder::load(builder, &Self::stack("encoder.layers", 2, dropout))?,
+            norm: builder.norm("encoder.layer_norm", width)?,
         })
     }
 
@@ -57,13 +50,13 @@ impl SpectrogramEncoder {
     pub fn states(&self, batch: &Batch) -> (Tensor<2>, Sequences) {
         let (mut x, mut times, mut bands) = (batch.frames(1), batch.sequences(), BANDS);
         for pair in self.convolutions.chunks(2) {
-            let taps = Taps::around(&times, bands, [3, 3]);
-            x = pair.iter().fold(x, |x, convolution| convolution.over(&x, &taps, Then::RELU));
-            x = greatest(batch.engine, &x, &Taps::tiling(&times, bands, [2, 2]));
-            (times, bands) = (times.thinned(2), bands / 2);
+            let patches = Patches::around(&times, bands, [3, 3]);
+            x = pair.iter().fold(x, |x, layer| layer.over(&x, &patches, Epilogue::RELU));
+            x = max_pool(batch.engine, &x, &Patches::tiling(&times, bands, [2, 2]));
+            (times, bands) = (times.downsampled(2), bands / 2);
         }
         let x =
-            self.projection.apply(&x.reshape([times.rows(), bands * CHANNELS[4]]), Then::Nothing);
+            self.projection.apply(&x.reshape([times.rows(), bands * CHANNELS[4]]), Epilogue::None);
         let x = self.input_norm.apply(&x) + self.positions.at(times.positions());
         (self.norm.apply(&self.encoder.apply(x, &times, batch.pass)), times)
     }
@@ -72,7 +65,7 @@ impl SpectrogramEncoder {
 impl Embed for SpectrogramEncoder {
     fn embed(&self, batch: &Batch) -> Tensor<2> {
         let (x, times) = self.states(batch);
-        pooled(batch.engine, &x, None, &times)
+        mean_pool(batch.engine, &x, None, &times)
     }
 
     fn width(&self) -> usize {

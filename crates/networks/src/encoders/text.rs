@@ -4,8 +4,8 @@ use std::path::Path;
 
 use burn::tensor::Tensor;
 use phonara_tensor::{
-    Activation, Checkpoint, Encoder, Engine, Linear, Maker, NeuralError, Norm, Pass, Plan, Result,
-    Sequences, Table, Then, read_json, values,
+    Activation, Checkpoint, Embedding, Encoder, Engine, Epilogue, LayerBuilder, LayerNorm, Linear,
+    NeuralError, Pass, Result, Sequences, StackConfig, read_json, values,
 };
 use serde::{Deserialize, Serialize};
 
@@ -69,9 +69,7 @@ pub(crate) struct TextConfig {
 impl TextConfig {
     pub fn read(folder: &Path) -> Result<Self> {
         let config: serde_json::Value = read_json(folder, "config.json")?;
-        let wrong = |error: serde_json::Error| {
-            NeuralError::in_file(folder, format!("config.json: {error}"))
-        };
+        let wrong = |error| NeuralError::in_file(folder, format!("config.json: {error}"));
         // The kind comes first, since another kind of model also lacks the other fields.
         Option::<Family>::deserialize(&config["model_type"]).map_err(wrong)?;
         Self::deserialize(config).map_err(wrong)
@@ -96,10 +94,9 @@ impl TextConfig {
 
     /// RoBERTa counts positions from after its padding token.
     fn first_position(&self) -> usize {
-        if self.family() == Family::Roberta {
-            self.pad_token_id.unwrap_or(1).saturating_add(1)
-        } else {
-            0
+        match self.family() {
+            Family::Roberta => self.pad_token_id.unwrap_or(1).saturating_add(1),
+            _ => 0,
         }
     }
 
@@ -107,28 +104,24 @@ impl TextConfig {
         self.max_position_embeddings.saturating_sub(self.first_position())
     }
 
-    fn plan(&self, dropout: Option<f32>) -> Plan {
+    fn stack(&self, dropout: Option<f32>) -> StackConfig {
         let (prefix, attention, feed_forward) = match self.family() {
             Family::Bert | Family::Roberta => (
                 "encoder.layer",
-                [
-                    "attention.self.query",
-                    "attention.self.key",
-                    "attention.self.value",
-                    "attention.output.dense",
+                (
+                    "attention",
+                    ["self.query", "self.key", "self.value", "output.dense"],
                     "attention.output.LayerNorm",
-                ],
+                ),
                 ["intermediate.dense", "output.dense", "output.LayerNorm"],
             ),
             Family::Albert => (
                 "encoder.albert_layer_groups",
-                [
-                    "albert_layers.0.attention.query",
-                    "albert_layers.0.attention.key",
-                    "albert_layers.0.attention.value",
-                    "albert_layers.0.attention.dense",
+                (
+                    "albert_layers.0.attention",
+                    ["query", "key", "value", "dense"],
                     "albert_layers.0.attention.LayerNorm",
-                ],
+                ),
                 [
                     "albert_layers.0.ffn",
                     "albert_layers.0.ffn_output",
@@ -137,17 +130,11 @@ impl TextConfig {
             ),
             Family::Distilbert => (
                 "transformer.layer",
-                [
-                    "attention.q_lin",
-                    "attention.k_lin",
-                    "attention.v_lin",
-                    "attention.out_lin",
-                    "sa_layer_norm",
-                ],
+                ("attention", ["q_lin", "k_lin", "v_lin", "out_lin"], "sa_layer_norm"),
                 ["ffn.lin1", "ffn.lin2", "output_layer_norm"],
             ),
         };
-        Plan {
+        StackConfig {
             prefix,
             layers: self.num_hidden_groups.unwrap_or(self.num_hidden_layers),
             width: self.hidden_size,
@@ -171,11 +158,11 @@ impl TextConfig {
 pub(crate) struct TextEncoder {
     engine: Engine,
     width: usize,
-    words: Table,
-    positions: Table,
+    words: Embedding,
+    positions: Embedding,
     first_position: usize,
-    segments: Option<Table>,
-    norm: Norm,
+    segments: Option<Embedding>,
+    norm: LayerNorm,
     dropout: f32,
     /// ALBERT's embeddings are narrower than its layers.
     widening: Option<Linear>,
@@ -185,46 +172,44 @@ pub(crate) struct TextEncoder {
 
 impl TextEncoder {
     /// A model that was pretrained without a pooler gets a new one.
-    pub fn new(maker: &Maker, config: &TextConfig, dropout: Option<f32>) -> Result<Self> {
-        let (encoder, width) = (Self::without_pooler(maker, config, dropout)?, config.hidden_size);
+    pub fn new(builder: &LayerBuilder, config: &TextConfig, dropout: Option<f32>) -> Result<Self> {
+        let (encoder, width) = (Self::without_pooler(builder, config, dropout)?, config.width());
         let name = if config.family() == Family::Albert { "pooler" } else { "pooler.dense" };
-        Ok(Self {
-            pooler: Some(maker.new_linear(name, width, width, encoder.head_gain())?),
-            ..encoder
-        })
+        let pooler = Some(builder.new_linear(name, width, width, encoder.head_gain())?);
+        Ok(Self { pooler, ..encoder })
     }
 
     pub fn without_pooler(
-        maker: &Maker,
+        builder: &LayerBuilder,
         config: &TextConfig,
         dropout: Option<f32>,
     ) -> Result<Self> {
-        let (plan, is_albert) = (config.plan(dropout), config.family() == Family::Albert);
+        let (stack, is_albert) = (config.stack(dropout), config.family() == Family::Albert);
         if config.inner_group_num.is_some_and(|inner| inner != 1)
-            || config.num_hidden_layers.checked_rem(plan.layers) != Some(0)
+            || config.num_hidden_layers.checked_rem(stack.layers) != Some(0)
             || config.most_tokens() < 3
         {
-            return Err(NeuralError::in_file(
-                "config.json".as_ref(),
-                "its layers or positions are not a BERT's",
-            ));
+            let problem = "its layers or positions are not a BERT's";
+            return Err(NeuralError::in_file("config.json", problem));
         }
-        let narrow = config.embedding_size.filter(|_| is_albert).unwrap_or(plan.width);
-        let table =
-            |name: &str, rows| maker.table(&format!("embeddings.{name}_embeddings"), rows, narrow);
-        let widening = || maker.linear("encoder.embedding_hidden_mapping_in", narrow, plan.width);
+        let narrow = config.embedding_size.filter(|_| is_albert).unwrap_or(stack.width);
+        let table = |name: &str, rows| {
+            builder.embedding(&format!("embeddings.{name}_embeddings"), rows, narrow)
+        };
+        let widening =
+            || builder.linear("encoder.embedding_hidden_mapping_in", narrow, stack.width);
         let segments = config.type_vocab_size.filter(|&count| count > 0);
         Ok(Self {
-            engine: maker.engine.clone(),
-            width: plan.width,
+            engine: builder.engine.clone(),
+            width: stack.width,
             words: table("word", config.vocab_size)?,
             positions: table("position", config.max_position_embeddings)?,
             first_position: config.first_position(),
             segments: segments.map(|count| table("token_type", count)).transpose()?,
-            norm: plan.norm(maker, "embeddings.LayerNorm", narrow)?,
-            dropout: plan.dropout,
+            norm: stack.norm(builder, "embeddings.LayerNorm", narrow)?,
+            dropout: stack.dropout,
             widening: is_albert.then(widening).transpose()?,
-            encoder: Encoder::repeating(maker, &plan, config.num_hidden_layers / plan.layers)?,
+            encoder: Encoder::repeating(builder, &stack, config.num_hidden_layers / stack.layers)?,
             pooler: None,
         })
     }
@@ -236,7 +221,7 @@ impl TextEncoder {
             x = x + segments.rows(vec![0], pass);
         }
         let x = pass.dropout(self.dropout).apply(&self.engine, self.norm.apply(&x));
-        self.widening.iter().fold(x, |x, widening| widening.apply(&x, Then::Nothing))
+        self.widening.iter().fold(x, |x, widening| widening.apply(&x, Epilogue::None))
     }
 
     /// The mean of the last layer. Until it is fine-tuned, the first token's state says less.
@@ -252,7 +237,7 @@ impl Embed for TextEncoder {
         let tokens = batch.pieces.iter().flat_map(|piece| &piece.tokens).copied().collect();
         let (sequences, pass) = (&batch.sequences(), batch.pass);
         let x = self.encoder.first_rows(self.embeddings(tokens, sequences, pass), sequences, pass);
-        self.pooler.iter().fold(x, |x, pooler| pooler.apply(&x, Then::TANH))
+        self.pooler.iter().fold(x, |x, pooler| pooler.apply(&x, Epilogue::TANH))
     }
 
     fn width(&self) -> usize {

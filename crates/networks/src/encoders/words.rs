@@ -2,7 +2,7 @@
 
 use burn::tensor::Tensor;
 use phonara_acoustics::COEFFICIENTS;
-use phonara_tensor::{Linear, Lstm, Maker, Result, Sequences, Then};
+use phonara_tensor::{Epilogue, LayerBuilder, Linear, Lstm, Result, Sequences};
 use serde::{Deserialize, Serialize};
 
 use super::{Batch, Embed};
@@ -34,14 +34,18 @@ pub(crate) struct WordEncoder {
 }
 
 impl WordEncoder {
-    pub fn new(maker: &Maker, pauses: PauseEncoding, dropout: Option<f32>) -> Result<Self> {
+    pub fn new(
+        builder: &LayerBuilder,
+        pauses: PauseEncoding,
+        dropout: Option<f32>,
+    ) -> Result<Self> {
         let embeds_pauses = matches!(pauses, PauseEncoding::Concat | PauseEncoding::Token);
         let token_width = if pauses == PauseEncoding::Concat { 2 * WIDTH } else { WIDTH };
         Ok(Self {
-            over_frames: maker.lstm("over_frames", COEFFICIENTS, WIDTH)?,
-            pauses: embeds_pauses.then(|| maker.linear("pause", 1, WIDTH)).transpose()?,
+            over_frames: builder.lstm("over_frames", COEFFICIENTS, WIDTH)?,
+            pauses: embeds_pauses.then(|| builder.linear("pause", 1, WIDTH)).transpose()?,
             is_pause_a_token: pauses == PauseEncoding::Token,
-            over_words: maker.lstm("over_words", token_width, WIDTH)?,
+            over_words: builder.lstm("over_words", token_width, WIDTH)?,
             dropout: dropout.unwrap_or(USUAL_DROPOUT),
         })
     }
@@ -57,7 +61,7 @@ impl Embed for WordEncoder {
         let mut x = pass.dropout(self.dropout).apply(engine, x) * WORD_GAIN;
         if let Some(linear) = &self.pauses {
             let seconds = pass.input(engine.matrix(words().map(|word| word.1).collect(), 1));
-            x = Tensor::cat(vec![x, linear.apply(&seconds, Then::Nothing)], 1);
+            x = Tensor::cat(vec![x, linear.apply(&seconds, Epilogue::None)], 1);
         }
         // A word beside its pause is, at half the width, a word and then its pause.
         let tokens = 1 + usize::from(self.is_pause_a_token);

@@ -4,10 +4,10 @@ use phonara_recognition::RATE;
 use phonara_tensor::{Checkpoint, Downloads, Engine, Result, WEIGHTS, folder_of, read_config};
 use serde::Deserialize;
 
-use crate::input::{Lack, Material, windows};
+use crate::input::{RawInput, Unreadable, windows};
 
 /// A loaded model, which gives a row for each of a recording's equal windows.
-pub(crate) type Embedder = Box<dyn Fn(Material) -> Result<Vec<Vec<f32>>, Lack> + Send + Sync>;
+pub(crate) type Embedder = Box<dyn Fn(RawInput) -> Result<Vec<Vec<f32>>, Unreadable> + Send + Sync>;
 
 /// A family of pretrained models whose weights never change.
 pub(crate) trait FrozenEncoder {
@@ -47,8 +47,8 @@ pub(super) fn over_audio(
     seconds: f64,
     embed: impl Fn(&[f32]) -> Vec<f32> + Send + Sync + 'static,
 ) -> Embedder {
-    Box::new(move |material| {
-        let samples = material.audio()?.resampled(RATE).into_samples();
+    Box::new(move |raw| {
+        let samples = raw.audio()?.resampled(RATE).into_samples();
         let windows = windows(samples.len(), RATE.samples_in(seconds));
         Ok(windows.map(|window| embed(&samples[window])).collect())
     })

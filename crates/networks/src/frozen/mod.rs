@@ -5,13 +5,12 @@ mod text;
 mod wav2vec2;
 mod whisper;
 
-pub(crate) use encoder::Embedder;
-use encoder::FrozenEncoder;
+use encoder::{Embedder, FrozenEncoder};
 use phonara_tensor::{Device, Downloads, Engine, NeuralError, Result, full_path};
 use serde::de::{Deserializer, Error};
 use serde::{Deserialize, Serialize};
 
-use crate::tokens::Wording;
+use crate::tokens::TextOptions;
 
 /// Each frozen encoder of audio: its name in a recipe and in a model file, and its usual model.
 pub(crate) const AUDIO_ENCODERS: &[(&str, &str, &str, &dyn FrozenEncoder)] = &[
@@ -22,7 +21,7 @@ pub(crate) const AUDIO_ENCODERS: &[(&str, &str, &str, &dyn FrozenEncoder)] = &[
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum FrozenKind {
-    Text(Wording),
+    Text(TextOptions),
     /// A place in [`AUDIO_ENCODERS`], which is stored as that encoder's name.
     #[serde(untagged, serialize_with = "write_name", deserialize_with = "read_name")]
     Audio(usize),
@@ -41,7 +40,7 @@ fn read_name<'a, D: Deserializer<'a>>(deserializer: D) -> Result<usize, D::Error
 impl FrozenKind {
     fn encoder(&self) -> &dyn FrozenEncoder {
         match self {
-            Self::Text(wording) => wording,
+            Self::Text(options) => options,
             &Self::Audio(place) => AUDIO_ENCODERS[place].3,
         }
     }

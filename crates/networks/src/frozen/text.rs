@@ -1,12 +1,12 @@
 use std::path::{Path, PathBuf};
 
-use phonara_tensor::{Checkpoint, Downloads, Engine, Maker, Result};
+use phonara_tensor::{Checkpoint, Downloads, Engine, LayerBuilder, Result};
 
 use super::encoder::{Embedder, FrozenEncoder};
 use crate::encoders::{TextConfig, TextEncoder};
-use crate::tokens::{self, Tokens, Wording};
+use crate::tokens::{self, TextOptions, TextTokenizer};
 
-impl FrozenEncoder for Wording {
+impl FrozenEncoder for TextOptions {
     fn folder(&self, model: &str, downloads: Downloads) -> Result<PathBuf> {
         tokens::folder(model, downloads)
     }
@@ -18,11 +18,11 @@ impl FrozenEncoder for Wording {
 
     fn load(&self, engine: &Engine, folder: &Path) -> Result<Embedder> {
         let config = TextConfig::read(folder)?;
-        let maker = Maker::fixed(engine, config.checkpoint(folder)?);
-        let tokens = Tokens::new(&tokens::description(folder)?, &config, *self)?;
-        let encoder = TextEncoder::without_pooler(&maker, &config, None)?;
-        Ok(Box::new(move |material| {
-            Ok(tokens.read(material.words)?.iter().map(|piece| encoder.mean_state(piece)).collect())
+        let builder = LayerBuilder::fixed(engine, config.checkpoint(folder)?);
+        let tokens = TextTokenizer::new(&tokens::description(folder)?, &config, *self)?;
+        let encoder = TextEncoder::without_pooler(&builder, &config, None)?;
+        Ok(Box::new(move |raw| {
+            Ok(tokens.read(raw.words)?.iter().map(|piece| encoder.mean_state(piece)).collect())
         }))
     }
 

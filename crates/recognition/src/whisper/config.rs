@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use burn::tensor::Tensor;
-use phonara_tensor::{Maker, Plan, Result, read_config};
+use phonara_tensor::{LayerBuilder, Result, StackConfig, read_config};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -25,20 +25,20 @@ impl Config {
         read_config(folder, "whisper")
     }
 
-    pub fn encoder(&self) -> Plan {
+    pub fn encoder(&self) -> StackConfig {
         let (heads, inner) = (self.encoder_attention_heads, self.encoder_ffn_dim);
-        Plan::new("model.encoder.layers", self.encoder_layers, self.d_model, heads, inner)
+        StackConfig::new("model.encoder.layers", self.encoder_layers, self.d_model, heads, inner)
     }
 
-    pub fn decoder(&self) -> Plan {
+    pub fn decoder(&self) -> StackConfig {
         let (heads, inner) = (self.decoder_attention_heads, self.decoder_ffn_dim);
-        Plan::new("model.decoder.layers", self.decoder_layers, self.d_model, heads, inner)
+        StackConfig::new("model.decoder.layers", self.decoder_layers, self.d_model, heads, inner)
     }
 
     /// The embeddings of the encoder's or the decoder's positions.
-    pub fn positions(&self, maker: &Maker, side: &str, count: usize) -> Result<Tensor<2>> {
+    pub fn positions(&self, builder: &LayerBuilder, side: &str, count: usize) -> Result<Tensor<2>> {
         let name = format!("model.{side}.embed_positions.weight");
-        let all = maker.checkpoint.values(&name, &[count, self.d_model])?;
-        Ok(maker.engine.matrix(all, self.d_model))
+        let all = builder.checkpoint.values(&name, &[count, self.d_model])?;
+        Ok(builder.engine.matrix(all, self.d_model))
     }
 }

@@ -2,15 +2,15 @@ use std::path::Path;
 
 use burn::tensor::Tensor;
 use phonara_tensor::{
-    Checkpoint, Encoder, Engine, Linear, Maker, Norm, Result, Then, Windows, values,
+    Checkpoint, Encoder, Engine, Epilogue, LayerBuilder, LayerNorm, Linear, Result, Windows, values,
 };
 
 use super::config::Config;
 use crate::mel::LogMel;
 
-/// The frames of 10 ms that Whisper hears at once.
+/// The frames of 10 ms that Whisper takes at once.
 pub(crate) const WINDOW_FRAMES: usize = 3_000;
-/// Whisper hears this many tenfold steps of power under a window's loudest.
+/// Whisper's input reaches this many tenfold steps of power under a window's loudest.
 const RANGE: f32 = 8.0;
 
 /// Whisper's encoder, which a frozen recipe loads alone.
@@ -20,27 +20,27 @@ pub struct WhisperEncoder {
     convolutions: [Linear; 2],
     positions: Tensor<2>,
     layers: Encoder,
-    norm: Norm,
+    norm: LayerNorm,
 }
 
 impl WhisperEncoder {
     /// Loads it from a model's folder.
     pub fn load(folder: &Path, engine: &Engine) -> Result<Self> {
-        Self::make(&Maker::fixed(engine, Checkpoint::open(folder)?), &Config::read(folder)?)
+        Self::make(&LayerBuilder::fixed(engine, Checkpoint::open(folder)?), &Config::read(folder)?)
     }
 
-    pub(super) fn make(maker: &Maker, config: &Config) -> Result<Self> {
+    pub(super) fn make(builder: &LayerBuilder, config: &Config) -> Result<Self> {
         let (bands, width) = (config.num_mel_bins, config.d_model);
         Ok(Self {
-            engine: maker.engine.clone(),
+            engine: builder.engine.clone(),
             bands,
             convolutions: [
-                maker.convolution("model.encoder.conv1", bands, width, 3)?,
-                maker.convolution("model.encoder.conv2", width, width, 3)?,
+                builder.convolution("model.encoder.conv1", bands, width, 3)?,
+                builder.convolution("model.encoder.conv2", width, width, 3)?,
             ],
-            positions: config.positions(maker, "encoder", WINDOW_FRAMES / 2)?,
-            layers: Encoder::load(maker, &config.encoder())?,
-            norm: maker.norm("model.encoder.layer_norm", width)?,
+            positions: config.positions(builder, "encoder", WINDOW_FRAMES / 2)?,
+            layers: Encoder::load(builder, &config.encoder())?,
+            norm: builder.norm("model.encoder.layer_norm", width)?,
         })
     }
 
@@ -51,18 +51,15 @@ impl WhisperEncoder {
 
     /// Encodes these frames of a recording, followed by silence.
     pub(super) fn encode(&self, mel: &LogMel, frames: &[usize]) -> Tensor<2> {
-        let heard = || frames.iter().flat_map(|&frame| mel.frame(frame));
-        let floor = (heard().fold(LogMel::SILENCE, |top, &value| top.max(value)) - RANGE)
+        let powers = || frames.iter().flat_map(|&frame| mel.frame(frame));
+        let floor = (powers().fold(LogMel::SILENCE, |top, &value| top.max(value)) - RANGE)
             .max(LogMel::SILENCE);
-        let all = heard().chain(std::iter::repeat(&floor)).take(WINDOW_FRAMES * self.bands);
+        let all = powers().chain(std::iter::repeat(&floor)).take(WINDOW_FRAMES * self.bands);
         let mut x =
             self.engine.matrix(all.map(|value| value.max(floor) / 4.0 + 1.0).collect(), self.bands);
         for (convolution, stride) in self.convolutions.iter().zip(1..) {
-            x = convolution.convolve(
-                &self.engine.padded(x, 1, 1),
-                Windows { size: 3, stride },
-                Then::GELU,
-            );
+            let windows = Windows { size: 3, stride };
+            x = convolution.convolve(&self.engine.padded(x, 1, 1), windows, Epilogue::GELU);
         }
         self.norm.apply(&self.layers.apply_to_one(x + self.positions.clone()))
     }

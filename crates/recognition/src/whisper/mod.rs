@@ -10,5 +10,5 @@ mod vocabulary;
 pub(crate) use encoder::WINDOW_FRAMES;
 pub use encoder::WhisperEncoder;
 pub use model::Whisper;
-pub(crate) use search::{Decoded, Search};
-pub(crate) use vocabulary::Piece;
+pub(crate) use search::{BeamSearch, Decoded};
+pub(crate) use vocabulary::DecodedWord;

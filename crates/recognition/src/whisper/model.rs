@@ -42,7 +42,7 @@ impl Whisper {
         let (network, vocabulary) =
             rayon::join(|| Network::load(folder, &engine), || Vocabulary::load(folder));
         let (mut network, vocabulary) = (network?, vocabulary?);
-        network.watch(&vocabulary.alignment_heads);
+        network.set_alignment_heads(&vocabulary.alignment_heads);
         vocabulary.check_against(network.vocabulary_size, folder)?;
         Ok(Self { name, network, vocabulary })
     }
@@ -54,9 +54,9 @@ impl Whisper {
         samples.resize(RATE.samples_in(30.0), 0.0);
         let (mel, _) = LogMel::of(&samples, self.network.encoder.bands);
         let encoded = self.network.encoder.encode(&mel, &Vec::from_iter(0..WINDOW_FRAMES));
-        let (heard, mut written) = (self.network.hear(&encoded), self.network.nothing_written());
+        let (cross, mut past) = (self.network.cross_cache(&encoded), self.network.self_cache());
         let step = |&token: &u32| {
-            let (state, _) = self.network.step(&[token], &mut [&mut written], &[&heard]);
+            let (state, _) = self.network.step(&[token], &mut [&mut past], &[&cross]);
             self.network.logits(&state)
         };
         let logits = tokens.iter().flat_map(step).collect();

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use burn::tensor::Tensor;
 use phonara_tensor::{
-    Checkpoint, DecoderBlock, Engine, Linear, Maker, Memory, Norm, Result, Then, values,
+    Checkpoint, DecoderBlock, Engine, Epilogue, KvCache, LayerBuilder, LayerNorm, Linear, Result,
+    values,
 };
 
 use super::WhisperEncoder;
@@ -19,50 +20,51 @@ pub(crate) struct Network {
     token_positions: Tensor<2>,
     decoder: Vec<DecoderBlock>,
     /// For each decoder layer, the heads that follow the speech, in rising order.
-    watched: Vec<Vec<usize>>,
-    decoder_norm: Norm,
+    alignment_heads: Vec<Vec<usize>>,
+    decoder_norm: LayerNorm,
 }
 
-/// What each decoder layer knows of one window.
-pub(super) struct Heard(Vec<Memory>);
+/// Each decoder layer's cross-attention keys and values, for one window.
+pub(super) struct CrossCache(Vec<KvCache>);
 
-/// What each decoder layer knows of the tokens so far.
+/// Each decoder layer's self-attention keys and values, for the tokens so far.
 #[derive(Clone)]
-pub(super) struct Written {
-    layers: Vec<Memory>,
+pub(super) struct SelfCache {
+    layers: Vec<KvCache>,
     length: usize,
 }
 
-/// For each watched head, its weight on each frame of 20 ms.
-pub(crate) type Gaze = Vec<Vec<f32>>;
+/// For each alignment head, its weight on each frame of 20 ms.
+pub(crate) type CrossAttention = Vec<Vec<f32>>;
 
 impl Network {
     pub fn load(folder: &Path, engine: &Engine) -> Result<Self> {
         let config = Config::read(folder)?;
-        let (maker, width) = (&Maker::fixed(engine, Checkpoint::open(folder)?), config.d_model);
+        let (builder, width) =
+            (&LayerBuilder::fixed(engine, Checkpoint::open(folder)?), config.d_model);
         let decoder = config.decoder();
         Ok(Self {
-            encoder: WhisperEncoder::make(maker, &config)?,
+            encoder: WhisperEncoder::make(builder, &config)?,
             vocabulary_size: config.vocab_size,
             most_tokens: config.max_target_positions,
             heads: decoder.heads,
-            embedding: maker.linear("model.decoder.embed_tokens", width, config.vocab_size)?,
-            token_positions: config.positions(maker, "decoder", config.max_target_positions)?,
-            decoder: DecoderBlock::load_all(maker, &decoder)?,
-            watched: vec![Vec::new(); decoder.layers],
-            decoder_norm: maker.norm("model.decoder.layer_norm", width)?,
+            embedding: builder.linear("model.decoder.embed_tokens", width, config.vocab_size)?,
+            token_positions: config.positions(builder, "decoder", config.max_target_positions)?,
+            decoder: DecoderBlock::load_all(builder, &decoder)?,
+            alignment_heads: vec![Vec::new(); decoder.layers],
+            decoder_norm: builder.norm("model.decoder.layer_norm", width)?,
         })
     }
 
-    /// Watches these heads, each given by layer and place; with none, those of the later layers.
-    pub(super) fn watch(&mut self, heads: &[[usize; 2]]) {
+    /// Takes these heads, each given by layer and place; with none, those of the later layers.
+    pub(super) fn set_alignment_heads(&mut self, heads: &[[usize; 2]]) {
         let layers = self.decoder.len();
         let are_named = heads.iter().any(|&[layer, head]| layer < layers && head < self.heads);
-        for (layer, watched) in self.watched.iter_mut().enumerate() {
-            let is_watched = |&head: &usize| {
+        for (layer, alignment_heads) in self.alignment_heads.iter_mut().enumerate() {
+            let is_used = |&head: &usize| {
                 if are_named { heads.contains(&[layer, head]) } else { layer >= layers / 2 }
             };
-            *watched = (0..self.heads).filter(is_watched).collect();
+            *alignment_heads = (0..self.heads).filter(is_used).collect();
         }
     }
 
@@ -71,41 +73,39 @@ impl Network {
         2 * self.decoder.len() * self.encoder.output_size() * size_of::<u16>()
     }
 
-    pub(super) fn hear(&self, encoded: &Tensor<2>) -> Heard {
-        Heard(self.decoder.iter().map(|block| block.hear(encoded)).collect())
+    pub(super) fn cross_cache(&self, encoded: &Tensor<2>) -> CrossCache {
+        CrossCache(self.decoder.iter().map(|block| block.cross_cache(encoded)).collect())
     }
 
-    pub(super) fn nothing_written(&self) -> Written {
-        Written {
-            layers: self.decoder.iter().map(DecoderBlock::nothing_written).collect(),
-            length: 0,
-        }
+    pub(super) fn self_cache(&self) -> SelfCache {
+        let layers = self.decoder.iter().map(DecoderBlock::self_cache).collect();
+        SelfCache { layers, length: 0 }
     }
 
     /// Gives each of several texts of one length its next token. Returns a row of state for each,
-    /// and where each is listening.
+    /// and the cross-attention of each.
     pub(super) fn step(
         &self,
         tokens: &[u32],
-        written: &mut [&mut Written],
-        heard: &[&Heard],
-    ) -> (Tensor<2>, Vec<Gaze>) {
-        let mut x = self.embedding.rows(tokens)
-            + self.token_positions.clone().narrow(0, written[0].length, 1);
-        let mut gazes = vec![Gaze::new(); tokens.len()];
-        for (layer, (block, watched)) in self.decoder.iter().zip(&self.watched).enumerate() {
-            let mut own: Vec<&mut Memory> =
-                written.iter_mut().map(|text| &mut text.layers[layer]).collect();
-            let windows: Vec<&Memory> = heard.iter().map(|window| &window.0[layer]).collect();
+        past: &mut [&mut SelfCache],
+        cross: &[&CrossCache],
+    ) -> (Tensor<2>, Vec<CrossAttention>) {
+        let mut x =
+            self.embedding.rows(tokens) + self.token_positions.clone().narrow(0, past[0].length, 1);
+        let mut attentions = vec![CrossAttention::new(); tokens.len()];
+        for (layer, block) in self.decoder.iter().enumerate() {
+            let mut texts: Vec<&mut KvCache> =
+                past.iter_mut().map(|text| &mut text.layers[layer]).collect();
+            let windows: Vec<&KvCache> = cross.iter().map(|window| &window.0[layer]).collect();
             let seen;
-            (x, seen) = block.step(&x, &mut own, &windows, watched);
-            gazes.iter_mut().zip(seen).for_each(|(gaze, seen)| gaze.extend(seen));
+            (x, seen) = block.step(&x, &mut texts, &windows, &self.alignment_heads[layer]);
+            attentions.iter_mut().zip(seen).for_each(|(attention, seen)| attention.extend(seen));
         }
-        written.iter_mut().for_each(|text| text.length += 1);
-        (x, gazes)
+        past.iter_mut().for_each(|text| text.length += 1);
+        (x, attentions)
     }
 
     pub(super) fn logits(&self, state: &Tensor<2>) -> Vec<f32> {
-        values(self.embedding.apply(&self.decoder_norm.apply(state), Then::Nothing))
+        values(self.embedding.apply(&self.decoder_norm.apply(state), Epilogue::None))
     }
 }

@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::Whisper;
-use super::network::{Gaze, Heard, Written};
+use super::network::{CrossAttention, CrossCache, SelfCache};
 use crate::mel::LogMel;
 
 /// A text that loops is drawn again at each of these in turn.
@@ -27,8 +27,8 @@ const DOUBTFUL_TEXT: f32 = -0.7;
 #[derive(Clone, Default)]
 pub(crate) struct Decoded {
     pub tokens: Vec<u32>,
-    /// Where the decoder listened as it chose each token, and then the end.
-    pub gazes: Vec<Arc<Gaze>>,
+    /// The decoder's cross-attention as it chose each token, and then the end.
+    pub attentions: Vec<Arc<CrossAttention>>,
     log_probability: f32,
     /// The probability that the window holds no speech.
     no_speech: f32,
@@ -36,14 +36,11 @@ pub(crate) struct Decoded {
 
 impl Decoded {
     /// Whether the text was made up from noise. Where nothing else suggests speech, it must be sure.
-    pub fn is_invented(&self, is_speech_expected: bool) -> bool {
+    pub fn is_hallucinated(&self, is_speech_expected: bool) -> bool {
+        let text = self.mean_log_probability();
         match is_speech_expected {
-            true => {
-                self.no_speech > LIKELY_NO_SPEECH && self.mean_log_probability() < UNLIKELY_TEXT
-            }
-            false => {
-                self.no_speech > DOUBTFUL_SPEECH || self.mean_log_probability() < DOUBTFUL_TEXT
-            }
+            true => self.no_speech > LIKELY_NO_SPEECH && text < UNLIKELY_TEXT,
+            false => self.no_speech > DOUBTFUL_SPEECH || text < DOUBTFUL_TEXT,
         }
     }
 
@@ -55,12 +52,8 @@ impl Decoded {
     fn looping(&self) -> Option<usize> {
         let tokens = &self.tokens;
         (1..=tokens.len() / LOOP_TURNS).find_map(|period| {
-            let repeated = tokens
-                .iter()
-                .rev()
-                .zip(tokens.iter().rev().skip(period))
-                .take_while(|(a, b)| a == b)
-                .count();
+            let pairs = tokens.iter().rev().zip(tokens.iter().rev().skip(period));
+            let repeated = pairs.take_while(|(a, b)| a == b).count();
             (repeated + period >= LOOP_TOKENS.max(LOOP_TURNS * period))
                 .then(|| tokens.len() - repeated)
         })
@@ -70,12 +63,12 @@ impl Decoded {
 #[derive(Clone)]
 struct Hypothesis {
     text: Decoded,
-    written: Written,
+    past: SelfCache,
 }
 
 /// The search in one window.
 struct Beam<'a> {
-    heard: &'a Heard,
+    cross: &'a CrossCache,
     frames: usize,
     live: Vec<Hypothesis>,
     finished: Vec<Decoded>,
@@ -83,33 +76,31 @@ struct Beam<'a> {
 }
 
 /// Windows that have been encoded, and whose language can be asked before their text.
-pub(crate) struct Search<'a> {
+pub(crate) struct BeamSearch<'a> {
     whisper: &'a Whisper,
-    heard: Vec<Heard>,
+    cross: Vec<CrossCache>,
     frames: Vec<usize>,
     /// The decoder after the first token, and its logits there.
-    opened: Vec<Written>,
+    started: Vec<SelfCache>,
     first_logits: Vec<f32>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> BeamSearch<'a> {
     /// Each window is some frames of a recording.
     pub fn new(whisper: &'a Whisper, windows: &[(&LogMel, &[usize])]) -> Self {
         let network = &whisper.network;
         // Two at a time keep threads busy between operations, and more would only take memory.
-        let hear = |(mel, frames): &(&LogMel, &[usize])| {
-            network.hear(&network.encoder.encode(mel, frames))
+        let cross_cache = |(mel, frames): &(&LogMel, &[usize])| {
+            network.cross_cache(&network.encoder.encode(mel, frames))
         };
-        let heard: Vec<Heard> = windows
-            .chunks(2)
-            .flat_map(|two| two.par_iter().map(hear).collect::<Vec<_>>())
-            .collect();
-        let mut opened = vec![network.nothing_written(); windows.len()];
+        let of_two = |two: &[_]| two.par_iter().map(cross_cache).collect::<Vec<_>>();
+        let cross: Vec<CrossCache> = windows.chunks(2).flat_map(of_two).collect();
+        let mut started = vec![network.self_cache(); windows.len()];
         let starts = vec![whisper.vocabulary.start; windows.len()];
         let (state, _) =
-            network.step(&starts, &mut Vec::from_iter(&mut opened), &Vec::from_iter(&heard));
+            network.step(&starts, &mut Vec::from_iter(&mut started), &Vec::from_iter(&cross));
         let frames = windows.iter().map(|(_, frames)| frames.len()).collect();
-        Self { whisper, heard, frames, opened, first_logits: network.logits(&state) }
+        Self { whisper, cross, frames, started, first_logits: network.logits(&state) }
     }
 
     fn first_logits(&self, window: usize) -> &[f32] {
@@ -127,13 +118,12 @@ impl<'a> Search<'a> {
 
     /// Each window's text, in the language given for it.
     pub fn texts(&self, languages: &[&str], width: usize) -> Vec<Decoded> {
-        let mut texts = self.search(&Vec::from_iter(0..self.heard.len()), languages, width, 0.0);
+        let mut texts = self.search(&Vec::from_iter(0..self.cross.len()), languages, width, 0.0);
         for temperature in TEMPERATURES {
             let looping: Vec<usize> =
                 (0..texts.len()).filter(|&window| texts[window].looping().is_some()).collect();
-            for (again, &window) in
-                self.search(&looping, languages, 1, temperature).into_iter().zip(&looping)
-            {
+            let retried = self.search(&looping, languages, 1, temperature);
+            for (again, window) in retried.into_iter().zip(looping) {
                 if again.looping().is_none() {
                     texts[window] = again;
                 }
@@ -141,9 +131,8 @@ impl<'a> Search<'a> {
         }
         for (window, text) in texts.iter_mut().enumerate() {
             let logits = self.first_logits(window);
-            text.no_speech = (logits[self.whisper.vocabulary.no_speech as usize]
-                - math::log_total(logits))
-            .exp();
+            let no_speech = logits[self.whisper.vocabulary.no_speech as usize];
+            text.no_speech = (no_speech - math::log_sum_exp(logits)).exp();
             text.tokens.truncate(text.looping().unwrap_or(usize::MAX));
         }
         texts
@@ -158,26 +147,23 @@ impl<'a> Search<'a> {
     ) -> Vec<Decoded> {
         let Whisper { network, vocabulary, .. } = self.whisper;
         let beam = |&window: &usize| Beam {
-            heard: &self.heard[window],
+            cross: &self.cross[window],
             frames: self.frames[window],
-            live: vec![Hypothesis {
-                text: Decoded::default(),
-                written: self.opened[window].clone(),
-            }],
+            live: vec![Hypothesis { text: Decoded::default(), past: self.started[window].clone() }],
             finished: Vec::new(),
             rng: Xoshiro256PlusPlus::seed_from_u64(temperature.to_bits().into()),
         };
         let mut beams: Vec<Beam> = windows.iter().map(beam).collect();
         let step = |beams: &mut [Beam], token: &dyn Fn(usize, &Decoded) -> u32| {
-            let (mut tokens, mut written, mut heard) = (Vec::new(), Vec::new(), Vec::new());
+            let (mut tokens, mut past, mut cross) = (Vec::new(), Vec::new(), Vec::new());
             for (place, beam) in beams.iter_mut().enumerate() {
                 for hypothesis in &mut beam.live {
                     tokens.push(token(place, &hypothesis.text));
-                    written.push(&mut hypothesis.written);
-                    heard.push(beam.heard);
+                    past.push(&mut hypothesis.past);
+                    cross.push(beam.cross);
                 }
             }
-            (!tokens.is_empty()).then(|| network.step(&tokens, &mut written, &heard))
+            (!tokens.is_empty()).then(|| network.step(&tokens, &mut past, &cross))
         };
         if !vocabulary.languages.is_empty() {
             let of_language = |place: usize| {
@@ -186,11 +172,11 @@ impl<'a> Search<'a> {
             step(&mut beams, &|place, _| of_language(place).unwrap_or(&vocabulary.languages[0]).1);
             step(&mut beams, &|_, _| vocabulary.transcribe);
         }
-        while let Some((state, gazes)) =
+        while let Some((state, attentions)) =
             step(&mut beams, &|_, text| text.tokens.last().copied().unwrap_or(vocabulary.no_times))
         {
             let mut logits = network.logits(&state);
-            let mut rows = logits.chunks_exact_mut(network.vocabulary_size).zip(gazes);
+            let mut rows = logits.chunks_exact_mut(network.vocabulary_size).zip(attentions);
             let shares: Vec<Vec<_>> =
                 beams.iter().map(|beam| rows.by_ref().take(beam.live.len()).collect()).collect();
             beams
@@ -200,42 +186,39 @@ impl<'a> Search<'a> {
         }
         let best = |beam: Beam| {
             let merit = |text: &Decoded| (text.looping().is_none(), text.mean_log_probability());
-            beam.finished
-                .into_iter()
-                .reduce(|best, text| if merit(&text) > merit(&best) { text } else { best })
+            let better = |best, text| if merit(&text) > merit(&best) { text } else { best };
+            beam.finished.into_iter().reduce(better)
         };
         beams.into_iter().map(|beam| best(beam).unwrap_or_default()).collect()
     }
 }
 
 impl Beam<'_> {
-    /// Takes the logits and the gaze of each live hypothesis.
+    /// Takes the logits and the cross-attention of each live hypothesis.
     fn advance(
         &mut self,
         whisper: &Whisper,
-        rows: Vec<(&mut [f32], Gaze)>,
+        rows: Vec<(&mut [f32], CrossAttention)>,
         width: usize,
         temperature: f32,
     ) {
         let Whisper { network, vocabulary, .. } = whisper;
         let mut candidates: Vec<(f32, usize, u32)> = Vec::new();
-        for (parent, (logits, mut gaze)) in rows.into_iter().enumerate() {
+        for (parent, (logits, mut attention)) in rows.into_iter().enumerate() {
             let (logits, text) =
                 (&mut logits[..=vocabulary.end as usize], &mut self.live[parent].text);
             vocabulary.suppressed.iter().for_each(|&token| logits[token as usize] = f32::MIN);
             if text.tokens.is_empty() {
                 logits[vocabulary.end as usize] = f32::MIN;
             }
-            gaze.iter_mut().for_each(|weights| weights.truncate(self.frames.div_ceil(2)));
-            text.gazes.push(Arc::new(gaze));
+            attention.iter_mut().for_each(|weights| weights.truncate(self.frames.div_ceil(2)));
+            text.attentions.push(Arc::new(attention));
             // One more than the beam holds, in case one of them ends the text.
             let choices =
                 choose(logits, if width > 1 { width + 1 } else { 1 }, temperature, &mut self.rng);
-            candidates.extend(
-                choices
-                    .into_iter()
-                    .map(|(token, score)| (text.log_probability + score, parent, token)),
-            );
+            for (token, score) in choices {
+                candidates.push((text.log_probability + score, parent, token));
+            }
         }
         candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut open = 0;
@@ -246,11 +229,8 @@ impl Beam<'_> {
         let mut parents: Vec<Option<Hypothesis>> = self.live.drain(..).map(Some).collect();
         for (place, &(log_probability, parent, token)) in candidates.iter().enumerate() {
             let has_more = candidates[place + 1..].iter().any(|later| later.1 == parent);
-            let Some(mut child) =
-                (if has_more { parents[parent].clone() } else { parents[parent].take() })
-            else {
-                continue;
-            };
+            let child = if has_more { parents[parent].clone() } else { parents[parent].take() };
+            let Some(mut child) = child else { continue };
             child.text.log_probability = log_probability;
             child.text.tokens.extend((token != vocabulary.end).then_some(token));
             // The prompt takes four places, and each token needs a frame of its own to be timed.
@@ -277,9 +257,9 @@ fn choose(
     Kernels::best().vectorised(
         #[inline(always)]
         || {
-            let (total, mut chosen) = (math::log_total(logits), Vec::new());
+            let (total, mut chosen) = (math::log_sum_exp(logits), Vec::new());
             for _ in 0..count {
-                let top = math::greatest(logits);
+                let top = math::max(logits);
                 let token = if temperature > 0.0 {
                     let weight = |logit: f32| math::exp((logit - top) / temperature);
                     let mut left = rng.random::<f32>() * math::sum(logits, weight);

@@ -52,7 +52,7 @@ pub(crate) struct Vocabulary {
 }
 
 /// A word with its punctuation.
-pub(crate) struct Piece {
+pub(crate) struct DecodedWord {
     pub text: String,
     /// The places of the tokens that are spoken, which punctuation is not.
     pub tokens: Range<usize>,
@@ -75,16 +75,16 @@ impl Vocabulary {
             (special("endoftext")?, special("startoftranscript")?, special("translate")?);
         let mut spellings = vec![String::new(); model.vocab.len()];
         for (spelling, id) in model.vocab {
-            spellings
-                .get_mut(id as usize)
-                .into_iter()
-                .for_each(|place| place.clone_from(&spelling));
+            if let Some(place) = spellings.get_mut(id as usize) {
+                *place = spelling;
+            }
         }
         // The English models keep GPT-2's vocabulary, which ends one token sooner.
         let is_multilingual = generation.is_multilingual.unwrap_or(end != 50_256);
         let languages = added_tokens
             .iter()
             .filter(|token| is_multilingual && start < token.id && token.id < translate);
+        let suppressed = generation.suppress_tokens.into_iter().flatten();
         Ok(Self {
             spellings,
             end,
@@ -95,12 +95,7 @@ impl Vocabulary {
             languages: languages
                 .map(|token| (token.content.trim_matches(['<', '|', '>']).into(), token.id))
                 .collect(),
-            suppressed: generation
-                .suppress_tokens
-                .into_iter()
-                .flatten()
-                .filter(|&token| token < end)
-                .collect(),
+            suppressed: suppressed.filter(|&token| token < end).collect(),
             alignment_heads: generation.alignment_heads,
         })
     }
@@ -117,8 +112,9 @@ impl Vocabulary {
     }
 
     /// The words that text tokens spell.
-    pub fn pieces(&self, tokens: &[u32], language: &str) -> Vec<Piece> {
-        let (mut pieces, mut bytes, mut first): (Vec<Piece>, Vec<u8>, usize) = Default::default();
+    pub fn pieces(&self, tokens: &[u32], language: &str) -> Vec<DecodedWord> {
+        let (mut pieces, mut bytes, mut first): (Vec<DecodedWord>, Vec<u8>, usize) =
+            Default::default();
         for (place, &token) in tokens.iter().enumerate() {
             bytes.extend(self.spellings[token as usize].chars().map(byte_of));
             // One letter can take several tokens.
@@ -127,16 +123,14 @@ impl Vocabulary {
             }
             let text = String::from_utf8_lossy(&bytes);
             let is_spoken = text.contains(char::is_alphanumeric);
-            let after_dash = pieces.last().is_none_or(|last| {
-                last.text.ends_with(['—', '…'])
-                    || last.text.ends_with("--")
-                    || last.text.ends_with("..")
-            });
+            let is_dashed =
+                |text: &str| ["—", "…", "--", ".."].iter().any(|end| text.ends_with(end));
+            let after_dash = pieces.last().is_none_or(|last| is_dashed(&last.text));
             if text.starts_with(' ')
                 || after_dash && (is_spoken || pieces.is_empty())
                 || is_spoken && UNSPACED.contains(&language)
             {
-                pieces.push(Piece { text: String::new(), tokens: first..first });
+                pieces.push(DecodedWord { text: String::new(), tokens: first..first });
             }
             if let Some(piece) = pieces.last_mut() {
                 piece.text += &text;

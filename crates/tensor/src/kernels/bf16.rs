@@ -7,8 +7,8 @@ use std::arch::x86_64::{
 };
 use std::mem::transmute;
 
-use super::grid::{Grid, Half, PANEL, Pairs};
-use super::output::{Out, tiles};
+use super::matrix::{Bf16, MatRef, PANEL, Pairs};
+use super::output::{Output, tiles};
 
 const VECTORS: usize = PANEL / 16;
 
@@ -23,14 +23,14 @@ impl Supported {
     }
 
     /// Meanwhile fetches `next`, the panel to come, from the shared cache.
-    pub fn multiply(self, left: Grid<Half>, panel: &[Pairs], next: &[Pairs], out: Out) {
+    pub fn multiply(self, left: MatRef<Bf16>, panel: &[Pairs], next: &[Pairs], out: Output) {
         // SAFETY: `self` exists only where both features were detected.
         unsafe { multiply(left, panel, next, out) }
     }
 }
 
 #[target_feature(enable = "avx512f,avx512bf16")]
-fn multiply(left: Grid<Half>, panel: &[Pairs], next: &[Pairs], mut out: Out) {
+fn multiply(left: MatRef<Bf16>, panel: &[Pairs], next: &[Pairs], mut out: Output) {
     // A tile fetches one cache line for each pair, so four tiles fetch a panel.
     let mut quarters = (0..VECTORS).map(|part| {
         next.as_ptr().cast::<i8>().wrapping_add(part * next.len() * size_of::<Pairs>() / VECTORS)
@@ -51,8 +51,8 @@ fn multiply(left: Grid<Half>, panel: &[Pairs], next: &[Pairs], mut out: Out) {
 
 #[inline]
 #[target_feature(enable = "avx512f,avx512bf16")]
-fn tile<const ROWS: usize>(left: Grid<Half>, panel: &[Pairs], ahead: *const i8, mut out: Out) {
-    let mut rows: [&[[Half; 2]]; ROWS] = [&[]; ROWS];
+fn tile<const ROWS: usize>(left: MatRef<Bf16>, panel: &[Pairs], ahead: *const i8, mut out: Output) {
+    let mut rows: [&[[Bf16; 2]]; ROWS] = [&[]; ROWS];
     for (place, row) in rows.iter_mut().enumerate() {
         *row = &left.row(place).as_chunks().0[..panel.len()];
     }

@@ -1,10 +1,10 @@
 use fearless_simd::Level;
 
-use super::grid::{Grid, Half, Halve, Halves};
+use super::matrix::{Bf16, Bf16Matrix, MatRef, ToBf16};
 use super::panel::Panel;
-use super::{Out, portable};
+use super::{Output, portable};
 #[cfg(target_arch = "x86_64")]
-use super::{PANEL, bf16, whole};
+use super::{PANEL, bf16, int16};
 
 /// The vector instructions that were chosen at run time.
 #[derive(Clone, Copy)]
@@ -13,7 +13,7 @@ pub struct Kernels {
     #[cfg(target_arch = "x86_64")]
     bf16: Option<bf16::Supported>,
     #[cfg(target_arch = "x86_64")]
-    whole: Option<whole::Supported>,
+    int16: Option<int16::Supported>,
 }
 
 impl Kernels {
@@ -25,7 +25,7 @@ impl Kernels {
             bf16: bf16::Supported::detect(),
             // AVX-512's f32 vectors are as fast.
             #[cfg(target_arch = "x86_64")]
-            whole: whole::Supported::detect().filter(|_| !is_x86_feature_detected!("avx512f")),
+            int16: int16::Supported::detect().filter(|_| !is_x86_feature_detected!("avx512f")),
         }
     }
 
@@ -34,7 +34,7 @@ impl Kernels {
         return Self {
             level: Level::new().as_avx2().map_or(Level::new(), Level::Avx2),
             bf16: None,
-            whole: whole::Supported::detect(),
+            int16: int16::Supported::detect(),
         };
         #[cfg(not(target_arch = "x86_64"))]
         Self::best()
@@ -46,45 +46,45 @@ impl Kernels {
         fearless_simd::dispatch!(self.level, _ => work())
     }
 
-    /// `grid` in bf16, kept in `halves`.
-    pub(crate) fn halved<'a, T: Halve>(
+    /// `matrix` in bf16, kept in `buffer`.
+    pub(crate) fn rounded<'a, T: ToBf16>(
         self,
-        grid: Grid<T>,
-        halves: &'a mut Halves,
-    ) -> Grid<'a, Half> {
+        matrix: MatRef<T>,
+        buffer: &'a mut Bf16Matrix,
+    ) -> MatRef<'a, Bf16> {
         self.vectorised(
             #[inline(always)]
-            || halves.fill(grid).rows,
+            || buffer.fill(matrix).rows,
         );
-        halves.grid()
+        buffer.matrix()
     }
 
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    pub(super) fn settle(self, panel: &mut Panel) {
+    pub(super) fn finalise(self, panel: &mut Panel) {
         #[cfg(target_arch = "x86_64")]
-        if let Some(supported) = self.whole {
-            *panel = Panel::Whole(supported.convert(panel.halves()));
+        if let Some(supported) = self.int16 {
+            *panel = Panel::Int16(supported.convert(panel.bf16()));
         }
     }
 
     /// Any of `left`'s columns past the panels' depth are ignored, if they are finite.
-    pub(crate) fn multiply(self, left: Grid<Half>, panels: &[Panel], out: Out) {
+    pub(crate) fn multiply(self, left: MatRef<Bf16>, panels: &[Panel], out: Output) {
         if left.width < 2 * panels[0].pairs() {
             assert_eq!(left.width + 1, 2 * panels[0].pairs());
-            return self.multiply(self.halved(left, &mut Halves::default()), panels, out);
+            return self.multiply(self.rounded(left, &mut Bf16Matrix::default()), panels, out);
         }
         #[cfg(target_arch = "x86_64")]
-        if let Panel::Whole(first) = &panels[0] {
-            let wholes = panels.iter().map(|panel| match panel {
-                Panel::Whole(whole) => whole,
-                Panel::Halves(_) => unreachable!("a matrix's panels are settled together"),
+        if let Panel::Int16(first) = &panels[0] {
+            let int16s = panels.iter().map(|panel| match panel {
+                Panel::Int16(int16) => int16,
+                Panel::Bf16(_) => unreachable!("a matrix's panels are finalised together"),
             });
-            return first.multiply(left, wholes, out);
+            return first.multiply(left, int16s, out);
         } else if let Some(supported) = self.bf16 {
             let mut out = out;
             for (place, panel) in panels.iter().enumerate() {
-                let next = panels[(place + 1) % panels.len()].halves();
-                supported.multiply(left, panel.halves(), next, out.right_of(place * PANEL));
+                let next = panels[(place + 1) % panels.len()].bf16();
+                supported.multiply(left, panel.bf16(), next, out.right_of(place * PANEL));
             }
             return;
         }

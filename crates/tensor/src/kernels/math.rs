@@ -72,13 +72,13 @@ pub fn sum(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
 
 /// The greatest value.
 #[inline(always)]
-pub fn greatest(values: &[f32]) -> f32 {
+pub fn max(values: &[f32]) -> f32 {
     reduce(values, f32::MIN, |value| value, |a, b| if b > a { b } else { a })
 }
 
 /// The logarithm of the sum of the exponentials, which turns logits into log-probabilities.
 #[inline(always)]
-pub fn log_total(logits: &[f32]) -> f32 {
-    let top = greatest(logits);
+pub fn log_sum_exp(logits: &[f32]) -> f32 {
+    let top = max(logits);
     top + sum(logits, |logit| exp(logit - top)).ln()
 }

@@ -6,20 +6,20 @@
 #[cfg(target_arch = "x86_64")]
 mod bf16;
 mod dispatch;
-mod grid;
+#[cfg(target_arch = "x86_64")]
+mod int16;
 pub mod math;
+mod matrix;
 mod output;
 mod packed;
 mod panel;
 mod portable;
 #[cfg(test)]
 mod tests;
-mod unwritten;
-#[cfg(target_arch = "x86_64")]
-mod whole;
+mod uninit;
 
 pub use dispatch::Kernels;
-pub(crate) use grid::{Grid, Half, Halve, Halves, PANEL, halve_into, widened};
-pub(crate) use output::{Out, TILE};
+pub(crate) use matrix::{Bf16, Bf16Matrix, MatRef, PANEL, ToBf16, round_into, widened};
+pub(crate) use output::{Output, TILE};
 pub(crate) use packed::Packed;
-pub(crate) use unwritten::Unwritten;
+pub(crate) use uninit::UninitBuffer;

@@ -6,7 +6,7 @@ use super::math;
 pub(crate) const TILE: usize = 6;
 
 /// Where a product goes.
-pub(crate) struct Out<'a> {
+pub(crate) struct Output<'a> {
     pub(super) values: &'a mut [f32],
     pub(super) stride: usize,
     /// Columns past these are not stored.
@@ -14,25 +14,25 @@ pub(crate) struct Out<'a> {
     pub(super) adds: bool,
 }
 
-impl<'a> Out<'a> {
+impl<'a> Output<'a> {
     /// Rows of this width, which are written over.
-    pub fn over(values: &'a mut [f32], width: usize) -> Self {
+    pub fn set(values: &'a mut [f32], width: usize) -> Self {
         Self { values, stride: width, columns: width, adds: false }
     }
 
     /// Rows of this width, which are added to.
-    pub fn onto(values: &'a mut [f32], width: usize) -> Self {
-        Self { adds: true, ..Self::over(values, width) }
+    pub fn add(values: &'a mut [f32], width: usize) -> Self {
+        Self { adds: true, ..Self::set(values, width) }
     }
 
     #[inline(always)]
-    pub(super) fn below(&mut self, row: usize) -> Out<'_> {
-        Out { values: &mut self.values[row * self.stride..], ..*self }
+    pub(super) fn below(&mut self, row: usize) -> Output<'_> {
+        Output { values: &mut self.values[row * self.stride..], ..*self }
     }
 
     #[inline(always)]
-    pub(super) fn right_of(&mut self, column: usize) -> Out<'_> {
-        Out { values: &mut self.values[column..], columns: self.columns - column, ..*self }
+    pub(super) fn right_of(&mut self, column: usize) -> Output<'_> {
+        Output { values: &mut self.values[column..], columns: self.columns - column, ..*self }
     }
 
     #[inline(always)]

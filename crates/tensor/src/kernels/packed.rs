@@ -5,7 +5,7 @@ use fearless_simd::u32x16;
 use rayon::prelude::*;
 
 use super::Kernels;
-use super::grid::{Grid, Half, Halve, Halves, PANEL, Pairs, both, halve_into};
+use super::matrix::{Bf16, Bf16Matrix, MatRef, PANEL, Pairs, ToBf16, both, round_into};
 use super::panel::Panel;
 
 /// Words are transposed in squares of this side.
@@ -14,7 +14,7 @@ const SQUARE: usize = 16;
 const LEAST_SHARE: usize = 1 << 16;
 const ZEROS: Pairs = Pairs([0; PANEL]);
 
-/// Until it is settled it can grow by a row or a column, as the keys and values of a decoder do.
+/// Until it is finalised it can grow by a row or a column, as the keys and values of a decoder do.
 #[derive(Clone)]
 pub(crate) struct Packed {
     pub panels: Vec<Panel>,
@@ -44,36 +44,40 @@ fn transposed<S: Simd>(simd: S, square: &Square) -> Square {
 }
 
 impl Kernels {
-    /// `grid`'s transpose in bf16, kept in `halves`.
-    pub(crate) fn transposed<'a>(self, grid: Grid<Half>, halves: &'a mut Halves) -> Grid<'a, Half> {
-        let mut packed = Packed::empty(0, grid.width);
-        packed.push_rows(self, grid);
-        fearless_simd::dispatch!(self.level, simd => packed.write_transposed(simd, halves));
-        halves.grid()
+    /// `matrix`'s transpose in bf16, kept in `buffer`.
+    pub(crate) fn transposed<'a>(
+        self,
+        matrix: MatRef<Bf16>,
+        buffer: &'a mut Bf16Matrix,
+    ) -> MatRef<'a, Bf16> {
+        let mut packed = Packed::empty(0, matrix.width);
+        packed.push_rows(self, matrix);
+        fearless_simd::dispatch!(self.level, simd => packed.write_transposed(simd, buffer));
+        buffer.matrix()
     }
 }
 
 impl Packed {
     /// A matrix with no rows, or no columns.
     pub fn empty(depth: usize, columns: usize) -> Self {
-        Self { panels: vec![Panel::Halves(Vec::new()); columns.div_ceil(PANEL)], depth, columns }
+        Self { panels: vec![Panel::Bf16(Vec::new()); columns.div_ceil(PANEL)], depth, columns }
     }
 
-    /// The transpose of `grid`: each of its rows becomes a column.
-    pub fn of_columns<T: Halve>(kernels: Kernels, grid: Grid<T>) -> Self {
-        Self::in_parts(kernels, [grid.width, grid.rows], 1, |columns| {
-            let mut part = Self::empty(grid.width, 0);
-            part.push_columns(kernels, grid.rows(columns));
+    /// The transpose of `matrix`: each of its rows becomes a column.
+    pub fn of_columns<T: ToBf16>(kernels: Kernels, matrix: MatRef<T>) -> Self {
+        Self::in_parts(kernels, [matrix.width, matrix.rows], 1, |columns| {
+            let mut part = Self::empty(matrix.width, 0);
+            part.push_columns(kernels, matrix.rows(columns));
             part
         })
     }
 
-    pub fn of_rows<T: Halve>(kernels: Kernels, grid: Grid<T>) -> Self {
+    pub fn of_rows<T: ToBf16>(kernels: Kernels, matrix: MatRef<T>) -> Self {
         // Narrower parts would read too little of each row for the processor to fetch ahead.
-        Self::in_parts(kernels, [grid.rows, grid.width], 6, |columns| {
-            let grid = grid.columns(columns);
-            let mut part = Self::empty(0, grid.width);
-            part.push_rows(kernels, grid);
+        Self::in_parts(kernels, [matrix.rows, matrix.width], 6, |columns| {
+            let matrix = matrix.columns(columns);
+            let mut part = Self::empty(0, matrix.width);
+            part.push_rows(kernels, matrix);
             part
         })
     }
@@ -86,7 +90,7 @@ impl Packed {
     ) -> Self {
         let pack = |columns| {
             let mut part = pack(columns);
-            part.settle(kernels);
+            part.finalise(kernels);
             part
         };
         let each = PANEL * fewest_panels.max(LEAST_SHARE / (depth * PANEL));
@@ -99,25 +103,25 @@ impl Packed {
     }
 
     /// Takes the form that these kernels multiply fastest.
-    pub fn settle(&mut self, kernels: Kernels) {
-        self.panels.iter_mut().for_each(|panel| kernels.settle(panel));
+    pub fn finalise(&mut self, kernels: Kernels) {
+        self.panels.iter_mut().for_each(|panel| kernels.finalise(panel));
     }
 
-    /// Adds a column for each row of `grid`.
-    pub fn push_columns<T: Halve>(&mut self, kernels: Kernels, grid: Grid<T>) {
-        let zeros = || Panel::Halves(vec![ZEROS; self.depth.div_ceil(2)]);
-        self.panels.resize_with((self.columns + grid.rows).div_ceil(PANEL), zeros);
-        fearless_simd::dispatch!(kernels.level, simd => self.write_columns(simd, grid));
+    /// Adds a column for each row of `matrix`.
+    pub fn push_columns<T: ToBf16>(&mut self, kernels: Kernels, matrix: MatRef<T>) {
+        let zeros = || Panel::Bf16(vec![ZEROS; self.depth.div_ceil(2)]);
+        self.panels.resize_with((self.columns + matrix.rows).div_ceil(PANEL), zeros);
+        fearless_simd::dispatch!(kernels.level, simd => self.write_columns(simd, matrix));
     }
 
     #[inline(always)]
-    fn write_columns<S: Simd, T: Halve>(&mut self, simd: S, grid: Grid<T>) {
-        let (mut done, mut halves) = (0, Halves::default());
-        while done < grid.rows {
+    fn write_columns<S: Simd, T: ToBf16>(&mut self, simd: S, matrix: MatRef<T>) {
+        let (mut done, mut buffer) = (0, Bf16Matrix::default());
+        while done < matrix.rows {
             let (panel, place) =
                 (self.panels[self.columns / PANEL].growing(), self.columns % PANEL);
-            let count = if place % SQUARE == 0 { SQUARE.min(grid.rows - done) } else { 1 };
-            let columns = halves.fill(grid.rows(done..done + count));
+            let count = if place % SQUARE == 0 { SQUARE.min(matrix.rows - done) } else { 1 };
+            let columns = buffer.fill(matrix.rows(done..done + count));
             if count == 1 {
                 for (pairs, &pair) in panel.iter_mut().zip(columns.row(0).as_chunks::<2>().0) {
                     pairs.0[place] = bytemuck::cast(pair);
@@ -128,8 +132,8 @@ impl Packed {
                     for (column, words) in square.iter_mut().enumerate().take(count) {
                         let rest = &columns.row(column)[first..];
                         match rest.first_chunk::<{ 2 * SQUARE }>() {
-                            Some(&whole) => *words = bytemuck::cast(whole),
-                            None => halve_into(rest, bytemuck::cast_slice_mut(words)),
+                            Some(&full) => *words = bytemuck::cast(full),
+                            None => round_into(rest, bytemuck::cast_slice_mut(words)),
                         }
                     }
                     for (pairs, words) in pairs.iter_mut().zip(&transposed(simd, &square)) {
@@ -141,18 +145,19 @@ impl Packed {
         }
     }
 
-    pub fn push_rows<T: Halve>(&mut self, kernels: Kernels, grid: Grid<T>) {
-        let word = |upper: Half, lower: Half| u32::from(upper) | u32::from(lower) << 16;
-        let pairs = (self.depth + grid.rows).div_ceil(2);
+    pub fn push_rows<T: ToBf16>(&mut self, kernels: Kernels, matrix: MatRef<T>) {
+        let word = |upper: Bf16, lower: Bf16| u32::from(upper) | u32::from(lower) << 16;
+        let pairs = (self.depth + matrix.rows).div_ceil(2);
         let mut panels: Vec<_> = self.panels.iter_mut().map(Panel::growing).collect();
         panels.iter_mut().for_each(|panel| panel.reserve(pairs - panel.len()));
         kernels.vectorised(
             #[inline(always)]
             || {
                 let mut done = 0;
-                while done < grid.rows {
-                    let is_pair = self.depth.is_multiple_of(2) && done + 1 < grid.rows;
-                    let (upper, lower) = (grid.row(done), grid.row(done + usize::from(is_pair)));
+                while done < matrix.rows {
+                    let is_pair = self.depth.is_multiple_of(2) && done + 1 < matrix.rows;
+                    let (upper, lower) =
+                        (matrix.row(done), matrix.row(done + usize::from(is_pair)));
                     let parts = upper.chunks(PANEL).zip(lower.chunks(PANEL));
                     for (panel, (upper, lower)) in panels.iter_mut().zip(parts) {
                         if let (true, Some(upper), Some(lower)) =
@@ -160,7 +165,7 @@ impl Packed {
                         {
                             let mut pairs = ZEROS;
                             for (place, both) in pairs.0.iter_mut().enumerate() {
-                                *both = word(upper[place].half(), lower[place].half());
+                                *both = word(upper[place].to_bf16(), lower[place].to_bf16());
                             }
                             panel.push(pairs);
                             continue;
@@ -169,8 +174,8 @@ impl Packed {
                         let words = panel[self.depth / 2].0.iter_mut().zip(upper.iter().zip(lower));
                         for (both, (upper, lower)) in words {
                             *both |= match is_pair {
-                                true => word(upper.half(), lower.half()),
-                                false => word(upper.half(), 0) << (16 * (self.depth % 2)),
+                                true => word(upper.to_bf16(), lower.to_bf16()),
+                                false => word(upper.to_bf16(), 0) << (16 * (self.depth % 2)),
                             };
                         }
                     }
@@ -182,11 +187,11 @@ impl Packed {
     }
 
     #[inline(always)]
-    fn write_transposed<S: Simd>(&self, simd: S, into: &mut Halves) {
+    fn write_transposed<S: Simd>(&self, simd: S, into: &mut Bf16Matrix) {
         let width = self.depth.next_multiple_of(2 * SQUARE);
-        let mut rows: Vec<&mut [Half]> = into.reshaped(self.columns, width).collect();
+        let mut rows: Vec<&mut [Bf16]> = into.reshaped(self.columns, width).collect();
         for (rows, column) in rows.chunks_mut(SQUARE).zip((0..).step_by(SQUARE)) {
-            let panel = self.panels[column / PANEL].halves();
+            let panel = self.panels[column / PANEL].bf16();
             for (pairs, first) in panel.chunks(SQUARE).zip((0..).step_by(2 * SQUARE)) {
                 let mut square = [[0; SQUARE]; SQUARE];
                 for (words, pairs) in square.iter_mut().zip(pairs) {
@@ -202,9 +207,9 @@ impl Packed {
     pub fn column(&self, column: usize) -> impl Iterator<Item = f32> {
         let (panel, column) = (&self.panels[column / PANEL], column % PANEL);
         let pair = move |place: usize| match panel {
-            Panel::Halves(pairs) => both(pairs[place].0[column]),
+            Panel::Bf16(pairs) => both(pairs[place].0[column]),
             #[cfg(target_arch = "x86_64")]
-            Panel::Whole(whole) => whole.pair(place, column),
+            Panel::Int16(int16) => int16.pair(place, column),
         };
         (0..panel.pairs()).flat_map(pair).take(self.depth)
     }

@@ -1,37 +1,37 @@
-use super::grid::Pairs;
+use super::matrix::Pairs;
 
 /// [`PANEL`](super::PANEL) columns of the right-hand side of a product.
 #[derive(Clone)]
 pub(crate) enum Panel {
-    Halves(Vec<Pairs>),
+    Bf16(Vec<Pairs>),
     #[cfg(target_arch = "x86_64")]
-    Whole(super::whole::Whole),
+    Int16(super::int16::Int16Panel),
 }
 
 impl Panel {
     pub(super) fn pairs(&self) -> usize {
         match self {
-            Self::Halves(pairs) => pairs.len(),
+            Self::Bf16(pairs) => pairs.len(),
             #[cfg(target_arch = "x86_64")]
-            Self::Whole(whole) => whole.pairs(),
+            Self::Int16(int16) => int16.pairs(),
         }
     }
 
     #[inline(always)]
-    pub(super) fn halves(&self) -> &[Pairs] {
+    pub(super) fn bf16(&self) -> &[Pairs] {
         match self {
-            Self::Halves(pairs) => pairs,
+            Self::Bf16(pairs) => pairs,
             #[cfg(target_arch = "x86_64")]
-            Self::Whole(_) => unreachable!("a matrix's panels are settled together"),
+            Self::Int16(_) => unreachable!("a matrix's panels are finalised together"),
         }
     }
 
     #[inline(always)]
     pub(super) fn growing(&mut self) -> &mut Vec<Pairs> {
         match self {
-            Self::Halves(pairs) => pairs,
+            Self::Bf16(pairs) => pairs,
             #[cfg(target_arch = "x86_64")]
-            Self::Whole(_) => unreachable!("a settled matrix does not grow"),
+            Self::Int16(_) => unreachable!("a finalised matrix does not grow"),
         }
     }
 }

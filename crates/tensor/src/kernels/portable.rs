@@ -3,8 +3,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::grid::{Grid, Half, PANEL, Pairs, widened};
-use super::output::{Out, tiles};
+use super::matrix::{Bf16, MatRef, PANEL, Pairs, widened};
+use super::output::{Output, tiles};
 use super::panel::Panel;
 
 /// With six rows, this many vectors of sums each fill the sixteen registers of AVX2.
@@ -12,13 +12,13 @@ const VECTORS: usize = 2;
 const MOST_LANES: usize = 16;
 
 #[inline(always)]
-pub(super) fn multiply<S: Simd>(simd: S, left: Grid<Half>, panels: &[Panel], mut out: Out) {
+pub(super) fn multiply<S: Simd>(simd: S, left: MatRef<Bf16>, panels: &[Panel], mut out: Output) {
     let depth = 2 * panels[0].pairs();
     let mut wide = vec![0.0; left.rows * depth];
     for (row, wide) in wide.chunks_exact_mut(depth).enumerate() {
-        wide.iter_mut().zip(left.row(row)).for_each(|(wide, &half)| *wide = widened(half));
+        wide.iter_mut().zip(left.row(row)).for_each(|(wide, &bits)| *wide = widened(bits));
     }
-    for (panel, column) in panels.iter().map(Panel::halves).zip((0..).step_by(PANEL)) {
+    for (panel, column) in panels.iter().map(Panel::bf16).zip((0..).step_by(PANEL)) {
         for rows in tiles(left.rows) {
             let (left, mut out) = (&wide[rows.start * depth..], out.below(rows.start));
             let out = out.right_of(column);
@@ -35,7 +35,7 @@ pub(super) fn multiply<S: Simd>(simd: S, left: Grid<Half>, panels: &[Panel], mut
 }
 
 #[inline(always)]
-fn tile<S: Simd, const ROWS: usize>(simd: S, left: &[f32], panel: &[Pairs], mut out: Out) {
+fn tile<S: Simd, const ROWS: usize>(simd: S, left: &[f32], panel: &[Pairs], mut out: Output) {
     let lanes = S::f32s::LEN;
     let rows: [&[[f32; 2]]; ROWS] =
         std::array::from_fn(|row| &left.as_chunks().0[row * panel.len()..][..panel.len()]);

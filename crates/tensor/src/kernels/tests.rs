@@ -1,19 +1,19 @@
-//! Every kernel against exact sums, on the values that whole numbers find hardest.
+//! Every kernel against exact sums, on the values that are hardest for 16-bit integers.
 
 use super::*;
 
 const DEPTH: usize = 5_121;
 
-/// Each row of `rows` times each, on every kernel, with the right side settled and not.
+/// Each row of `rows` times each, on every kernel, with the right side finalised and not.
 fn products(rows: &[f32]) -> Vec<Vec<f32>> {
-    let (grid, mut all) = (Grid::new(rows, DEPTH), Vec::new());
+    let (matrix, mut all) = (MatRef::new(rows, DEPTH), Vec::new());
     for kernels in [Kernels::best(), Kernels::portable()] {
-        let mut unsettled = Packed::empty(DEPTH, 0);
-        unsettled.push_columns(kernels, grid);
-        for right in [unsettled, Packed::of_columns(kernels, grid)] {
-            let (mut out, mut left) = (vec![0.0; grid.rows * grid.rows], Halves::default());
-            let left = kernels.halved(grid, &mut left);
-            kernels.multiply(left, &right.panels, Out::over(&mut out, grid.rows));
+        let mut growing = Packed::empty(DEPTH, 0);
+        growing.push_columns(kernels, matrix);
+        for right in [growing, Packed::of_columns(kernels, matrix)] {
+            let (mut out, mut left) = (vec![0.0; matrix.rows * matrix.rows], Bf16Matrix::default());
+            let left = kernels.rounded(matrix, &mut left);
+            kernels.multiply(left, &right.panels, Output::set(&mut out, matrix.rows));
             all.push(out);
         }
     }
@@ -34,7 +34,7 @@ fn products_are_close_at_any_scale_and_never_overflow() {
     ];
     let values: Vec<f32> = shapes.iter().flat_map(|shape| (0..DEPTH).map(shape)).collect();
     let exact = |a: usize, b: usize| -> f64 {
-        let at = |row: usize, place| f64::from(widened(shapes[row](place).half()));
+        let at = |row: usize, place| f64::from(widened(shapes[row](place).to_bf16()));
         (0..DEPTH).map(|place| at(a, place) * at(b, place)).sum()
     };
     for product in products(&values) {
@@ -43,6 +43,15 @@ fn products_are_close_at_any_scale_and_never_overflow() {
             let allowed = 1e-3 * (exact(a, a) * exact(b, b)).sqrt();
             assert!((f64::from(found) - exact(a, b)).abs() <= allowed, "{a} by {b}: {found}");
         }
+    }
+}
+
+#[test]
+fn rounding_is_that_of_saved_weights() {
+    // Every bf16, and what lies just under, on and just over the tie above it.
+    let bits = (0..1 << 16).flat_map(|top| [0, 0x7fff, 0x8000, 0x8001].map(|low| top << 16 | low));
+    for value in bits.map(f32::from_bits).filter(|value| !value.is_nan()) {
+        assert_eq!(value.to_bf16(), half::bf16::from_f32(value).to_bits());
     }
 }
 

@@ -2,18 +2,19 @@
 
 use burn::tensor::Tensor;
 
-use super::plan::{AttentionNames, Plan, Residual};
+use super::config::{Residual, StackConfig};
+use crate::builder::LayerBuilder;
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::maker::Maker;
-use crate::ops::{Attending, Linear, Memory, Pass, Sequences, Then, attend};
+use crate::ops::{BatchAttention, Epilogue, KvCache, Linear, Pass, Sequences, attend};
 
 /// What a batch's rows attend to.
 #[derive(Clone, Copy)]
 pub(super) enum Keys<'a> {
-    Own,
-    /// Their own, up to their place.
-    Earlier,
+    All,
+    /// The rows of their sequence, up to their place.
+    Causal,
+    /// Cross-attention, to other rows.
     Of(&'a Tensor<2>, &'a Sequences),
 }
 
@@ -29,62 +30,63 @@ pub(super) struct Attention {
 }
 
 impl Attention {
-    pub fn load(maker: &Maker, layer: &str, names: AttentionNames, plan: &Plan) -> Result<Self> {
-        let [query, key, value, output, norm] = names.map(|name| format!("{layer}.{name}"));
-        let linear = |name: String| maker.linear(&name, plan.width, plan.width);
+    pub fn load(builder: &LayerBuilder, layer: &str, stack: &StackConfig) -> Result<Self> {
+        let (name, [query, key, value, output], norm) = stack.attention;
+        let linear =
+            |part| builder.linear(&format!("{layer}.{name}.{part}"), stack.width, stack.width);
         Ok(Self {
-            engine: maker.engine.clone(),
-            heads: plan.heads,
-            dropout: plan.attention_dropout,
+            engine: builder.engine.clone(),
+            heads: stack.heads,
+            dropout: stack.attention_dropout,
             query: linear(query)?,
             key: linear(key)?,
             value: linear(value)?,
             output: linear(output)?,
-            residual: plan.residual(maker, &norm)?,
+            residual: stack.residual(builder, &format!("{layer}.{norm}"))?,
         })
     }
 
-    pub fn apply(&self, x: &Tensor<2>, own: &Sequences, keys: Keys, pass: &Pass) -> Tensor<2> {
-        self.residual.around(x, pass, |x, then| {
-            let (source, theirs) =
-                if let Keys::Of(source, theirs) = keys { (source, theirs) } else { (x, own) };
-            let attending = Attending {
+    pub fn apply(&self, x: &Tensor<2>, queries: &Sequences, keys: Keys, pass: &Pass) -> Tensor<2> {
+        self.residual.around(x, pass, |x, epilogue| {
+            let (source, spans) =
+                if let Keys::Of(source, spans) = keys { (source, spans) } else { (x, queries) };
+            let attention = BatchAttention {
                 heads: self.heads,
-                queries: own.clone(),
-                keys: theirs.clone(),
-                is_causal: matches!(keys, Keys::Earlier),
+                queries: queries.clone(),
+                keys: spans.clone(),
+                is_causal: matches!(keys, Keys::Causal),
                 dropout: pass.dropout(self.dropout),
             };
             let inputs = [(&self.query, x), (&self.key, source), (&self.value, source)]
-                .map(|(linear, x)| linear.apply(x, Then::Nothing));
-            self.output.apply(&attending.apply(&self.engine, inputs.each_ref()), then)
+                .map(|(linear, x)| linear.apply(x, Epilogue::None));
+            self.output.apply(&attention.apply(&self.engine, inputs.each_ref()), epilogue)
         })
     }
 
-    /// Divides the rows evenly among the memories, and adds them.
-    pub fn remember(&self, x: &Tensor<2>, memories: &mut [&mut Memory]) {
-        let [keys, values] = [&self.key, &self.value].map(|linear| linear.apply(x, Then::Nothing));
-        let each = x.dims()[0] / memories.len();
-        for (place, memory) in memories.iter_mut().enumerate() {
+    /// Divides the rows evenly among the caches, and adds their keys and values.
+    pub fn extend_caches(&self, x: &Tensor<2>, caches: &mut [&mut KvCache]) {
+        let [keys, values] = [&self.key, &self.value].map(|linear| linear.apply(x, Epilogue::None));
+        let each = x.dims()[0] / caches.len();
+        for (place, cache) in caches.iter_mut().enumerate() {
             let [keys, values] =
                 [&keys, &values].map(|all| all.clone().narrow(0, place * each, each));
-            memory.extend(&self.engine, &keys, &values);
+            cache.extend(&self.engine, &keys, &values);
         }
     }
 
     /// Also gives the weights of the `watched` heads.
-    pub fn recall(
+    pub fn attend_cached(
         &self,
         x: &Tensor<2>,
-        memories: &[&Memory],
+        caches: &[&KvCache],
         watched: &[usize],
-        then: Then,
-    ) -> (Tensor<2>, Gazes) {
-        let queries = self.query.apply(x, Then::Nothing);
-        let (mixed, seen) = attend(&self.engine, &queries, memories, watched);
-        (self.output.apply(&mixed, then), seen)
+        epilogue: Epilogue,
+    ) -> (Tensor<2>, AttentionWeights) {
+        let queries = self.query.apply(x, Epilogue::None);
+        let (mixed, seen) = attend(&self.engine, &queries, caches, watched);
+        (self.output.apply(&mixed, epilogue), seen)
     }
 }
 
 /// For each sequence and each watched head, its weight on each position.
-pub(crate) type Gazes = Vec<Vec<Vec<f32>>>;
+pub(crate) type AttentionWeights = Vec<Vec<Vec<f32>>>;

@@ -1,10 +1,10 @@
 //! The layers of a transformer, which every model shares.
 
 mod attention;
-mod plan;
+mod config;
 mod positions;
 mod stacks;
 
-pub use plan::Plan;
-pub use positions::Positions;
+pub use config::StackConfig;
+pub use positions::PositionalEncoding;
 pub use stacks::{DecoderBlock, Encoder};

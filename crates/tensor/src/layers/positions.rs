@@ -1,15 +1,14 @@
 use burn::tensor::Tensor;
 
 use crate::engine::Engine;
-use crate::ops::{Dropout, Sequences, Then};
 
 /// Sines and cosines that tell each row its place (Vaswani et al. 2017).
-pub struct Positions {
+pub struct PositionalEncoding {
     engine: Engine,
     table: Tensor<2>,
 }
 
-impl Positions {
+impl PositionalEncoding {
     /// For the first `count` places.
     pub fn new(engine: &Engine, count: usize, width: usize) -> Self {
         let rates: Vec<f32> =
@@ -17,23 +16,12 @@ impl Positions {
         let row = |place: usize| {
             rates.iter().flat_map(move |rate| <[f32; 2]>::from((place as f32 * rate).sin_cos()))
         };
-        Self {
-            engine: engine.clone(),
-            table: engine.matrix((0..count).flat_map(row).collect(), width),
-        }
+        let table = engine.matrix((0..count).flat_map(row).collect(), width);
+        Self { engine: engine.clone(), table }
     }
 
     /// A row for each of these places.
     pub fn at(&self, places: impl IntoIterator<Item = usize>) -> Tensor<2> {
         self.engine.rows_of(self.table.clone(), places)
-    }
-
-    /// What `linear` gives, with each row's position added.
-    pub fn added_to(
-        &self,
-        sequences: &Sequences,
-        linear: impl FnOnce(Then) -> Tensor<2>,
-    ) -> Tensor<2> {
-        linear(Then::Add(&self.at(sequences.positions()), Dropout::NONE))
     }
 }

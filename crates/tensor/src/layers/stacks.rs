@@ -2,11 +2,11 @@
 
 use burn::tensor::Tensor;
 
-use super::attention::{Attention, Gazes, Keys};
-use super::plan::{MOST_LAYERS, Plan, Residual};
+use super::attention::{Attention, AttentionWeights, Keys};
+use super::config::{MOST_LAYERS, Residual, StackConfig};
+use crate::builder::LayerBuilder;
 use crate::error::Result;
-use crate::maker::Maker;
-use crate::ops::{Activation, Linear, Memory, Pass, Sequences, Then};
+use crate::ops::{Activation, Epilogue, KvCache, Linear, Pass, Sequences};
 
 struct Block {
     attention: Attention,
@@ -17,20 +17,20 @@ struct Block {
 }
 
 impl Block {
-    fn load(maker: &Maker, layer: &str, plan: &Plan) -> Result<Self> {
-        let [widen, narrow, norm] = plan.feed_forward.map(|name| format!("{layer}.{name}"));
+    fn load(builder: &LayerBuilder, layer: &str, stack: &StackConfig) -> Result<Self> {
+        let [widen, narrow, norm] = stack.feed_forward.map(|name| format!("{layer}.{name}"));
         Ok(Self {
-            attention: Attention::load(maker, layer, plan.attention, plan)?,
-            widen: maker.linear(&widen, plan.width, plan.inner_width)?,
-            activation: plan.activation,
-            narrow: maker.linear(&narrow, plan.inner_width, plan.width)?,
-            residual: plan.residual(maker, &norm)?,
+            attention: Attention::load(builder, layer, stack)?,
+            widen: builder.linear(&widen, stack.width, stack.inner_width)?,
+            activation: stack.activation,
+            narrow: builder.linear(&narrow, stack.inner_width, stack.width)?,
+            residual: stack.residual(builder, &norm)?,
         })
     }
 
     fn feed_forward(&self, x: &Tensor<2>, pass: &Pass) -> Tensor<2> {
-        self.residual.around(x, pass, |x, then| {
-            self.narrow.apply(&self.widen.apply(x, Then::Activate(self.activation)), then)
+        self.residual.around(x, pass, |x, epilogue| {
+            self.narrow.apply(&self.widen.apply(x, Epilogue::Activate(self.activation)), epilogue)
         })
     }
 }
@@ -44,13 +44,13 @@ pub struct Encoder {
 
 impl Encoder {
     /// One that applies each block once.
-    pub fn load(maker: &Maker, plan: &Plan) -> Result<Self> {
-        Self::repeating(maker, plan, 1)
+    pub fn load(builder: &LayerBuilder, stack: &StackConfig) -> Result<Self> {
+        Self::repeating(builder, stack, 1)
     }
 
     /// One that applies each block several times, as ALBERT does.
-    pub fn repeating(maker: &Maker, plan: &Plan, repeats: usize) -> Result<Self> {
-        let blocks = plan.load_each(|layer| Block::load(maker, layer, plan))?;
+    pub fn repeating(builder: &LayerBuilder, stack: &StackConfig, repeats: usize) -> Result<Self> {
+        let blocks = stack.load_each(|layer| Block::load(builder, layer, stack))?;
         Ok(Self { blocks, repeats: repeats.clamp(1, MOST_LAYERS) })
     }
 
@@ -62,7 +62,7 @@ impl Encoder {
         pass: &Pass,
     ) -> Tensor<2> {
         (0..layers).map(|layer| &self.blocks[layer / self.repeats]).fold(x, |x, block| {
-            block.feed_forward(&block.attention.apply(&x, sequences, Keys::Own, pass), pass)
+            block.feed_forward(&block.attention.apply(&x, sequences, Keys::All, pass), pass)
         })
     }
 
@@ -85,25 +85,25 @@ impl Encoder {
         assert!(!last.residual.norm_first);
         let firsts = last.attention.engine.rows_of(x.clone(), spans.iter().map(|span| span.start));
         let alone = Sequences::of(spans.iter().map(|_| 1));
-        last.feed_forward(
-            &last.attention.apply(&firsts, &alone, Keys::Of(&x, sequences), pass),
-            pass,
-        )
+        let x = last.attention.apply(&firsts, &alone, Keys::Of(&x, sequences), pass);
+        last.feed_forward(&x, pass)
     }
 }
 
-/// A block that attends to the tokens so far, and then to what an encoder heard.
+/// A block that attends to the tokens so far, and then by cross-attention to an encoder's output.
 pub struct DecoderBlock {
     block: Block,
-    listening: Attention,
+    cross_attention: Attention,
 }
 
 impl DecoderBlock {
     /// Every block of a decoder.
-    pub fn load_all(maker: &Maker, plan: &Plan) -> Result<Vec<Self>> {
-        plan.load_each(|layer| {
-            let listening = Attention::load(maker, layer, Plan::LISTENING, plan)?;
-            Ok(Self { block: Block::load(maker, layer, plan)?, listening })
+    pub fn load_all(builder: &LayerBuilder, stack: &StackConfig) -> Result<Vec<Self>> {
+        let attention = ("encoder_attn", StackConfig::PROJECTIONS, "encoder_attn_layer_norm");
+        let cross = &StackConfig { attention, ..*stack };
+        stack.load_each(|layer| {
+            let cross_attention = Attention::load(builder, layer, cross)?;
+            Ok(Self { block: Block::load(builder, layer, stack)?, cross_attention })
         })
     }
 
@@ -112,45 +112,46 @@ impl DecoderBlock {
         &self,
         x: &Tensor<2>,
         texts: &Sequences,
-        (heard, sounds): (&Tensor<2>, &Sequences),
+        (encoded, sounds): (&Tensor<2>, &Sequences),
         pass: &Pass,
     ) -> Tensor<2> {
-        let x = self.block.attention.apply(x, texts, Keys::Earlier, pass);
-        self.block
-            .feed_forward(&self.listening.apply(&x, texts, Keys::Of(heard, sounds), pass), pass)
+        let x = self.block.attention.apply(x, texts, Keys::Causal, pass);
+        let x = self.cross_attention.apply(&x, texts, Keys::Of(encoded, sounds), pass);
+        self.block.feed_forward(&x, pass)
     }
 
     /// Its self-attention cache before the first token.
-    pub fn nothing_written(&self) -> Memory {
-        Memory::new(self.listening.heads)
+    pub fn self_cache(&self) -> KvCache {
+        KvCache::new(self.cross_attention.heads)
     }
 
     /// Its cross-attention cache of an encoder's output.
-    pub fn hear(&self, encoded: &Tensor<2>) -> Memory {
-        let mut memory = self.nothing_written();
-        self.listening.remember(encoded, &mut [&mut memory]);
-        memory.settle(&self.listening.engine);
-        memory
+    pub fn cross_cache(&self, encoded: &Tensor<2>) -> KvCache {
+        let mut cache = self.self_cache();
+        self.cross_attention.extend_caches(encoded, &mut [&mut cache]);
+        cache.finalise(&self.cross_attention.engine);
+        cache
     }
 
-    /// One more token of each text. Also gives where the `watched` heads listen.
+    /// One more token of each text. Also gives the cross-attention of the `watched` heads.
     pub fn step(
         &self,
         x: &Tensor<2>,
-        written: &mut [&mut Memory],
-        heard: &[&Memory],
+        past: &mut [&mut KvCache],
+        cross: &[&KvCache],
         watched: &[usize],
-    ) -> (Tensor<2>, Gazes) {
-        let (own, pass, mut gazes) = (&self.block.attention, &Pass::scoring(), Vec::new());
-        let x = own.residual.around(x, pass, |x, then| {
-            own.remember(x, written);
-            own.recall(x, &Vec::from_iter(written.iter().map(|memory| &**memory)), &[], then).0
+    ) -> (Tensor<2>, AttentionWeights) {
+        let (attention, pass, mut weights) = (&self.block.attention, &Pass::scoring(), Vec::new());
+        let x = attention.residual.around(x, pass, |x, epilogue| {
+            attention.extend_caches(x, past);
+            let past = Vec::from_iter(past.iter().map(|cache| &**cache));
+            attention.attend_cached(x, &past, &[], epilogue).0
         });
-        let x = self.listening.residual.around(&x, pass, |x, then| {
-            let listened;
-            (listened, gazes) = self.listening.recall(x, heard, watched, then);
-            listened
+        let x = self.cross_attention.residual.around(&x, pass, |x, epilogue| {
+            let attended;
+            (attended, weights) = self.cross_attention.attend_cached(x, cross, watched, epilogue);
+            attended
         });
-        (self.block.feed_forward(&x, pass), gazes)
+        (self.block.feed_forward(&x, pass), weights)
     }
 }

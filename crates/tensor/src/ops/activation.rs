@@ -6,16 +6,16 @@ use crate::kernels::math;
 
 /// What is done to a product before it is stored.
 #[derive(Clone, Copy)]
-pub enum Then<'a> {
+pub enum Epilogue<'a> {
     /// Only the bias is added.
-    Nothing,
+    None,
     /// The bias, and then an activation.
     Activate(Activation),
     /// Dropout, and then this is added.
     Add(&'a Tensor<2>, Dropout),
 }
 
-impl Then<'_> {
+impl Epilogue<'_> {
     /// GELU.
     pub const GELU: Self = Self::Activate(Activation::Gelu);
     /// ReLU.

@@ -6,12 +6,12 @@ use std::borrow::Cow;
 use burn::tensor::Tensor;
 use rayon::prelude::*;
 
-use super::bridge::tracked;
-use super::product::{Left, Product, add_in_order, add_weight_gradient, halved};
-use super::taps::{OUTSIDE, Taps};
-use super::{BLOCK, Dropout, Parameter, Then};
+use super::autodiff::tracked;
+use super::patches::{OUTSIDE, Patches};
+use super::product::{Lhs, Product, add_in_order, add_weight_gradient, rounded};
+use super::{BLOCK, Dropout, Epilogue, Parameter};
 use crate::engine::{Engine, with_values};
-use crate::kernels::{Grid, Half, Halve, Kernels, PANEL, Packed, Unwritten, widened};
+use crate::kernels::{Bf16, Kernels, MatRef, PANEL, Packed, ToBf16, UninitBuffer, widened};
 
 /// The weights that a thread reads and packs at a time, in outputs.
 const LOADED_TOGETHER: usize = 4 * PANEL;
@@ -60,7 +60,7 @@ impl Linear {
             Some(kernels) => {
                 let pack = |first: usize| {
                     let values = read(first..outputs.min(first + LOADED_TOGETHER))?;
-                    Ok(Packed::of_columns(kernels, Grid::new(&values, inputs)).panels)
+                    Ok(Packed::of_columns(kernels, MatRef::new(&values, inputs)).panels)
                 };
                 let firsts = (0..outputs).into_par_iter().step_by(LOADED_TOGETHER);
                 let parts: Vec<_> = firsts.map(pack).collect::<Result<_, E>>()?;
@@ -68,11 +68,8 @@ impl Linear {
                 Weights::Packed(Packed { panels, depth: inputs, columns: outputs })
             }
         };
-        Ok(Self {
-            engine: engine.clone(),
-            weights,
-            bias: Parameter::fixed(engine, engine.row(bias)),
-        })
+        let bias = Parameter::fixed(engine, engine.row(bias));
+        Ok(Self { engine: engine.clone(), weights, bias })
     }
 
     /// A fixed one, from the weights of one output after another.
@@ -86,13 +83,13 @@ impl Linear {
     }
 
     /// An output row for each row of `x`.
-    pub fn apply(&self, x: &Tensor<2>, then: Then) -> Tensor<2> {
+    pub fn apply(&self, x: &Tensor<2>, epilogue: Epilogue) -> Tensor<2> {
         // Every network comes through here often.
         phonara_workers::stop_if_asked();
         match self.engine.kernels {
-            None => self.plain(x.clone(), then),
-            Some(kernels) if x.is_autodiff() => self.learning(kernels, x, None, then),
-            Some(_) => self.convolve(x, Windows { size: 1, stride: 1 }, then),
+            None => self.plain(x.clone(), epilogue),
+            Some(kernels) if x.is_autodiff() => self.learning(kernels, x, None, epilogue),
+            Some(_) => self.convolve(x, Windows { size: 1, stride: 1 }, epilogue),
         }
     }
 
@@ -102,30 +99,30 @@ impl Linear {
         &self,
         x: &Tensor<2>,
         Windows { size, stride }: Windows,
-        then: Then,
+        epilogue: Epilogue,
     ) -> Tensor<2> {
         let [length, width] = x.dims();
-        let (rows, stride, depth) = ((length - size) / stride + 1, stride, size * width);
+        let (rows, depth) = ((length - size) / stride + 1, size * width);
         let Some(kernels) = self.engine.kernels else {
             let windows: Tensor<3> = x.clone().unfold(0, size, stride);
-            return self.plain(windows.swap_dims(1, 2).reshape([rows, depth]), then);
+            return self.plain(windows.swap_dims(1, 2).reshape([rows, depth]), epilogue);
         };
         with_values(x, |values| {
-            let windows = Grid { values, rows, width: depth, stride: stride * width };
-            self.fused(kernels, Left::Floats(windows), then, false).0
+            let windows = MatRef { values, rows, width: depth, stride: stride * width };
+            self.fused(kernels, Lhs::F32(windows), epilogue, false).0
         })
     }
 
-    /// A convolution whose padding is zeros. Only [`Taps::around`] pass a gradient on to `x`.
-    pub fn over(&self, x: &Tensor<2>, taps: &Taps, then: Then) -> Tensor<2> {
+    /// A convolution whose padding is zeros. Only [`Patches::around`] pass a gradient on to `x`.
+    pub fn over(&self, x: &Tensor<2>, patches: &Patches, epilogue: Epilogue) -> Tensor<2> {
         if let Some(kernels) = self.engine.kernels {
-            return self.learning(kernels, x, Some(taps), then);
+            return self.learning(kernels, x, Some(patches), epilogue);
         }
         let [rows, width] = x.dims();
         let padded = Tensor::cat(vec![x.clone(), self.engine.row(vec![0.0; width])], 0);
-        let read = taps.rows.iter().map(|&row| if row == OUTSIDE { rows } else { row as usize });
+        let read = patches.rows.iter().map(|&row| if row == OUTSIDE { rows } else { row as usize });
         let windows = self.engine.rows_of(padded, read);
-        self.plain(windows.reshape([taps.outputs(), taps.size * width]), then)
+        self.plain(windows.reshape([patches.outputs(), patches.size * width]), epilogue)
     }
 
     /// The weights of these outputs, which are their embeddings.
@@ -140,30 +137,31 @@ impl Linear {
         }
     }
 
-    fn plain(&self, x: Tensor<2>, then: Then) -> Tensor<2> {
+    fn plain(&self, x: Tensor<2>, epilogue: Epilogue) -> Tensor<2> {
         let Weights::Full(weights) = &self.weights else { unreachable!("only kernels pack") };
         let [weights, bias] = [weights, &self.bias].map(|part| part.leaf(x.is_autodiff()));
         let product = x.matmul(weights.transpose()) + bias;
-        match then {
-            Then::Nothing => product,
-            Then::Activate(activation) => activation.plain(product),
-            Then::Add(added, dropout) => dropout.apply(&self.engine, product) + added.clone(),
+        match epilogue {
+            Epilogue::None => product,
+            Epilogue::Activate(activation) => activation.plain(product),
+            Epilogue::Add(added, dropout) => dropout.apply(&self.engine, product) + added.clone(),
         }
     }
 
     fn fused(
         &self,
         kernels: Kernels,
-        left: Left,
-        then: Then,
+        left: Lhs,
+        epilogue: Epilogue,
         is_tracked: bool,
-    ) -> (Tensor<2>, Vec<Half>) {
+    ) -> (Tensor<2>, Vec<Bf16>) {
         // Packing weights afresh moves no more memory than keeping packed copies up to date would.
         let weights = match &self.weights {
             Weights::Packed(weights) => Cow::Borrowed(weights),
             Weights::Full(weights) => {
                 let inputs = weights.values().dims()[1];
-                Cow::Owned(weights.read(|all| Packed::of_columns(kernels, Grid::new(all, inputs))))
+                let pack = |all: &[f32]| Packed::of_columns(kernels, MatRef::new(all, inputs));
+                Cow::Owned(weights.read(pack))
             }
         };
         let run = |activation: Option<_>, dropout: Dropout, added: &[f32]| {
@@ -174,10 +172,10 @@ impl Linear {
                     .of(left)
             })
         };
-        let (values, slopes) = match then {
-            Then::Nothing => run(None, Dropout::NONE, &[]),
-            Then::Activate(activation) => run(Some(activation), Dropout::NONE, &[]),
-            Then::Add(added, dropout) => with_values(added, |added| run(None, dropout, added)),
+        let (values, slopes) = match epilogue {
+            Epilogue::None => run(None, Dropout::NONE, &[]),
+            Epilogue::Activate(activation) => run(Some(activation), Dropout::NONE, &[]),
+            Epilogue::Add(added, dropout) => with_values(added, |added| run(None, dropout, added)),
         };
         (self.engine.matrix(values, weights.columns), slopes)
     }
@@ -187,33 +185,34 @@ impl Linear {
         &self,
         kernels: Kernels,
         x: &Tensor<2>,
-        taps: Option<&Taps>,
-        then: Then,
+        patches: Option<&Patches>,
+        epilogue: Epilogue,
     ) -> Tensor<2> {
-        let (width, inputs) = (x.dims()[1], with_values(x, |x| halved(kernels, x)));
-        let left = Left::of(Grid::new(&inputs, width), taps);
-        let (result, slopes) = self.fused(kernels, left, then, x.is_autodiff());
+        let (width, inputs) = (x.dims()[1], with_values(x, |x| rounded(kernels, x)));
+        let left = Lhs::of(MatRef::new(&inputs, width), patches);
+        let (result, slopes) = self.fused(kernels, left, epilogue, x.is_autodiff());
         let (true, Weights::Full(weights)) = (x.is_autodiff(), &self.weights) else {
             return result;
         };
         let (engine, weights, bias) = (self.engine.clone(), weights.clone(), self.bias.clone());
-        let (taps, passes_back) = (taps.cloned(), x.is_tracked());
-        let reverse = move |gradient: &Tensor<2>| {
+        let (patches, passes_back) = (patches.cloned(), x.is_tracked());
+        let backward = move |gradient: &Tensor<2>| {
             let outputs = gradient.dims()[1];
             let errors = with_values(gradient, |all| errors(kernels, all, outputs, &slopes, &bias));
-            let (errors, taps) = (Grid::new(&errors, outputs), taps.as_ref());
-            let inputs = Left::of(Grid::new(&inputs, width), taps);
+            let (errors, patches) = (MatRef::new(&errors, outputs), patches.as_ref());
+            let inputs = Lhs::of(MatRef::new(&inputs, width), patches);
             weights.add_gradient(|total| add_weight_gradient(kernels, errors, inputs, total));
             passes_back.then(|| {
-                let turned = weights.read(|all| turned_round(kernels, all, width, taps));
-                engine.matrix(Product::bare(kernels, &turned).of(Left::of(errors, taps)).0, width)
+                let back = weights.read(|all| transposed(kernels, all, width, patches));
+                let (passed, _) = Product::bare(kernels, &back).of(Lhs::of(errors, patches));
+                engine.matrix(passed, width)
             })
         };
-        match then {
-            Then::Add(added, _) => {
-                tracked([x, added], result, move |gradient| [reverse(&gradient), Some(gradient)])
+        match epilogue {
+            Epilogue::Add(added, _) => {
+                tracked([x, added], result, move |gradient| [backward(&gradient), Some(gradient)])
             }
-            _ => tracked([x], result, move |gradient| [reverse(&gradient)]),
+            _ => tracked([x], result, move |gradient| [backward(&gradient)]),
         }
     }
 }
@@ -223,12 +222,12 @@ fn errors(
     kernels: Kernels,
     gradient: &[f32],
     width: usize,
-    slopes: &[Half],
+    slopes: &[Bf16],
     bias: &Parameter,
-) -> Vec<Half> {
+) -> Vec<Bf16> {
     let (mut errors, size) =
-        (Unwritten::new(gradient.len()), (2 * BLOCK * width).max(1 << 15) / width * width);
-    let of_block = |(place, (errors, gradient)): (usize, (&mut [Half], &[f32]))| {
+        (UninitBuffer::new(gradient.len()), (2 * BLOCK * width).max(1 << 15) / width * width);
+    let of_block = |(place, (errors, gradient)): (usize, (&mut [Bf16], &[f32]))| {
         let mut sums = vec![0.0; width];
         let rows = errors.chunks_exact_mut(width).zip(gradient.chunks_exact(width));
         kernels.vectorised(
@@ -240,12 +239,12 @@ fn errors(
                         Some(slopes) => {
                             for (((error, gradient), sum), &slope) in all.zip(slopes) {
                                 let product = gradient * widened(slope);
-                                (*error, *sum) = (product.half(), *sum + product);
+                                (*error, *sum) = (product.to_bf16(), *sum + product);
                             }
                         }
                         None => {
                             for ((error, gradient), sum) in all {
-                                (*error, *sum) = (gradient.half(), *sum + gradient);
+                                (*error, *sum) = (gradient.to_bf16(), *sum + gradient);
                             }
                         }
                     }
@@ -257,18 +256,18 @@ fn errors(
     let blocks = errors.blocks(size).zip(gradient.par_chunks(size)).enumerate();
     let sums: Vec<Vec<f32>> = blocks.map(of_block).collect();
     bias.add_gradient(|total| add_in_order(kernels, &sums, total));
-    errors.written()
+    errors.into_vec()
 }
 
 /// The weights that take errors back to the input. For a convolution that is another convolution,
-/// with its taps in the opposite order.
-fn turned_round(kernels: Kernels, weights: &[f32], width: usize, taps: Option<&Taps>) -> Packed {
-    let Some(taps) = taps else { return Packed::of_rows(kernels, Grid::new(weights, width)) };
-    assert!(taps.is_mirrored);
-    let (weights, mut turned) = (Grid::new(weights, taps.size * width), Packed::empty(0, width));
-    for tap in (0..taps.size).rev() {
-        turned.push_rows(kernels, weights.columns(tap * width..(tap + 1) * width));
+/// with each patch's rows in the opposite order.
+fn transposed(kernels: Kernels, all: &[f32], width: usize, patches: Option<&Patches>) -> Packed {
+    let Some(patches) = patches else { return Packed::of_rows(kernels, MatRef::new(all, width)) };
+    assert!(patches.is_symmetric);
+    let (weights, mut packed) = (MatRef::new(all, patches.size * width), Packed::empty(0, width));
+    for offset in (0..patches.size).rev() {
+        packed.push_rows(kernels, weights.columns(offset * width..(offset + 1) * width));
     }
-    turned.settle(kernels);
-    turned
+    packed.finalise(kernels);
+    packed
 }

@@ -7,11 +7,11 @@ use burn::tensor::Tensor;
 use burn::tensor::activation::sigmoid;
 use rayon::prelude::*;
 
-use super::bridge::tracked;
+use super::autodiff::tracked;
 use super::product::{add_in_order, add_products};
 use super::{Parameter, Sequences};
 use crate::engine::{Engine, with_values};
-use crate::kernels::{Grid, Half, Halve, Kernels, Out, Packed, halve_into, math, widened};
+use crate::kernels::{Bf16, Kernels, MatRef, Output, Packed, ToBf16, math, round_into, widened};
 
 const GATES: usize = 4;
 /// For each unit and step, the backward pass is left the slope of each gate's sum, the slope of
@@ -37,8 +37,8 @@ struct Group {
     places: Vec<usize>,
     spans: Vec<Range<usize>>,
     /// What was multiplied: a row for each sequence that is still running, step after step.
-    joined: Vec<Half>,
-    slopes: Vec<Half>,
+    joined: Vec<Bf16>,
+    slopes: Vec<Bf16>,
 }
 
 impl Group {
@@ -77,22 +77,13 @@ impl Lstm {
         let sizes = Sizes { units, inputs, joined: (units + inputs).next_multiple_of(2) };
         let (mut groups, is_tracked) = (Group::all_of(sequences), x.is_autodiff());
         let weights =
-            self.weights.read(|all| Packed::of_columns(kernels, Grid::new(all, units + inputs)));
+            self.weights.read(|all| Packed::of_columns(kernels, MatRef::new(all, units + inputs)));
         let mut run = |x: &[f32], bias: &[f32]| -> Vec<Vec<f32>> {
+            let x = MatRef::new(x, inputs);
             let of_group = |group: &mut Group| {
                 kernels.vectorised(
                     #[inline(always)]
-                    || {
-                        forwards(
-                            kernels,
-                            sizes,
-                            group,
-                            Grid::new(x, inputs),
-                            &weights,
-                            bias,
-                            is_tracked,
-                        )
-                    },
+                    || forward_group(kernels, sizes, group, x, &weights, bias, is_tracked),
                 )
             };
             groups.par_iter_mut().with_max_len(1).map(of_group).collect()
@@ -113,13 +104,13 @@ impl Lstm {
         let (lstm, rows) = (self.clone(), x.is_tracked().then(|| sequences.rows()));
         tracked([x], result, move |gradient| {
             [with_values(&gradient, |gradient| {
-                lstm.reverse(kernels, sizes, &groups, gradient, rows)
+                lstm.backward(kernels, sizes, &groups, gradient, rows)
             })]
         })
     }
 
     /// Gives the input's gradient, where its `rows` are given.
-    fn reverse(
+    fn backward(
         &self,
         kernels: Kernels,
         sizes: Sizes,
@@ -130,12 +121,12 @@ impl Lstm {
         let Sizes { units, inputs, .. } = sizes;
         let wanted = units + rows.map_or(0, |_| inputs);
         let weights = self.weights.read(|all| {
-            Packed::of_rows(kernels, Grid::new(all, units + inputs).columns(0..wanted))
+            Packed::of_rows(kernels, MatRef::new(all, units + inputs).columns(0..wanted))
         });
         let of_group = |group: &Group| {
             kernels.vectorised(
                 #[inline(always)]
-                || backwards(kernels, sizes, group, Grid::new(gradient, units), &weights),
+                || backward_group(kernels, sizes, group, MatRef::new(gradient, units), &weights),
             )
         };
         let found = groups.par_iter().with_max_len(1).map(of_group);
@@ -143,13 +134,13 @@ impl Lstm {
         self.weights.add_gradient(|total| add_in_order(kernels, &of_weights, total));
         self.bias.add_gradient(|total| add_in_order(kernels, &of_bias, total));
         let mut passed = vec![0.0; rows? * inputs];
-        for (group, own) in groups.iter().zip(of_inputs) {
+        for (group, of_group) in groups.iter().zip(of_inputs) {
             let steps = (0..group.spans[0].len()).rev();
             let rows = steps.flat_map(|step| {
                 group.spans[..group.running(step)].iter().map(move |span| span.start + step)
             });
-            for (row, own) in rows.zip(own.chunks_exact(inputs)) {
-                passed[row * inputs..][..inputs].copy_from_slice(own);
+            for (row, of_row) in rows.zip(of_group.chunks_exact(inputs)) {
+                passed[row * inputs..][..inputs].copy_from_slice(of_row);
             }
         }
         Some(self.engine.matrix(passed, inputs))
@@ -177,11 +168,11 @@ impl Lstm {
 
 /// Gives the sum of each sequence's states.
 #[inline(always)]
-fn forwards(
+fn forward_group(
     kernels: Kernels,
     Sizes { units, joined: width, .. }: Sizes,
     group: &mut Group,
-    x: Grid<f32>,
+    x: MatRef<f32>,
     weights: &Packed,
     bias: &[f32],
     is_tracked: bool,
@@ -198,18 +189,18 @@ fn forwards(
     for step in 0..group.spans[0].len() {
         let joined = &mut joined[..group.running(step) * width];
         for (joined, span) in joined.chunks_exact_mut(width).zip(&group.spans) {
-            halve_into(x.row(span.start + step), &mut joined[units..]);
+            round_into(x.row(span.start + step), &mut joined[units..]);
         }
         if is_tracked {
             group.joined.extend_from_slice(joined);
         }
-        let out = Out::over(&mut sums, GATES * units);
-        kernels.multiply(Grid::new(joined, width), &weights.panels, out);
+        let out = Output::set(&mut sums, GATES * units);
+        kernels.multiply(MatRef::new(joined, width), &weights.panels, out);
         for (place, joined) in joined.chunks_exact_mut(width).enumerate() {
             let sums = &mut sums[place * GATES * units..][..GATES * units];
-            let own = place * units..(place + 1) * units;
-            open_gates(sums, bias);
-            advance(sums, &mut cells[own.clone()], &mut totals[own], joined, &mut slopes);
+            let range = place * units..(place + 1) * units;
+            activate_gates(sums, bias);
+            cell_forward(sums, &mut cells[range.clone()], &mut totals[range], joined, &mut slopes);
             if is_tracked {
                 group.slopes.extend_from_slice(&slopes);
             }
@@ -219,7 +210,7 @@ fn forwards(
 }
 
 #[inline(always)]
-fn open_gates(sums: &mut [f32], bias: &[f32]) {
+fn activate_gates(sums: &mut [f32], bias: &[f32]) {
     let units = sums.len() / GATES;
     for (gate, (sums, bias)) in
         sums.chunks_exact_mut(units).zip(bias.chunks_exact(units)).enumerate()
@@ -252,12 +243,12 @@ fn across<T, const ROWS: usize>(values: &[T], units: usize, first: usize) -> [&[
 }
 
 #[inline(always)]
-fn advance(
+fn cell_forward(
     gates: &[f32],
     cells: &mut [f32],
     totals: &mut [f32],
-    state: &mut [Half],
-    slopes: &mut [Half],
+    state: &mut [Bf16],
+    slopes: &mut [Bf16],
 ) {
     let units = cells.len();
     for first in (0..units).step_by(LANES) {
@@ -269,17 +260,17 @@ fn advance(
             cell[lane] = forget * before[lane] + input * new;
             let squashed = math::tanh(cell[lane]);
             shown[lane] = output * squashed;
-            kept[0][lane] = (new * input * (1.0 - input)).half();
-            kept[1][lane] = (before[lane] * forget * (1.0 - forget)).half();
-            kept[2][lane] = (input * (1.0 - new * new)).half();
-            kept[3][lane] = (shown[lane] * (1.0 - output)).half();
-            kept[4][lane] = (output * (1.0 - squashed * squashed)).half();
+            kept[0][lane] = (new * input * (1.0 - input)).to_bf16();
+            kept[1][lane] = (before[lane] * forget * (1.0 - forget)).to_bf16();
+            kept[2][lane] = (input * (1.0 - new * new)).to_bf16();
+            kept[3][lane] = (shown[lane] * (1.0 - output)).to_bf16();
+            kept[4][lane] = (output * (1.0 - squashed * squashed)).to_bf16();
             // A forget gate near 1 would be rounded to 1.
-            kept[5][lane] = (1.0 - forget).half();
+            kept[5][lane] = (1.0 - forget).to_bf16();
         }
         cells[first..][..LANES].copy_from_slice(&cell);
         math::add(&shown, &mut totals[first..][..LANES]);
-        halve_into(&shown, &mut state[first..][..LANES]);
+        round_into(&shown, &mut state[first..][..LANES]);
         for (place, kept) in kept.iter().enumerate() {
             slopes[place * units + first..][..LANES].copy_from_slice(kept);
         }
@@ -288,18 +279,18 @@ fn advance(
 
 /// Gives the gradients of the weights and the bias, and of the inputs from the last step back.
 #[inline(always)]
-fn backwards(
+fn backward_group(
     kernels: Kernels,
     Sizes { units, inputs, joined: width }: Sizes,
     group: &Group,
-    gradient: Grid<f32>,
+    gradient: MatRef<f32>,
     weights: &Packed,
 ) -> ((Vec<f32>, Vec<f32>), Vec<f32>) {
     let (count, gates, wanted) = (group.spans.len(), GATES * units, weights.columns);
     let (mut of_weights, mut of_bias) = (vec![0.0; gates * (units + inputs)], vec![0.0; gates]);
     let (mut of_joined, mut of_cells) = (vec![0.0; count * wanted], vec![0.0; count * units]);
     let (joined, slopes) =
-        (Grid::new(&group.joined, width), Grid::new(&group.slopes, SLOPES * units));
+        (MatRef::new(&group.joined, width), MatRef::new(&group.slopes, SLOPES * units));
     // It is filled from its end, so that its rows are in the order of `joined`.
     let (room, mut of_inputs) = (ROWS_HELD + count, Vec::new());
     let (mut errors, mut row, mut held) = (vec![0; room * gates], joined.rows, 0);
@@ -311,16 +302,13 @@ fn backwards(
             let (of_mean, share) =
                 (gradient.row(group.places[place]), 1.0 / group.spans[place].len() as f32);
             let of_state = &mut of_joined[place * wanted..][..units];
-            of_state.iter_mut().zip(of_mean).for_each(|(own, of_mean)| *own += share * of_mean);
+            of_state.iter_mut().zip(of_mean).for_each(|(total, of_mean)| *total += share * of_mean);
             let of_cell = &mut of_cells[place * units..][..units];
-            retreat(slopes.row(row + place), of_state, of_cell, errors, &mut of_bias);
+            cell_backward(slopes.row(row + place), of_state, of_cell, errors, &mut of_bias);
         }
-        let errors = Grid::new(errors, gates);
-        kernels.multiply(
-            errors.rows(0..running),
-            &weights.panels,
-            Out::over(&mut of_joined, wanted),
-        );
+        let errors = MatRef::new(errors, gates);
+        let out = Output::set(&mut of_joined, wanted);
+        kernels.multiply(errors.rows(0..running), &weights.panels, out);
         for of_joined in of_joined.chunks_exact(wanted).take(running) {
             of_inputs.extend_from_slice(&of_joined[units..]);
         }
@@ -334,11 +322,11 @@ fn backwards(
 }
 
 #[inline(always)]
-fn retreat(
-    slopes: &[Half],
+fn cell_backward(
+    slopes: &[Bf16],
     of_state: &[f32],
     of_cell: &mut [f32],
-    errors: &mut [Half],
+    errors: &mut [Bf16],
     of_bias: &mut [f32],
 ) {
     let units = of_state.len();
@@ -356,9 +344,9 @@ fn retreat(
             carried[lane] = cell - cell * slope(5);
         }
         of_cell[first..][..LANES].copy_from_slice(&carried);
-        for (gate, own) in of_gates.iter().enumerate() {
-            halve_into(own, &mut errors[gate * units + first..][..LANES]);
-            math::add(own, &mut of_bias[gate * units + first..][..LANES]);
+        for (gate, of_gate) in of_gates.iter().enumerate() {
+            round_into(of_gate, &mut errors[gate * units + first..][..LANES]);
+            math::add(of_gate, &mut of_bias[gate * units + first..][..LANES]);
         }
     }
 }

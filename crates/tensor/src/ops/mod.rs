@@ -6,33 +6,33 @@
 
 mod activation;
 mod attention;
+mod autodiff;
 mod blocks;
-mod bridge;
+mod embedding;
 mod linear;
 mod lstm;
 mod norm;
 mod parameter;
 mod pass;
+mod patches;
 mod pooling;
 mod product;
 mod sequences;
-mod table;
-mod taps;
 #[cfg(test)]
 mod tests;
 
-pub use activation::{Activation, Then};
-pub use attention::Memory;
-pub(crate) use attention::{Attending, attend};
+pub use activation::{Activation, Epilogue};
+pub use attention::KvCache;
+pub(crate) use attention::{BatchAttention, attend};
+pub use autodiff::backward;
 use blocks::{BLOCK, side_by_side};
-pub use bridge::backward;
+pub use embedding::Embedding;
 pub use linear::{Linear, Windows};
 pub use lstm::Lstm;
-pub use norm::Norm;
+pub use norm::LayerNorm;
 pub use parameter::Parameter;
 pub(crate) use parameter::{Role, Update};
 pub use pass::{Dropout, Pass};
-pub use pooling::{greatest, pooled};
+pub use patches::Patches;
+pub use pooling::{max_pool, mean_pool};
 pub use sequences::Sequences;
-pub use table::Table;
-pub use taps::Taps;

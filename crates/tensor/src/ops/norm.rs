@@ -1,15 +1,15 @@
 use burn::tensor::Tensor;
 use rayon::prelude::*;
 
-use super::bridge::tracked;
+use super::autodiff::tracked;
 use super::product::add_in_order;
 use super::{Activation, BLOCK, Parameter};
 use crate::engine::{Engine, with_values};
-use crate::kernels::{Kernels, Unwritten, math};
+use crate::kernels::{Kernels, UninitBuffer, math};
 
 /// Layer normalisation.
 #[derive(Clone)]
-pub struct Norm {
+pub struct LayerNorm {
     pub(crate) engine: Engine,
     pub(crate) scale: Parameter,
     pub(crate) shift: Parameter,
@@ -18,7 +18,7 @@ pub struct Norm {
     pub(crate) then_gelu: bool,
 }
 
-impl Norm {
+impl LayerNorm {
     /// The same, followed by GELU.
     pub fn with_gelu(self) -> Self {
         Self { then_gelu: true, ..self }
@@ -28,7 +28,7 @@ impl Norm {
     pub fn apply(&self, x: &Tensor<2>) -> Tensor<2> {
         let Some(kernels) = self.engine.kernels else { return self.plain(x.clone()) };
         let [rows, width] = x.dims();
-        let mut out = Unwritten::new(rows * width);
+        let mut out = UninitBuffer::new(rows * width);
         let mut run = |x: &[f32], scale: &[f32], shift: &[f32]| {
             out.blocks(BLOCK * width).zip(x.par_chunks(BLOCK * width)).for_each(|(out, x)| {
                 kernels.vectorised(
@@ -42,7 +42,7 @@ impl Norm {
             });
         };
         with_values(x, |x| self.scale.read(|scale| self.shift.read(|shift| run(x, scale, shift))));
-        let result = self.engine.matrix(out.written(), width);
+        let result = self.engine.matrix(out.into_vec(), width);
         if !x.is_autodiff() {
             return result;
         }
@@ -51,7 +51,7 @@ impl Norm {
         tracked([x], result, move |gradient| {
             let passed = with_values(&input, |x| {
                 with_values(&gradient, |gradient| {
-                    norm.scale.read(|scale| norm.reverse(kernels, x, gradient, scale))
+                    norm.scale.read(|scale| norm.backward(kernels, x, gradient, scale))
                 })
             });
             [Some(norm.engine.matrix(passed, width))]
@@ -85,8 +85,8 @@ impl Norm {
         }
     }
 
-    fn reverse(&self, kernels: Kernels, x: &[f32], gradient: &[f32], scale: &[f32]) -> Vec<f32> {
-        let (width, mut passed) = (scale.len(), Unwritten::new(x.len()));
+    fn backward(&self, kernels: Kernels, x: &[f32], gradient: &[f32], scale: &[f32]) -> Vec<f32> {
+        let (width, mut passed) = (scale.len(), UninitBuffer::new(x.len()));
         let of_block = |(passed, x, gradient): (&mut [f32], &[f32], &[f32])| {
             let [mut of_scale, mut of_shift, mut normal] = [(); 3].map(|()| vec![0.0; width]);
             let rows = x.chunks_exact(width).zip(gradient.chunks_exact(width));
@@ -117,6 +117,6 @@ impl Norm {
         let (of_scale, of_shift): (Vec<_>, Vec<_>) = blocks.into_par_iter().map(of_block).unzip();
         self.scale.add_gradient(|total| add_in_order(kernels, &of_scale, total));
         self.shift.add_gradient(|total| add_in_order(kernels, &of_shift, total));
-        passed.written()
+        passed.into_vec()
     }
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::engine::{Engine, values, with_values, with_values_mut};
 use crate::kernels::math;
 
-const MEMORIES: [f32; 2] = [0.9, 0.999];
+const BETAS: [f32; 2] = [0.9, 0.999];
 const EPSILON: f32 = 1e-8;
 const WEIGHT_DECAY: f32 = 0.01;
 /// A thread updates this many values at a time.
@@ -22,7 +22,7 @@ pub(crate) enum Role {
     /// A bias, or a normalisation's scale.
     Vector,
     /// Embeddings, most of whose rows a study never uses.
-    Table,
+    Embedding,
 }
 
 /// One step of the optimiser.
@@ -30,7 +30,7 @@ pub(crate) enum Role {
 pub(crate) struct Update {
     /// From 1.
     pub step: usize,
-    pub rate: f32,
+    pub learning_rate: f32,
     /// What gradients are multiplied by, which clips them.
     pub gain: f32,
 }
@@ -71,7 +71,7 @@ impl Parameter {
         let learning = Learning {
             tensors: [(); 3].map(|()| engine.matrix(vec![0.0; rows * width], width)),
             leaf: None,
-            used: (role == Role::Table).then(|| vec![false; rows]),
+            used: (role == Role::Embedding).then(|| vec![false; rows]),
         };
         let (engine, values, learning) = (engine.clone(), values.into(), Some(learning.into()));
         Self(Arc::new(Inner { engine, name, role, values, learning }))
@@ -174,19 +174,19 @@ impl Parameter {
     }
 
     /// Takes one step, and clears the gradient.
-    pub(crate) fn update(&self, Update { step, rate, gain }: Update) {
+    pub(crate) fn update(&self, Update { step, learning_rate: rate, gain }: Update) {
         let Some(mut learning) = self.learning() else { return };
         let Learning { tensors: [gradient, mean, square], used, leaf } = &mut *learning;
         *leaf = None;
         let (length, is_used) = self.pieces(used.as_deref());
-        let [first, second] = MEMORIES.map(|memory| 1.0 - memory.powi(step as i32));
+        let [first, second] = BETAS.map(|beta| 1.0 - beta.powi(step as i32));
         let (stride, spread) = (rate / first, second.sqrt().recip());
         let kept = if self.role() == Role::Weights { 1.0 - rate * WEIGHT_DECAY } else { 1.0 };
         let weights = &mut *locked(&self.0.values);
         let Some(kernels) = self.0.engine.kernels else {
             let clipped = std::mem::replace(gradient, gradient.zeros_like()) * gain;
-            *mean = mean.clone() * MEMORIES[0] + clipped.clone() * (1.0 - MEMORIES[0]);
-            *square = square.clone() * MEMORIES[1] + clipped.square() * (1.0 - MEMORIES[1]);
+            *mean = mean.clone() * BETAS[0] + clipped.clone() * (1.0 - BETAS[0]);
+            *square = square.clone() * BETAS[1] + clipped.square() * (1.0 - BETAS[1]);
             let change = mean.clone() * stride / (square.clone().sqrt() * spread + EPSILON);
             return *weights = weights.clone() * kept - change;
         };
@@ -198,8 +198,8 @@ impl Parameter {
                 || {
                     for ((weight, gradient), (mean, square)) in all {
                         let clipped = std::mem::take(gradient) * gain;
-                        *mean = *mean * MEMORIES[0] + clipped * (1.0 - MEMORIES[0]);
-                        *square = *square * MEMORIES[1] + clipped * clipped * (1.0 - MEMORIES[1]);
+                        *mean = *mean * BETAS[0] + clipped * (1.0 - BETAS[0]);
+                        *square = *square * BETAS[1] + clipped * clipped * (1.0 - BETAS[1]);
                         *weight =
                             *weight * kept - *mean * stride / (square.sqrt() * spread + EPSILON);
                     }

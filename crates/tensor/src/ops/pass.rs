@@ -10,18 +10,18 @@ use crate::engine::Engine;
 pub struct Pass {
     pub(crate) is_tracked: bool,
     /// `None` drops nothing.
-    chance: Option<RefCell<Xoshiro256PlusPlus>>,
+    rng: Option<RefCell<Xoshiro256PlusPlus>>,
 }
 
 impl Pass {
     /// One with no gradient and no dropout.
     pub fn scoring() -> Self {
-        Self { is_tracked: false, chance: None }
+        Self { is_tracked: false, rng: None }
     }
 
     /// Passes with one seed drop the same values, whether or not they are tracked.
     pub fn training(seed: u64, is_tracked: bool) -> Self {
-        Self { is_tracked, chance: Some(Xoshiro256PlusPlus::seed_from_u64(seed).into()) }
+        Self { is_tracked, rng: Some(Xoshiro256PlusPlus::seed_from_u64(seed).into()) }
     }
 
     /// Marks a network's input, so that everything after it prepares its backward pass.
@@ -31,9 +31,9 @@ impl Pass {
 
     /// The next mask, which drops this share.
     pub fn dropout(&self, share: f32) -> Dropout {
-        match &self.chance {
-            Some(chance) if share > 0.0 => Dropout {
-                offset: chance.borrow_mut().random(),
+        match &self.rng {
+            Some(rng) if share > 0.0 => Dropout {
+                offset: rng.borrow_mut().random(),
                 threshold: (f64::from(share) * f64::from(u32::MAX)) as u32,
                 gain: 1.0 / (1.0 - share),
             },
@@ -52,7 +52,8 @@ pub struct Dropout {
 }
 
 impl Dropout {
-    pub(crate) const NONE: Self = Self { offset: 0, threshold: 0, gain: 1.0 };
+    /// Drops nothing.
+    pub const NONE: Self = Self { offset: 0, threshold: 0, gain: 1.0 };
 
     pub(crate) fn is_on(self) -> bool {
         self.threshold > 0

@@ -6,16 +6,16 @@ use burn::tensor::Tensor;
 use burn::tensor::activation::softmax;
 use rayon::prelude::*;
 
-use super::bridge::tracked;
-use super::taps::{OUTSIDE, Taps};
+use super::autodiff::tracked;
+use super::patches::{OUTSIDE, Patches};
 use super::{BLOCK, Sequences};
 use crate::engine::{Engine, with_values};
-use crate::kernels::{Grid, Kernels, Unwritten, math};
+use crate::kernels::{Kernels, MatRef, UninitBuffer, math};
 
 const ROWS_TOGETHER: usize = 4 * BLOCK;
 
 /// The mean of each sequence's rows, weighted by the softmax of their `scores` if they have any.
-pub fn pooled(
+pub fn mean_pool(
     engine: &Engine,
     x: &Tensor<2>,
     scores: Option<&Tensor<2>>,
@@ -35,9 +35,9 @@ pub fn pooled(
         #[inline(always)]
         || {
             for span in sequences.spans() {
-                let own = &mut shares[span.clone()];
-                let total = math::log_total(own);
-                own.iter_mut().for_each(|share| *share = math::exp(*share - total));
+                let scores = &mut shares[span.clone()];
+                let total = math::log_sum_exp(scores);
+                scores.iter_mut().for_each(|share| *share = math::exp(*share - total));
             }
         },
     );
@@ -63,15 +63,15 @@ pub fn pooled(
     let input = scores.is_tracked().then(|| x.clone().inner());
     tracked([x, scores], result, move |gradient| {
         with_values(&gradient, |gradient| {
-            let gradient = Grid::new(gradient, width);
+            let gradient = MatRef::new(gradient, width);
             let of_x = each_row(
                 kernels,
                 rows,
                 width,
                 #[inline(always)]
                 |row, passed| {
-                    let (own, share) = (gradient.row(sequences.owner(row)), shares[row]);
-                    passed.iter_mut().zip(own).for_each(|(passed, own)| *passed = share * own);
+                    let (of_mean, share) = (gradient.row(sequences.owner(row)), shares[row]);
+                    passed.iter_mut().zip(of_mean).for_each(|(out, slope)| *out = share * slope);
                 },
             );
             let of_scores = |x: &[f32]| {
@@ -103,7 +103,7 @@ pub(super) fn each_row(
     width: usize,
     write: impl Fn(usize, &mut [f32]) + Sync,
 ) -> Vec<f32> {
-    let mut values = Unwritten::new(rows * width);
+    let mut values = UninitBuffer::new(rows * width);
     values.blocks(ROWS_TOGETHER * width).enumerate().for_each(|(place, block)| {
         kernels.vectorised(
             #[inline(always)]
@@ -114,24 +114,25 @@ pub(super) fn each_row(
             },
         );
     });
-    values.written()
+    values.into_vec()
 }
 
-/// Each column's greatest value in each window of a [`Taps::tiling`].
-pub fn greatest(engine: &Engine, x: &Tensor<2>, taps: &Taps) -> Tensor<2> {
-    let ([rows, width], outputs) = (x.dims(), taps.outputs());
+/// Each column's greatest value in each window of a [`Patches::tiling`].
+pub fn max_pool(engine: &Engine, x: &Tensor<2>, patches: &Patches) -> Tensor<2> {
+    let ([rows, width], outputs) = (x.dims(), patches.outputs());
     let Some(kernels) = engine.kernels else {
         let inside = |output| {
-            let window = taps.of(output);
+            let window = patches.of(output);
             window.iter().map(move |&row| if row == OUTSIDE { window[0] } else { row } as usize)
         };
         let windows = engine.rows_of(x.clone(), (0..outputs).flat_map(inside));
-        return windows.reshape([outputs, taps.size, width]).max_dim(1).reshape([outputs, width]);
+        let tops = windows.reshape([outputs, patches.size, width]).max_dim(1);
+        return tops.reshape([outputs, width]);
     };
     let (mut tops, mut winners) =
-        (Unwritten::new(outputs * width), Unwritten::new(outputs * width));
+        (UninitBuffer::new(outputs * width), UninitBuffer::new(outputs * width));
     with_values(x, |x| {
-        let (x, size) = (Grid::new(x, width), ROWS_TOGETHER * width);
+        let (x, size) = (MatRef::new(x, width), ROWS_TOGETHER * width);
         let blocks = tops.blocks(size).zip(winners.blocks(size)).enumerate();
         blocks.for_each(|(place, (tops, winners)): (usize, (&mut [f32], &mut [u8]))| {
             let rows = tops.chunks_exact_mut(width).zip(winners.chunks_exact_mut(width));
@@ -139,20 +140,21 @@ pub fn greatest(engine: &Engine, x: &Tensor<2>, taps: &Taps) -> Tensor<2> {
                 #[inline(always)]
                 || {
                     for ((tops, winners), output) in rows.zip(place * ROWS_TOGETHER..) {
-                        keep_greatest(x, taps.of(output), tops, winners);
+                        keep_max(x, patches.of(output), tops, winners);
                     }
                 },
             );
         });
     });
-    let (result, winners) = (engine.matrix(tops.written(), width), winners.written());
+    let (result, winners) = (engine.matrix(tops.into_vec(), width), winners.into_vec());
     if !x.is_autodiff() {
         return result;
     }
     let (engine, mut readers) = (engine.clone(), vec![(0_u32, 0_u8); rows]);
     for output in 0..outputs {
-        for (&row, tap) in taps.of(output).iter().zip(0..).filter(|(row, _)| **row != OUTSIDE) {
-            readers[row as usize] = (output as u32, tap);
+        for (&row, offset) in patches.of(output).iter().zip(0..).filter(|(row, _)| **row != OUTSIDE)
+        {
+            readers[row as usize] = (output as u32, offset);
         }
     }
     tracked([x], result, move |gradient| {
@@ -163,10 +165,11 @@ pub fn greatest(engine: &Engine, x: &Tensor<2>, taps: &Taps) -> Tensor<2> {
                 width,
                 #[inline(always)]
                 |row, passed| {
-                    let (first, tap) = (readers[row].0 as usize * width, readers[row].1);
-                    let own = gradient[first..][..width].iter().zip(&winners[first..][..width]);
-                    for (passed, (&gradient, &winner)) in passed.iter_mut().zip(own) {
-                        *passed = if winner == tap { gradient } else { 0.0 };
+                    let (first, offset) = (readers[row].0 as usize * width, readers[row].1);
+                    let of_window =
+                        gradient[first..][..width].iter().zip(&winners[first..][..width]);
+                    for (passed, (&gradient, &winner)) in passed.iter_mut().zip(of_window) {
+                        *passed = if winner == offset { gradient } else { 0.0 };
                     }
                 },
             )
@@ -176,11 +179,11 @@ pub fn greatest(engine: &Engine, x: &Tensor<2>, taps: &Taps) -> Tensor<2> {
 }
 
 #[inline(always)]
-fn keep_greatest(x: Grid<f32>, window: &[u32], tops: &mut [f32], winners: &mut [u8]) {
+fn keep_max(x: MatRef<f32>, window: &[u32], tops: &mut [f32], winners: &mut [u8]) {
     tops.copy_from_slice(x.row(window[0] as usize));
-    for (&row, tap) in window.iter().zip(0..).skip(1).filter(|(row, _)| **row != OUTSIDE) {
+    for (&row, offset) in window.iter().zip(0..).skip(1).filter(|(row, _)| **row != OUTSIDE) {
         for ((top, winner), &value) in tops.iter_mut().zip(&mut *winners).zip(x.row(row as usize)) {
-            (*top, *winner) = if value > *top { (value, tap) } else { (*top, *winner) };
+            (*top, *winner) = if value > *top { (value, offset) } else { (*top, *winner) };
         }
     }
 }

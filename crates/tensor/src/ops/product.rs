@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::taps::{OUTSIDE, Taps};
+use super::patches::{OUTSIDE, Patches};
 use super::{Activation, BLOCK, Dropout, side_by_side};
 use crate::kernels::{
-    Grid, Half, Halve, Halves, Kernels, Out, PANEL, Packed, TILE, Unwritten, halve_into, math,
+    Bf16, Bf16Matrix, Kernels, MatRef, Output, PANEL, Packed, TILE, ToBf16, UninitBuffer, math,
+    round_into,
 };
 
 /// With few rows, a thread takes at least this many weights.
@@ -21,54 +22,60 @@ const OUTPUTS_TOGETHER: usize = 8 * TILE;
 
 /// The rows that are multiplied.
 #[derive(Clone, Copy)]
-pub(super) enum Left<'a> {
-    Floats(Grid<'a, f32>),
-    Halves(Grid<'a, Half>),
-    /// Each is its taps' rows, end to end.
-    Gathered(Grid<'a, Half>, &'a Taps),
+pub(super) enum Lhs<'a> {
+    F32(MatRef<'a, f32>),
+    Bf16(MatRef<'a, Bf16>),
+    /// Each is its patch's rows, end to end.
+    Gathered(MatRef<'a, Bf16>, &'a Patches),
 }
 
-impl<'a> Left<'a> {
-    pub fn of(grid: Grid<'a, Half>, taps: Option<&'a Taps>) -> Self {
-        taps.map_or(Self::Halves(grid), |taps| Self::Gathered(grid, taps))
+impl<'a> Lhs<'a> {
+    pub fn of(matrix: MatRef<'a, Bf16>, patches: Option<&'a Patches>) -> Self {
+        patches.map_or(Self::Bf16(matrix), |patches| Self::Gathered(matrix, patches))
     }
 
     fn shape(self) -> [usize; 2] {
         match self {
-            Self::Floats(Grid { rows, width, .. }) | Self::Halves(Grid { rows, width, .. }) => {
+            Self::F32(MatRef { rows, width, .. }) | Self::Bf16(MatRef { rows, width, .. }) => {
                 [rows, width]
             }
-            Self::Gathered(grid, taps) => [taps.outputs(), taps.size * grid.width],
+            Self::Gathered(matrix, patches) => [patches.outputs(), patches.size * matrix.width],
         }
     }
 
-    fn block(self, kernels: Kernels, rows: Range<usize>, spare: &'a mut Halves) -> Grid<'a, Half> {
-        let (grid, taps) = match self {
-            Self::Floats(grid) => return kernels.halved(grid.rows(rows), spare),
-            Self::Halves(grid) => return grid.rows(rows),
-            Self::Gathered(grid, taps) => (grid, taps),
+    fn block(
+        self,
+        kernels: Kernels,
+        rows: Range<usize>,
+        scratch: &'a mut Bf16Matrix,
+    ) -> MatRef<'a, Bf16> {
+        let (matrix, patches) = match self {
+            Self::F32(matrix) => return kernels.rounded(matrix.rows(rows), scratch),
+            Self::Bf16(matrix) => return matrix.rows(rows),
+            Self::Gathered(matrix, patches) => (matrix, patches),
         };
-        let windows = spare.reshaped(rows.len(), self.shape()[1]).zip(rows);
+        let windows = scratch.reshaped(rows.len(), self.shape()[1]).zip(rows);
         kernels.vectorised(
             #[inline(always)]
             || {
                 for (window, row) in windows {
-                    for (part, &tap) in window.chunks_exact_mut(grid.width).zip(taps.of(row)) {
-                        match tap {
+                    for (part, &read) in window.chunks_exact_mut(matrix.width).zip(patches.of(row))
+                    {
+                        match read {
                             OUTSIDE => part.fill(0),
-                            row => copy_short(grid.row(row as usize), part),
+                            row => copy_short(matrix.row(row as usize), part),
                         }
                     }
                 }
             },
         );
-        spare.grid()
+        scratch.matrix()
     }
 }
 
 /// A call to copy so few values would take longer than the copy.
 #[inline(always)]
-fn copy_short(from: &[Half], to: &mut [Half]) {
+fn copy_short(from: &[Bf16], to: &mut [Bf16]) {
     const WIDE: usize = 64;
     const NARROW: usize = 8;
     let last = from.len().wrapping_sub(NARROW);
@@ -84,15 +91,15 @@ fn copy_short(from: &[Half], to: &mut [Half]) {
     }
 }
 
-pub(super) fn halved(kernels: Kernels, values: &[f32]) -> Vec<Half> {
-    let mut halves = Unwritten::new(values.len());
-    halves.blocks(LEAST_SHARE).zip(values.par_chunks(LEAST_SHARE)).for_each(|(halves, values)| {
+pub(super) fn rounded(kernels: Kernels, values: &[f32]) -> Vec<Bf16> {
+    let mut buffer = UninitBuffer::new(values.len());
+    buffer.blocks(LEAST_SHARE).zip(values.par_chunks(LEAST_SHARE)).for_each(|(buffer, values)| {
         kernels.vectorised(
             #[inline(always)]
-            || halve_into(values, halves),
+            || round_into(values, buffer),
         );
     });
-    halves.written()
+    buffer.into_vec()
 }
 
 #[derive(Clone, Copy)]
@@ -115,17 +122,17 @@ impl<'a> Product<'a> {
     }
 
     /// The result, and if they are kept, the slope of each value against its bare product.
-    pub fn of(&self, left: Left) -> (Vec<f32>, Vec<Half>) {
+    pub fn of(&self, left: Lhs) -> (Vec<f32>, Vec<Bf16>) {
         let (Packed { panels, depth, columns }, [rows, width]) = (self.weights, left.shape());
         assert_eq!(width, *depth);
         // With few rows the time goes in reading weights, so threads share those out instead.
         if rows <= 2 * BLOCK {
-            let (mut spare, mut blocks) =
-                (Halves::default(), vec![0.0; panels.len() * rows * PANEL]);
-            let left = left.block(self.kernels, 0..rows, &mut spare);
+            let (mut scratch, mut blocks) =
+                (Bf16Matrix::default(), vec![0.0; panels.len() * rows * PANEL]);
+            let left = left.block(self.kernels, 0..rows, &mut scratch);
             let shares = blocks.par_chunks_mut(rows * PANEL).zip(panels.par_chunks(1));
             shares.with_min_len(LEAST_SHARE / (depth * PANEL)).for_each(|(block, panel)| {
-                self.kernels.multiply(left, panel, Out::over(block, PANEL));
+                self.kernels.multiply(left, panel, Output::set(block, PANEL));
             });
             let mut out = side_by_side(&blocks, rows, PANEL, *columns);
             let mut slopes = vec![0; if self.keeps_slopes { out.len() } else { 0 }];
@@ -135,30 +142,31 @@ impl<'a> Product<'a> {
         // Threads get equal numbers of blocks, which are as near equal as whole tiles allow.
         let blocks = (rows / BLOCK).next_multiple_of(rayon::current_num_threads());
         let each = rows.div_ceil(blocks).next_multiple_of(2);
-        let block = |spare: &mut Halves, place: usize, out: &mut [f32], slopes: &mut [Half]| {
-            let rows = place * each..rows.min((place + 1) * each);
-            let left = left.block(self.kernels, rows, spare);
-            self.kernels.multiply(left, panels, Out::over(out, *columns));
-            self.finish(out, slopes, place * each * columns);
-        };
-        let mut out = Unwritten::new(rows * columns);
-        let mut slopes = Unwritten::new(if self.keeps_slopes { rows * columns } else { 0 });
+        let block =
+            |scratch: &mut Bf16Matrix, place: usize, out: &mut [f32], slopes: &mut [Bf16]| {
+                let rows = place * each..rows.min((place + 1) * each);
+                let left = left.block(self.kernels, rows, scratch);
+                self.kernels.multiply(left, panels, Output::set(out, *columns));
+                self.finish(out, slopes, place * each * columns);
+            };
+        let mut out = UninitBuffer::new(rows * columns);
+        let mut slopes = UninitBuffer::new(if self.keeps_slopes { rows * columns } else { 0 });
         let outs = out.blocks(each * columns).enumerate();
         match self.keeps_slopes {
             true => outs
                 .zip(slopes.blocks(each * columns))
-                .for_each_init(Halves::default, |spare, ((place, out), slopes)| {
-                    block(spare, place, out, slopes)
+                .for_each_init(Bf16Matrix::default, |scratch, ((place, out), slopes)| {
+                    block(scratch, place, out, slopes)
                 }),
-            false => outs.for_each_init(Halves::default, |spare, (place, out)| {
-                block(spare, place, out, &mut []);
+            false => outs.for_each_init(Bf16Matrix::default, |scratch, (place, out)| {
+                block(scratch, place, out, &mut []);
             }),
         }
-        (out.written(), slopes.written())
+        (out.into_vec(), slopes.into_vec())
     }
 
     /// `first` is the place of `out`'s first value in the whole result.
-    fn finish(&self, out: &mut [f32], slopes: &mut [Half], first: usize) {
+    fn finish(&self, out: &mut [f32], slopes: &mut [Bf16], first: usize) {
         if self.bias.is_empty() {
             return;
         }
@@ -193,7 +201,7 @@ impl<'a> Product<'a> {
     }
 
     #[inline(always)]
-    fn each(&self, out: &mut [f32], slopes: &mut [Half], at: impl Fn(f32, u32) -> (f32, f32)) {
+    fn each(&self, out: &mut [f32], slopes: &mut [Bf16], at: impl Fn(f32, u32) -> (f32, f32)) {
         let width = self.bias.len();
         for (row, first) in out.chunks_exact_mut(width).zip((0..).step_by(width)) {
             let place = |column: usize| (first + column) as u32;
@@ -208,7 +216,7 @@ impl<'a> Product<'a> {
             {
                 let slope;
                 (*value, slope) = at(*value + bias, place(column));
-                *kept = slope.half();
+                *kept = slope.to_bf16();
             }
         }
     }
@@ -218,17 +226,17 @@ impl<'a> Product<'a> {
 /// its row of `inputs`. The order of the sums does not depend on threads.
 pub(super) fn add_weight_gradient(
     kernels: Kernels,
-    errors: Grid<Half>,
-    inputs: Left,
+    errors: MatRef<Bf16>,
+    inputs: Lhs,
     gradient: &mut [f32],
 ) {
     let ([rows, width], is_small) = (inputs.shape(), gradient.len() <= SMALL_LAYER);
     let add = |rows: Range<usize>, gradient: &mut [f32]| {
         let parts = rows.len().div_ceil(SUMMED_TOGETHER[usize::from(!is_small)]);
-        let (each, mut spare) = (rows.len().div_ceil(parts), Halves::default());
+        let (each, mut scratch) = (rows.len().div_ceil(parts), Bf16Matrix::default());
         for first in rows.clone().step_by(each) {
             let rows = first..rows.end.min(first + each);
-            let inputs = inputs.block(kernels, rows.clone(), &mut spare).columns(0..width);
+            let inputs = inputs.block(kernels, rows.clone(), &mut scratch).columns(0..width);
             add_products(kernels, errors.rows(rows), inputs, gradient);
         }
     };
@@ -237,9 +245,9 @@ pub(super) fn add_weight_gradient(
         return add(0..rows, gradient);
     }
     let of_stretch = |place: usize| {
-        let mut own = vec![0.0; gradient.len()];
-        add(place * rows / stretches..(place + 1) * rows / stretches, &mut own);
-        own
+        let mut part = vec![0.0; gradient.len()];
+        add(place * rows / stretches..(place + 1) * rows / stretches, &mut part);
+        part
     };
     let parts: Vec<_> = (0..stretches).into_par_iter().map(of_stretch).collect();
     add_in_order(kernels, &parts, gradient);
@@ -248,23 +256,23 @@ pub(super) fn add_weight_gradient(
 /// The same for a few rows.
 pub(super) fn add_products(
     kernels: Kernels,
-    errors: Grid<Half>,
-    inputs: Grid<Half>,
+    errors: MatRef<Bf16>,
+    inputs: MatRef<Bf16>,
     gradient: &mut [f32],
 ) {
     let (right, width) = (Packed::of_rows(kernels, inputs), inputs.width);
-    let add = |spare: &mut Halves, errors: Grid<Half>, gradient: &mut [f32]| {
-        let left = kernels.transposed(errors, spare);
-        kernels.multiply(left, &right.panels, Out::onto(gradient, width));
+    let add = |scratch: &mut Bf16Matrix, errors: MatRef<Bf16>, gradient: &mut [f32]| {
+        let left = kernels.transposed(errors, scratch);
+        kernels.multiply(left, &right.panels, Output::add(gradient, width));
     };
     if gradient.len() <= SMALL_LAYER && errors.rows <= SUMMED_TOGETHER[0] {
-        return add(&mut Halves::default(), errors, gradient);
+        return add(&mut Bf16Matrix::default(), errors, gradient);
     }
     let each = OUTPUTS_TOGETHER * if errors.width >= 16 * PANEL { 2 } else { 1 };
     gradient.par_chunks_mut(each * width).enumerate().for_each_init(
-        Halves::default,
-        |spare, (place, gradient)| {
-            add(spare, errors.columns(place * each..(place + 1) * each), gradient);
+        Bf16Matrix::default,
+        |scratch, (place, gradient)| {
+            add(scratch, errors.columns(place * each..(place + 1) * each), gradient);
         },
     );
 }

@@ -36,7 +36,7 @@ impl Sequences {
     }
 
     /// The same sequences, with a row for every `step` that they have or begin.
-    pub fn thinned(&self, step: usize) -> Self {
+    pub fn downsampled(&self, step: usize) -> Self {
         Self::of(self.0.iter().map(|span| span.len().div_ceil(step)))
     }
 }

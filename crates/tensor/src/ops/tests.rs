@@ -48,11 +48,12 @@ fn products_and_convolutions_equal_their_twins() {
                     random(outputs, 2),
                 );
                 let added = matrix(engine, (rows - size) / stride + 1, outputs, 3);
-                let then = [Then::Nothing, Then::GELU, Then::Add(&added, Dropout::NONE)][ending];
+                let epilogue =
+                    [Epilogue::None, Epilogue::GELU, Epilogue::Add(&added, Dropout::NONE)][ending];
                 values(linear.convolve(
                     &matrix(engine, rows, width, 4),
                     Windows { size, stride },
-                    then,
+                    epilogue,
                 ))
             });
         }
@@ -74,30 +75,30 @@ fn normalisation_equals_its_twin() {
         assert_twins(2e-4, |engine| {
             let [scale, shift] =
                 [1, 2].map(|seed| Parameter::fixed(engine, engine.row(random(width, seed))));
-            let norm = Norm { engine: engine.clone(), scale, shift, epsilon: 1e-5, then_gelu };
+            let norm = LayerNorm { engine: engine.clone(), scale, shift, epsilon: 1e-5, then_gelu };
             values(norm.apply(&(matrix(engine, rows, width, 3) + 5.0)))
         });
     }
 }
 
 #[test]
-fn attention_equals_its_twin_as_its_memory_grows() {
+fn attention_equals_its_twin_as_its_cache_grows() {
     for (each, heads, size, lengths) in
         [(1, 1, 1, [1, 1]), (1, 3, 7, [63, 2]), (67, 2, 80, [65, 130]), (5, 4, 64, [3, 190])]
     {
         // The weights are rounded to bf16 before they mix the values.
         assert_twins(4e-3, |engine| {
-            let memories = [0, 1].map(|place| {
-                let mut memory = Memory::new(heads);
+            let caches = [0, 1].map(|place| {
+                let mut cache = KvCache::new(heads);
                 for length in [lengths[place], lengths[0]] {
                     let [keys, contents] = [1, 2]
                         .map(|seed| matrix(engine, length, heads * size, seed + length as u64));
-                    memory.extend(engine, &keys, &contents);
+                    cache.extend(engine, &keys, &contents);
                 }
-                memory
+                cache
             });
             let queries = matrix(engine, 2 * each, heads * size, 9) * 4.0;
-            let (mixed, seen) = attend(engine, &queries, &memories.each_ref(), &[heads - 1]);
+            let (mixed, seen) = attend(engine, &queries, &caches.each_ref(), &[heads - 1]);
             assert_eq!(seen[1][0].len(), lengths[0] + lengths[1]);
             [values(mixed), seen.concat().concat()].concat()
         });
@@ -105,13 +106,13 @@ fn attention_equals_its_twin_as_its_memory_grows() {
 }
 
 /// Inputs that want their gradient, and parameters, for one run of an operation.
-struct Trial<'a> {
+struct Fixture<'a> {
     engine: &'a Engine,
     inputs: Vec<Tensor<2>>,
     parameters: Vec<Parameter>,
 }
 
-impl Trial<'_> {
+impl Fixture<'_> {
     fn input(&mut self, rows: usize, width: usize) -> Tensor<2> {
         let seed = 100 + self.inputs.len() as u64;
         self.inputs.push(matrix(self.engine, rows, width, seed).autodiff().require_grad());
@@ -134,18 +135,18 @@ impl Trial<'_> {
 
 /// The result, every gradient, and every parameter after a step, are each as the twin's.
 #[track_caller]
-fn assert_gradients(operation: impl Fn(&mut Trial) -> Tensor<2>) {
+fn assert_gradients(operation: impl Fn(&mut Fixture) -> Tensor<2>) {
     let run = |device| {
         let engine = &Engine::on(device).unwrap();
-        let mut trial = Trial { engine, inputs: Vec::new(), parameters: Vec::new() };
-        let result = operation(&mut trial);
+        let mut fixture = Fixture { engine, inputs: Vec::new(), parameters: Vec::new() };
+        let result = operation(&mut fixture);
         let mut found = vec![values(result.clone())];
-        let gradients = backward(engine, result, random(found[0].len(), 7), &trial.parameters);
-        found.extend(trial.inputs.iter().map(|input| values(input.grad(&gradients).unwrap())));
-        for parameter in &trial.parameters {
+        let gradients = backward(engine, result, random(found[0].len(), 7), &fixture.parameters);
+        found.extend(fixture.inputs.iter().map(|input| values(input.grad(&gradients).unwrap())));
+        for parameter in &fixture.parameters {
             found.push(values(parameter.state().unwrap()[0].clone()));
             found.push(vec![parameter.gradient_squares().sqrt() as f32]);
-            parameter.update(Update { step: 1, rate: 1e-3, gain: 0.5 });
+            parameter.update(Update { step: 1, learning_rate: 1e-3, gain: 0.5 });
             found.push(values(parameter.values()));
             assert_eq!(parameter.gradient_squares(), 0.0);
         }
@@ -170,14 +171,14 @@ fn dropout() -> Dropout {
 fn a_product_has_its_twins_gradients() {
     for (rows, inputs, outputs) in [(3, 1, 2), (127, 33, 70), (1_100, 13, 129), (1_031, 450, 451)] {
         for ending in 0..6 {
-            assert_gradients(|trial| {
-                let (x, linear) = (trial.input(rows, inputs), trial.linear(inputs, outputs));
+            assert_gradients(|fixture| {
+                let (x, linear) = (fixture.input(rows, inputs), fixture.linear(inputs, outputs));
                 let activations =
                     [Activation::Gelu, Activation::GeluByTanh, Activation::Relu, Activation::Tanh];
                 match ending {
-                    4 => linear.apply(&x, Then::Nothing),
-                    5 => linear.apply(&x, Then::Add(&trial.input(rows, outputs), dropout())),
-                    _ => linear.apply(&x, Then::Activate(activations[ending])),
+                    4 => linear.apply(&x, Epilogue::None),
+                    5 => linear.apply(&x, Epilogue::Add(&fixture.input(rows, outputs), dropout())),
+                    _ => linear.apply(&x, Epilogue::Activate(activations[ending])),
                 }
             });
         }
@@ -189,38 +190,47 @@ fn convolutions_and_poolings_have_their_twins_gradients() {
     let times = &Sequences::of([1, 70, 2, 131]);
     for (across, size, pool) in [(1, [5, 1], [2, 1]), (5, [3, 3], [2, 2])] {
         let rows = times.rows() * across;
-        assert_gradients(|trial| {
-            let (x, taps) = (trial.input(rows, 7), Taps::around(times, across, size));
-            trial.linear(7 * size[0] * size[1], 65).over(&x, &taps, Then::TANH)
+        assert_gradients(|fixture| {
+            let (x, patches) = (fixture.input(rows, 7), Patches::around(times, across, size));
+            fixture.linear(7 * size[0] * size[1], 65).over(&x, &patches, Epilogue::TANH)
         });
-        assert_gradients(|trial| {
+        assert_gradients(|fixture| {
             // Without ties, which twins may break differently.
-            let apart = trial.engine.matrix((0..rows).map(|row| row as f32 / 1e5).collect(), 1);
-            greatest(
-                trial.engine,
-                &(trial.input(rows, 19) + apart),
-                &Taps::tiling(times, across, pool),
+            let apart = fixture.engine.matrix((0..rows).map(|row| row as f32 / 1e5).collect(), 1);
+            max_pool(
+                fixture.engine,
+                &(fixture.input(rows, 19) + apart),
+                &Patches::tiling(times, across, pool),
             )
         });
     }
-    assert_gradients(|trial| pooled(trial.engine, &trial.input(times.rows(), 33), None, times));
-    assert_gradients(|trial| {
-        let scores = trial.input(times.rows(), 1);
-        pooled(trial.engine, &trial.input(times.rows(), 33), Some(&scores), times)
+    assert_gradients(|fixture| {
+        mean_pool(fixture.engine, &fixture.input(times.rows(), 33), None, times)
+    });
+    assert_gradients(|fixture| {
+        let scores = fixture.input(times.rows(), 1);
+        mean_pool(fixture.engine, &fixture.input(times.rows(), 33), Some(&scores), times)
     });
 }
 
 #[test]
 fn normalisation_and_embeddings_have_their_twins_gradients() {
-    assert_gradients(|trial| {
-        let [scale, shift] = [(); 2].map(|()| trial.parameter(Role::Vector, 1, 77));
-        let norm =
-            Norm { engine: trial.engine.clone(), scale, shift, epsilon: 1e-5, then_gelu: false };
-        norm.apply(&trial.input(131, 77))
+    assert_gradients(|fixture| {
+        let [scale, shift] = [(); 2].map(|()| fixture.parameter(Role::Vector, 1, 77));
+        let norm = LayerNorm {
+            engine: fixture.engine.clone(),
+            scale,
+            shift,
+            epsilon: 1e-5,
+            then_gelu: false,
+        };
+        norm.apply(&fixture.input(131, 77))
     });
-    assert_gradients(|trial| {
-        let table =
-            Table { engine: trial.engine.clone(), values: trial.parameter(Role::Table, 50, 9) };
+    assert_gradients(|fixture| {
+        let table = Embedding {
+            engine: fixture.engine.clone(),
+            values: fixture.parameter(Role::Embedding, 50, 9),
+        };
         table.rows(vec![49, 3, 0, 3], &Pass::training(0, true))
     });
 }
@@ -233,10 +243,16 @@ fn attention_has_its_twins_gradients() {
         (&long, true, dropout(), 64),
         (&short, false, dropout(), 80),
     ] {
-        assert_gradients(|trial| {
-            let inputs = [queries, &long, &long].map(|side| trial.input(side.rows(), 2 * size));
-            Attending { heads: 2, queries: queries.clone(), keys: long.clone(), is_causal, dropout }
-                .apply(trial.engine, inputs.each_ref())
+        assert_gradients(|fixture| {
+            let inputs = [queries, &long, &long].map(|side| fixture.input(side.rows(), 2 * size));
+            BatchAttention {
+                heads: 2,
+                queries: queries.clone(),
+                keys: long.clone(),
+                is_causal,
+                dropout,
+            }
+            .apply(fixture.engine, inputs.each_ref())
         });
     }
 }
@@ -246,14 +262,14 @@ fn an_lstm_has_its_twins_gradients() {
     for (sequences, inputs) in
         [(Sequences::of([1, 90, 3, 77, 80]), 13), (Sequences::of((1..60).map(|n| 1 + n % 7)), 6)]
     {
-        assert_gradients(|trial| {
-            let weights = trial.parameter(Role::Weights, 4 * 32, 32 + inputs);
+        assert_gradients(|fixture| {
+            let weights = fixture.parameter(Role::Weights, 4 * 32, 32 + inputs);
             let lstm = Lstm {
-                engine: trial.engine.clone(),
+                engine: fixture.engine.clone(),
                 weights,
-                bias: trial.parameter(Role::Vector, 1, 4 * 32),
+                bias: fixture.parameter(Role::Vector, 1, 4 * 32),
             };
-            lstm.summarise(&trial.input(sequences.rows(), inputs), &sequences)
+            lstm.summarise(&fixture.input(sequences.rows(), inputs), &sequences)
         });
     }
 }

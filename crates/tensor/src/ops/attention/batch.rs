@@ -6,18 +6,18 @@ use burn::tensor::Tensor;
 use burn::tensor::activation::softmax;
 use rayon::prelude::*;
 
+use super::backward::backward;
 use super::head::{Head, MASKED, Masks};
 use super::plain::{by_head, plain_mix, plain_scores};
-use super::reverse::reverse;
 use crate::engine::{Engine, with_values};
-use crate::kernels::{Grid, Kernels};
-use crate::ops::bridge::tracked;
+use crate::kernels::{Kernels, MatRef};
+use crate::ops::autodiff::tracked;
 use crate::ops::pooling::each_row;
 use crate::ops::{Dropout, Sequences};
 
 /// Each sequence of queries attends to the sequence of keys in the same place.
 #[derive(Clone)]
-pub(crate) struct Attending {
+pub(crate) struct BatchAttention {
     pub heads: usize,
     pub queries: Sequences,
     pub keys: Sequences,
@@ -34,23 +34,23 @@ struct Task {
 }
 
 impl Task {
-    fn of_queries<'a>(&self, all: Grid<'a, f32>) -> Grid<'a, f32> {
+    fn of_queries<'a>(&self, all: MatRef<'a, f32>) -> MatRef<'a, f32> {
         all.rows(self.queries.clone()).columns(self.columns.clone())
     }
 
-    fn of_keys<'a>(&self, all: Grid<'a, f32>) -> Grid<'a, f32> {
+    fn of_keys<'a>(&self, all: MatRef<'a, f32>) -> MatRef<'a, f32> {
         all.rows(self.keys.clone()).columns(self.columns.clone())
     }
 }
 
-fn with_grids<T>(tensors: [&Tensor<2>; 3], read: impl FnOnce([Grid<f32>; 3]) -> T) -> T {
+fn with_matrices<T>(tensors: [&Tensor<2>; 3], read: impl FnOnce([MatRef<f32>; 3]) -> T) -> T {
     let ([a, b, c], width) = (tensors, tensors[0].dims()[1]);
     with_values(a, |a| {
-        with_values(b, |b| with_values(c, |c| read([a, b, c].map(|all| Grid::new(all, width)))))
+        with_values(b, |b| with_values(c, |c| read([a, b, c].map(|all| MatRef::new(all, width)))))
     })
 }
 
-impl Attending {
+impl BatchAttention {
     /// Sequence after sequence, and head after head in each.
     fn tasks(&self, width: usize) -> Vec<Task> {
         let (size, mut dropout, mut tasks) = (width / self.heads, self.dropout, Vec::new());
@@ -71,12 +71,12 @@ impl Attending {
         let (tasks, size) = (self.tasks(width), width / self.heads);
         let Some(kernels) = engine.kernels else { return self.plain(engine, inputs, &tasks) };
         let (parts, log_totals): (Vec<_>, Vec<_>) =
-            with_grids(inputs, |[queries, keys, values]| {
+            with_matrices(inputs, |[queries, keys, values]| {
                 let mix = |task: &Task| {
                     let (mut head, mut out) =
                         (Head::new(size), vec![0.0; task.queries.len() * size]);
                     head.extend(kernels, task.of_keys(keys), task.of_keys(values));
-                    head.settle(kernels);
+                    head.finalise(kernels);
                     let mixed =
                         head.mix(kernels, task.of_queries(queries), task.masks, &mut out, false);
                     (out, mixed.log_totals)
@@ -91,20 +91,21 @@ impl Attending {
             (engine.clone(), [&self.queries, &self.keys, &self.keys].map(Clone::clone));
         let (kept, mixed) = (inputs.map(|input| input.clone().inner()), result.clone());
         tracked(inputs, result, move |gradient| {
-            let run = |[queries, keys, values]: [Grid<f32>; 3], mixed: &[f32], gradient: &[f32]| {
+            let run = |inputs: [MatRef<f32>; 3], mixed: &[f32], gradient: &[f32]| {
+                let [queries, keys, values] = inputs;
+                let outputs = [mixed, gradient].map(|all| MatRef::new(all, width));
                 let of_task = |(task, log_totals): (&Task, &Vec<f32>)| {
                     let inputs =
                         [task.of_queries(queries), task.of_keys(keys), task.of_keys(values)];
-                    let outputs =
-                        [mixed, gradient].map(|all| task.of_queries(Grid::new(all, width)));
-                    let [a, b, c] = reverse(kernels, inputs, outputs, log_totals, task.masks);
+                    let outputs = outputs.map(|all| task.of_queries(all));
+                    let [a, b, c] = backward(kernels, inputs, outputs, log_totals, task.masks);
                     (a, (b, c))
                 };
                 let (a, (b, c)): (Vec<_>, (Vec<_>, Vec<_>)) =
                     tasks.par_iter().zip(&log_totals).map(of_task).collect();
                 [a, b, c]
             };
-            let parts = with_grids(kept.each_ref(), |inputs| {
+            let parts = with_matrices(kept.each_ref(), |inputs| {
                 with_values(&mixed, |mixed| with_values(&gradient, |all| run(inputs, mixed, all)))
             });
             [0, 1, 2].map(|input| {

@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 
-use crate::kernels::{Grid, Halve, Halves, Kernels, Out, PANEL, Packed, TILE, halve_into, math};
+use crate::kernels::{
+    Bf16Matrix, Kernels, MatRef, Output, PANEL, Packed, TILE, ToBf16, math, round_into,
+};
 use crate::ops::{BLOCK, Dropout};
 
 /// A score that gets no weight.
@@ -47,7 +49,7 @@ pub(super) struct Mixed {
 
 #[derive(Default)]
 struct Scratch {
-    left: Halves,
+    left: Bf16Matrix,
     scores: Vec<f32>,
 }
 
@@ -57,22 +59,22 @@ impl Head {
     }
 
     /// Adds a position for each row.
-    pub fn extend(&mut self, kernels: Kernels, keys: Grid<f32>, values: Grid<f32>) {
+    pub fn extend(&mut self, kernels: Kernels, keys: MatRef<f32>, values: MatRef<f32>) {
         self.keys.push_columns(kernels, keys);
         self.values.push_rows(kernels, values);
     }
 
     /// After this it is faster to attend to, and cannot be extended.
-    pub fn settle(&mut self, kernels: Kernels) {
-        self.keys.settle(kernels);
-        self.values.settle(kernels);
+    pub fn finalise(&mut self, kernels: Kernels) {
+        self.keys.finalise(kernels);
+        self.values.finalise(kernels);
     }
 
     /// Writes a row of `out` for each query.
     pub fn mix(
         &self,
         kernels: Kernels,
-        queries: Grid<f32>,
+        queries: MatRef<f32>,
         masks: Masks,
         out: &mut [f32],
         is_watched: bool,
@@ -105,7 +107,7 @@ impl Head {
         &self,
         kernels: Kernels,
         Scratch { left, scores }: &mut Scratch,
-        queries: Grid<f32>,
+        queries: MatRef<f32>,
         first: usize,
         masks: Masks,
         out: &mut [f32],
@@ -114,8 +116,8 @@ impl Head {
         let (rows, size, length, stride) =
             (log_totals.len(), self.keys.depth, self.keys.columns, self.stride());
         scores.resize(rows * stride, 0.0);
-        let queries = kernels.halved(queries.rows(first..first + rows), left);
-        kernels.multiply(queries, &self.keys.panels, Out::over(scores, stride));
+        let queries = kernels.rounded(queries.rows(first..first + rows), left);
+        kernels.multiply(queries, &self.keys.panels, Output::set(scores, stride));
         // The mixed values are divided by the weights' total, which is less work than the weights.
         let (scale, mut shares) = ((size as f32).sqrt().recip(), [0.0; BLOCK]);
         kernels.vectorised(
@@ -124,22 +126,22 @@ impl Head {
                 let both = scores.chunks_exact_mut(stride).zip(left.reshaped(rows, stride));
                 for (place, (row, weights)) in both.enumerate() {
                     row[masks.seen(first + place, length)..].fill(MASKED);
-                    let top = math::greatest(row);
+                    let top = math::max(row);
                     row.iter_mut().for_each(|score| *score = math::exp((*score - top) * scale));
                     let total = math::sum(row, |weight| weight);
                     (shares[place], log_totals[place]) = (total.recip(), top * scale + total.ln());
                     let dropout = masks.dropout.after((first + place) * length);
                     if dropout.is_on() {
                         for (key, (kept, weight)) in weights.iter_mut().zip(&*row).enumerate() {
-                            *kept = (weight * dropout.factor(key as u32)).half();
+                            *kept = (weight * dropout.factor(key as u32)).to_bf16();
                         }
                     } else {
-                        halve_into(row, weights);
+                        round_into(row, weights);
                     }
                 }
             },
         );
-        kernels.multiply(left.grid(), &self.values.panels, Out::over(out, size));
+        kernels.multiply(left.matrix(), &self.values.panels, Output::set(out, size));
         for (out, share) in out.chunks_exact_mut(size).zip(shares) {
             out.iter_mut().for_each(|value| *value *= share);
         }

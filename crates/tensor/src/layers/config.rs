@@ -1,18 +1,19 @@
 use burn::tensor::Tensor;
 use rayon::prelude::*;
 
+use crate::builder::LayerBuilder;
 use crate::error::{NeuralError, Result};
-use crate::maker::Maker;
-use crate::ops::{Activation, Norm, Pass, Then};
+use crate::ops::{Activation, Epilogue, LayerNorm, Pass};
 
 pub(super) const MOST_LAYERS: usize = 256;
 
-/// The names of an attention's query, key, value and output products, and of its normalisation.
-pub(crate) type AttentionNames = [&'static str; 5];
+/// An attention's name, those of its query, key, value and output products within it, and that of
+/// its normalisation.
+pub(crate) type AttentionNames = (&'static str, [&'static str; 4], &'static str);
 
 /// A stack's sizes, and the names under which a checkpoint keeps each layer's parts.
 #[derive(Clone, Copy)]
-pub struct Plan {
+pub struct StackConfig {
     /// What comes before a layer's number.
     pub prefix: &'static str,
     /// How many blocks it has.
@@ -39,15 +40,9 @@ pub struct Plan {
     pub feed_forward: [&'static str; 3],
 }
 
-impl Plan {
-    /// The names of attention from a decoder to its encoder, in the layout of [`Plan::new`].
-    pub(crate) const LISTENING: AttentionNames = [
-        "encoder_attn.q_proj",
-        "encoder_attn.k_proj",
-        "encoder_attn.v_proj",
-        "encoder_attn.out_proj",
-        "encoder_attn_layer_norm",
-    ];
+impl StackConfig {
+    /// What Whisper and wav2vec2 call an attention's products.
+    pub const PROJECTIONS: [&str; 4] = ["q_proj", "k_proj", "v_proj", "out_proj"];
 
     /// Whisper's layout, which Phonara's own transformers share.
     pub fn new(
@@ -68,13 +63,7 @@ impl Plan {
             activation: Activation::Gelu,
             dropout: 0.0,
             attention_dropout: 0.0,
-            attention: [
-                "self_attn.q_proj",
-                "self_attn.k_proj",
-                "self_attn.v_proj",
-                "self_attn.out_proj",
-                "self_attn_layer_norm",
-            ],
+            attention: ("self_attn", Self::PROJECTIONS, "self_attn_layer_norm"),
             feed_forward: ["fc1", "fc2", "final_layer_norm"],
         }
     }
@@ -84,37 +73,32 @@ impl Plan {
         &self,
         load: impl Fn(&str) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
+        let dropouts = [self.dropout, self.attention_dropout];
         if !(1..=MOST_LAYERS).contains(&self.layers)
             || self.width.checked_rem(self.heads) != Some(0)
-            || [self.dropout, self.attention_dropout]
-                .iter()
-                .any(|share| !(0.0..1.0).contains(share))
+            || dropouts.iter().any(|share| !(0.0..1.0).contains(share))
         {
-            return Err(NeuralError::in_file(
-                "config.json".as_ref(),
-                "its layers, heads, width and dropout do not fit together",
-            ));
+            let problem = "its layers, heads, width and dropout do not fit together";
+            return Err(NeuralError::in_file("config.json", problem));
         }
-        (0..self.layers)
-            .into_par_iter()
-            .map(|layer| load(&format!("{}.{layer}", self.prefix)))
-            .collect()
+        let layers = (0..self.layers).into_par_iter();
+        layers.map(|layer| load(&format!("{}.{layer}", self.prefix))).collect()
     }
 
     /// A normalisation with its epsilon.
-    pub fn norm(&self, maker: &Maker, layer: &str, width: usize) -> Result<Norm> {
-        Ok(Norm { epsilon: self.epsilon, ..maker.norm(layer, width)? })
+    pub fn norm(&self, builder: &LayerBuilder, layer: &str, width: usize) -> Result<LayerNorm> {
+        Ok(LayerNorm { epsilon: self.epsilon, ..builder.norm(layer, width)? })
     }
 
-    pub(super) fn residual(&self, maker: &Maker, norm: &str) -> Result<Residual> {
-        let norm = self.norm(maker, norm, self.width)?;
+    pub(super) fn residual(&self, builder: &LayerBuilder, norm: &str) -> Result<Residual> {
+        let norm = self.norm(builder, norm, self.width)?;
         Ok(Residual { norm, norm_first: self.norm_first, dropout: self.dropout })
     }
 }
 
 /// A part's normalisation, and its place before or after the part.
 pub(super) struct Residual {
-    norm: Norm,
+    norm: LayerNorm,
     pub norm_first: bool,
     dropout: f32,
 }
@@ -125,12 +109,12 @@ impl Residual {
         &self,
         x: &Tensor<2>,
         pass: &Pass,
-        part: impl FnOnce(&Tensor<2>, Then) -> Tensor<2>,
+        part: impl FnOnce(&Tensor<2>, Epilogue) -> Tensor<2>,
     ) -> Tensor<2> {
-        let then = Then::Add(x, pass.dropout(self.dropout));
+        let epilogue = Epilogue::Add(x, pass.dropout(self.dropout));
         match self.norm_first {
-            true => part(&self.norm.apply(x), then),
-            false => self.norm.apply(&part(x, then)),
+            true => part(&self.norm.apply(x), epilogue),
+            false => self.norm.apply(&part(x, epilogue)),
         }
     }
 }

@@ -1,6 +1,6 @@
-//! The product on AVX2's 16-bit whole numbers, which is twice as fast as on its f32.
+//! The product on AVX2's 16-bit integers, which is twice as fast as on its f32.
 //!
-//! Each row of the left side and each column of the right is counted in a unit of its own: the
+//! Each row of the left side and each column of the right is quantised in a unit of its own: the
 //! power of two that makes its length just under 2^15. By Cauchy and Schwarz no sum then overflows,
 //! and a value of 128 units or more is held exactly, as most are.
 #![allow(unsafe_code)]
@@ -13,8 +13,8 @@ use std::arch::x86_64::{
 
 use bytemuck::cast;
 
-use super::grid::{Grid, Half, PANEL, Pairs, both};
-use super::output::{Out, tiles};
+use super::matrix::{Bf16, MatRef, PANEL, Pairs, both};
+use super::output::{Output, tiles};
 
 /// The columns whose sums stay in registers. Their weights stay in the nearest cache.
 const STRIP: usize = 16;
@@ -30,9 +30,9 @@ pub(super) struct Supported(());
 #[repr(align(64))]
 struct Line([u32; STRIP]);
 
-/// A panel in whole numbers.
+/// A panel in integers.
 #[derive(Clone)]
-pub(crate) struct Whole {
+pub(crate) struct Int16Panel {
     supported: Supported,
     /// Strip after strip.
     lines: Vec<Line>,
@@ -44,13 +44,13 @@ impl Supported {
         (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then_some(Self(()))
     }
 
-    pub fn convert(self, panel: &[Pairs]) -> Whole {
+    pub fn convert(self, panel: &[Pairs]) -> Int16Panel {
         // SAFETY: `self` exists only where both features were detected.
         unsafe { convert(self, panel) }
     }
 }
 
-impl Whole {
+impl Int16Panel {
     pub(super) fn pairs(&self) -> usize {
         self.lines.len() / (PANEL / STRIP)
     }
@@ -60,16 +60,16 @@ impl Whole {
     }
 
     pub(super) fn pair(&self, place: usize, column: usize) -> [f32; 2] {
-        let counts: [i16; 2] = cast(self.strip(column)[place].0[column % STRIP]);
-        counts.map(|count| f32::from(count) * self.units[column])
+        let integers: [i16; 2] = cast(self.strip(column)[place].0[column % STRIP]);
+        integers.map(|integer| f32::from(integer) * self.units[column])
     }
 
     /// `panels` start with this one.
     pub(super) fn multiply<'a>(
         &self,
-        left: Grid<Half>,
+        left: MatRef<Bf16>,
         panels: impl Iterator<Item = &'a Self>,
-        out: Out,
+        out: Output,
     ) {
         let Supported(()) = self.supported;
         // SAFETY: `supported` exists only where both features were detected.
@@ -86,14 +86,14 @@ fn unit(sum_of_squares: f32) -> f32 {
 
 /// A pair of bf16, times `scale`, as the nearest pair of i16.
 #[inline(always)]
-fn counted(word: u32, scale: f32) -> u32 {
+fn quantised(word: u32, scale: f32) -> u32 {
     let [upper, lower] = both(word);
     let nearest = |value: f32| value.mul_add(scale, super::math::ROUNDER).to_bits();
     nearest(upper) & 0xffff | nearest(lower) << 16
 }
 
 #[target_feature(enable = "avx2,fma")]
-fn convert(supported: Supported, panel: &[Pairs]) -> Whole {
+fn convert(supported: Supported, panel: &[Pairs]) -> Int16Panel {
     let mut squares = [LEAST_SQUARE; PANEL];
     for pairs in panel {
         for (sum, &word) in squares.iter_mut().zip(&pairs.0) {
@@ -108,15 +108,15 @@ fn convert(supported: Supported, panel: &[Pairs]) -> Whole {
         for pairs in panel {
             let mut line = Line(pairs.0.as_chunks().0[strip]);
             for (word, scale) in line.0.iter_mut().zip(scales) {
-                *word = counted(*word, scale);
+                *word = quantised(*word, scale);
             }
             lines.push(line);
         }
     }
-    Whole { supported, lines, units }
+    Int16Panel { supported, lines, units }
 }
 
-/// Turns a row of bf16 pairs into whole numbers, and gives their unit.
+/// Turns a row of bf16 pairs into integers, and gives their unit.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
 fn convert_row(row: &mut [[u32; STRIP]]) -> f32 {
@@ -133,25 +133,25 @@ fn convert_row(row: &mut [[u32; STRIP]]) -> f32 {
     let lanes: [f32; 8] = cast(_mm256_add_ps(_mm256_add_ps(a, b), _mm256_add_ps(c, d)));
     let unit = unit(lanes.iter().sum());
     let scale = unit.recip();
-    row.as_flattened_mut().iter_mut().for_each(|word| *word = counted(*word, scale));
+    row.as_flattened_mut().iter_mut().for_each(|word| *word = quantised(*word, scale));
     unit
 }
 
 #[target_feature(enable = "avx2,fma")]
-fn multiply<'a>(left: Grid<Half>, panels: impl Iterator<Item = &'a Whole>, mut out: Out) {
+fn multiply<'a>(left: MatRef<Bf16>, panels: impl Iterator<Item = &'a Int16Panel>, mut out: Output) {
     let stride = (left.width / 2).next_multiple_of(STRIP);
-    let (mut counts, mut units) = (vec![0_u32; left.rows * stride], vec![0.0; left.rows]);
-    for (row, (counts, unit)) in counts.chunks_exact_mut(stride).zip(&mut units).enumerate() {
-        bytemuck::cast_slice_mut(counts)[..left.width].copy_from_slice(left.row(row));
-        *unit = convert_row(counts.as_chunks_mut().0);
+    let (mut integers, mut units) = (vec![0_u32; left.rows * stride], vec![0.0; left.rows]);
+    for (row, (integers, unit)) in integers.chunks_exact_mut(stride).zip(&mut units).enumerate() {
+        bytemuck::cast_slice_mut(integers)[..left.width].copy_from_slice(left.row(row));
+        *unit = convert_row(integers.as_chunks_mut().0);
     }
-    let counts = Grid::new(&counts, stride);
+    let integers = MatRef::new(&integers, stride);
     for (panel, first) in panels.zip((0..).step_by(PANEL)) {
         for column in (0..PANEL.min(out.columns - first)).step_by(STRIP) {
             let right = (panel.strip(column), &panel.units.as_chunks().0[column / STRIP]);
             let mut out = out.right_of(first + column);
             for rows in tiles(left.rows) {
-                let left = (counts.rows(rows.clone()), &units[rows.start..]);
+                let left = (integers.rows(rows.clone()), &units[rows.start..]);
                 let out = out.below(rows.start);
                 match rows.len() {
                     1 => tile::<1>(left, right, out),
@@ -169,18 +169,18 @@ fn multiply<'a>(left: Grid<Half>, panels: impl Iterator<Item = &'a Whole>, mut o
 #[inline]
 #[target_feature(enable = "avx2,fma")]
 fn tile<const ROWS: usize>(
-    (counts, row_units): (Grid<u32>, &[f32]),
+    (integers, row_units): (MatRef<u32>, &[f32]),
     (strip, column_units): (&[Line], &[f32; STRIP]),
-    mut out: Out,
+    mut out: Output,
 ) {
-    assert!(strip.len() <= counts.width);
-    let values = &counts.values[..ROWS * counts.width];
+    assert!(strip.len() <= integers.width);
+    let values = &integers.values[..ROWS * integers.width];
     let mut sums = [[_mm256_setzero_si256(); 2]; ROWS];
     for (place, line) in strip.iter().enumerate() {
         let right: [__m256i; 2] = cast(line.0);
         for (row, sums) in sums.iter_mut().enumerate() {
             // SAFETY: there are `ROWS` rows, and none is shorter than the strip.
-            let left = unsafe { values.get_unchecked(row * counts.width + place) };
+            let left = unsafe { values.get_unchecked(row * integers.width + place) };
             let left = _mm256_set1_epi32(left.cast_signed());
             for (sum, right) in sums.iter_mut().zip(right) {
                 *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(left, right));

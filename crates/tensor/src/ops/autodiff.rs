@@ -13,9 +13,9 @@ use super::Parameter;
 use crate::engine::Engine;
 
 /// From the result's gradient to each input's, where that is wanted.
-type Reverse<const N: usize> = Box<dyn FnOnce(Tensor<2>) -> [Option<Tensor<2>>; N] + Send>;
+type BackwardPass<const N: usize> = Box<dyn FnOnce(Tensor<2>) -> [Option<Tensor<2>>; N] + Send>;
 
-struct Step<const N: usize>(Reverse<N>);
+struct Step<const N: usize>(BackwardPass<N>);
 
 impl<const N: usize> fmt::Debug for Step<N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -39,12 +39,12 @@ impl<const N: usize> Backward<Flex, N> for Step<N> {
     }
 }
 
-/// Makes `result` a node of the graph. `reverse` adds to the gradients of its parameters itself,
+/// Makes `result` a node of the graph. `to_inputs` adds to the gradients of its parameters itself,
 /// in place, so it is run even where no input wants one.
 pub(super) fn tracked<const N: usize>(
     inputs: [&Tensor<2>; N],
     result: Tensor<2>,
-    reverse: impl FnOnce(Tensor<2>) -> [Option<Tensor<2>>; N] + Send + 'static,
+    to_inputs: impl FnOnce(Tensor<2>) -> [Option<Tensor<2>>; N] + Send + 'static,
 ) -> Tensor<2> {
     let mut inputs = inputs.map(|input| input.clone().autodiff());
     if !inputs.iter().any(Tensor::is_tracked) {
@@ -53,7 +53,7 @@ pub(super) fn tracked<const N: usize>(
     let nodes =
         inputs.map(|input| input.try_into_primitive::<Autodiff<Flex>>().expect(ON_FLEX).node());
     let result = result.try_into_primitive::<Flex>().expect(ON_FLEX);
-    let step = Step(Box::new(reverse)).prepare::<NoCheckpointing>(nodes).compute_bound();
+    let step = Step(Box::new(to_inputs)).prepare::<NoCheckpointing>(nodes).compute_bound();
     Tensor::from_primitive::<Autodiff<Flex>>(match step.stateful() {
         OpsKind::Tracked(step) => step.finish((), result),
         OpsKind::UnTracked(step) => step.finish(result),

@@ -1,17 +1,17 @@
 use burn::tensor::Tensor;
 
-use super::bridge::tracked;
+use super::autodiff::tracked;
 use super::{Parameter, Pass};
 use crate::engine::{Engine, with_values};
 use crate::kernels::math;
 
 /// Embeddings. Their backward pass touches only the rows that were read.
-pub struct Table {
+pub struct Embedding {
     pub(crate) engine: Engine,
     pub(crate) values: Parameter,
 }
 
-impl Table {
+impl Embedding {
     /// Looks these up.
     pub fn rows(&self, rows: Vec<u32>, pass: &Pass) -> Tensor<2> {
         let is_fused = self.engine.kernels.is_some();

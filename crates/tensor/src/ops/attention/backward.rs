@@ -1,24 +1,25 @@
 //! One head's fused backward pass, which works the weights out again (Dao et al. 2022).
 
 use super::head::{MASKED, Masks};
-use crate::kernels::{Grid, Half, Halve, Halves, Kernels, Out, PANEL, Packed, TILE, math};
+use crate::kernels::{
+    Bf16, Bf16Matrix, Kernels, MatRef, Output, PANEL, Packed, TILE, ToBf16, math,
+};
 
 /// The weights are worked out for this many queries and keys at a time.
 const QUERIES: usize = 22 * TILE;
 const KEYS: usize = 4 * PANEL;
 
 /// The gradients of the queries, keys and values.
-pub(super) fn reverse(
+pub(super) fn backward(
     kernels: Kernels,
-    [queries, keys, values]: [Grid<f32>; 3],
-    [mixed, gradient]: [Grid<f32>; 2],
+    [queries, keys, values]: [MatRef<f32>; 3],
+    [mixed, gradient]: [MatRef<f32>; 2],
     log_totals: &[f32],
     masks: Masks,
 ) -> [Vec<f32>; 3] {
     let (size, scale) = (queries.width, (queries.width as f32).sqrt().recip());
-    let mut spares: [Halves; 6] = Default::default();
-    let [own_queries, own_gradient, turned_queries, turned_gradient, of_scores, weights] =
-        &mut spares;
+    let mut scratch: [Bf16Matrix; 6] = Default::default();
+    let [bf16_queries, bf16_gradient, queries_t, gradient_t, of_scores, weights] = &mut scratch;
     let expected: Vec<f32> = kernels.vectorised(
         #[inline(always)]
         || {
@@ -29,36 +30,31 @@ pub(super) fn reverse(
             expected
         },
     );
-    let queries = kernels.halved(queries, own_queries).columns(0..size);
-    let gradient = kernels.halved(gradient, own_gradient).columns(0..size);
-    let turned_queries = kernels.transposed(queries, turned_queries);
-    let turned_gradient = kernels.transposed(gradient, turned_gradient);
+    let queries = kernels.rounded(queries, bf16_queries).columns(0..size);
+    let gradient = kernels.rounded(gradient, bf16_gradient).columns(0..size);
+    let queries_t = kernels.transposed(queries, queries_t);
+    let gradient_t = kernels.transposed(gradient, gradient_t);
     let mut of_queries = vec![0.0; queries.rows * size];
     let [mut of_keys, mut of_values] = [(); 2].map(|()| Vec::with_capacity(keys.rows * size));
     let [mut scores, mut of_weights] =
         [(); 2].map(|()| vec![0.0; QUERIES.min(queries.rows) * KEYS]);
 
     for first_key in (0..keys.rows).step_by(KEYS) {
-        let [own_keys, own_values] =
+        let [block_keys, block_values] =
             [keys, values].map(|all| all.rows(first_key..first_key + KEYS));
-        let (count, width) = (own_keys.rows, own_keys.rows.next_multiple_of(PANEL));
+        let (count, width) = (block_keys.rows, block_keys.rows.next_multiple_of(PANEL));
         let [key_columns, value_columns] =
-            [own_keys, own_values].map(|own| Packed::of_columns(kernels, own));
-        let key_rows = Packed::of_rows(kernels, own_keys);
+            [block_keys, block_values].map(|block| Packed::of_columns(kernels, block));
+        let key_rows = Packed::of_rows(kernels, block_keys);
         // These two are summed with a row for each channel, so the weights need no transposing.
-        let [mut turned_keys, mut turned_values] = [(); 2].map(|()| vec![0.0; size * width]);
+        let [mut of_keys_t, mut of_values_t] = [(); 2].map(|()| vec![0.0; size * width]);
         for first in (0..queries.rows).step_by(QUERIES) {
             let rows = first..queries.rows.min(first + QUERIES);
-            kernels.multiply(
-                queries.rows(rows.clone()),
-                &key_columns.panels,
-                Out::over(&mut scores, width),
-            );
-            kernels.multiply(
-                gradient.rows(rows.clone()),
-                &value_columns.panels,
-                Out::over(&mut of_weights, width),
-            );
+            for (left, right, out) in
+                [(queries, &key_columns, &mut scores), (gradient, &value_columns, &mut of_weights)]
+            {
+                kernels.multiply(left.rows(rows.clone()), &right.panels, Output::set(out, width));
+            }
             let given = scores.chunks_exact_mut(width).zip(of_weights.chunks_exact(width));
             let found =
                 of_scores.reshaped(rows.len(), width).zip(weights.reshaped(rows.len(), width));
@@ -74,7 +70,7 @@ pub(super) fn reverse(
                             Row { scale, log_total: log_totals[query], expected: expected[query] };
                         let dropout = masks.dropout.after(query * keys.rows + first_key);
                         match dropout.is_on() {
-                            true => row.reverse(
+                            true => row.backward(
                                 scores,
                                 of_weights,
                                 of_scores,
@@ -82,25 +78,25 @@ pub(super) fn reverse(
                                 #[inline(always)]
                                 |key| dropout.factor(key),
                             ),
-                            false => row.reverse(scores, of_weights, of_scores, weights, |_| 1.0),
+                            false => row.backward(scores, of_weights, of_scores, weights, |_| 1.0),
                         }
                     }
                 },
             );
-            let out = Out::onto(&mut of_queries[first * size..], size);
-            kernels.multiply(of_scores.grid(), &key_rows.panels, out);
+            let out = Output::add(&mut of_queries[first * size..], size);
+            kernels.multiply(of_scores.matrix(), &key_rows.panels, out);
             for (left, right, total) in [
-                (turned_queries, of_scores.grid(), &mut turned_keys),
-                (turned_gradient, weights.grid(), &mut turned_values),
+                (queries_t, of_scores.matrix(), &mut of_keys_t),
+                (gradient_t, weights.matrix(), &mut of_values_t),
             ] {
                 let (left, right) =
                     (left.columns(first..left.width), Packed::of_rows(kernels, right));
-                kernels.multiply(left, &right.panels, Out::onto(total, width));
+                kernels.multiply(left, &right.panels, Output::add(total, width));
             }
         }
-        for (turned, all) in [(turned_keys, &mut of_keys), (turned_values, &mut of_values)] {
+        for (transposed, all) in [(of_keys_t, &mut of_keys), (of_values_t, &mut of_values)] {
             for key in 0..count {
-                all.extend((0..size).map(|channel| turned[channel * width + key]));
+                all.extend((0..size).map(|channel| transposed[channel * width + key]));
             }
         }
     }
@@ -117,20 +113,20 @@ struct Row {
 
 impl Row {
     #[inline(always)]
-    fn reverse(
+    fn backward(
         &self,
         scores: &[f32],
         of_weights: &[f32],
-        of_scores: &mut [Half],
-        weights: &mut [Half],
+        of_scores: &mut [Bf16],
+        weights: &mut [Bf16],
         factor: impl Fn(u32) -> f32,
     ) {
         let all = scores.iter().zip(of_weights).zip(of_scores.iter_mut().zip(weights));
         for (key, ((score, of_weight), (of_score, kept))) in all.enumerate() {
             let (weight, factor) =
                 (math::exp(score * self.scale - self.log_total), factor(key as u32));
-            *of_score = (weight * (of_weight * factor - self.expected) * self.scale).half();
-            *kept = (weight * factor).half();
+            *of_score = (weight * (of_weight * factor - self.expected) * self.scale).to_bf16();
+            *kept = (weight * factor).to_bf16();
         }
     }
 }

@@ -3,48 +3,49 @@
 use std::ops::Range;
 
 /// The bits of a bf16.
-pub(crate) type Half = u16;
+pub(crate) type Bf16 = u16;
 
 /// A number that a kernel can take as a bf16.
-pub(crate) trait Halve: Copy + Sync {
-    fn half(self) -> Half;
+pub(crate) trait ToBf16: Copy + Sync {
+    fn to_bf16(self) -> Bf16;
 }
 
-impl Halve for f32 {
+impl ToBf16 for f32 {
+    /// Rounds as `half` does, but without its test for NaN, since this runs in every inner loop.
     #[inline(always)]
-    fn half(self) -> Half {
+    fn to_bf16(self) -> Bf16 {
         let bits = self.to_bits();
-        (bits.wrapping_add(0x7fff + (bits >> 16 & 1)) >> 16) as Half
+        (bits.wrapping_add(0x7fff + (bits >> 16 & 1)) >> 16) as Bf16
     }
 }
 
-impl Halve for Half {
+impl ToBf16 for Bf16 {
     #[inline(always)]
-    fn half(self) -> Half {
+    fn to_bf16(self) -> Bf16 {
         self
     }
 }
 
 #[inline(always)]
-pub(crate) fn widened(half: Half) -> f32 {
-    f32::from_bits(u32::from(half) << 16)
+pub(crate) fn widened(bits: Bf16) -> f32 {
+    f32::from_bits(u32::from(bits) << 16)
 }
 
 #[inline(always)]
-pub(crate) fn halve_into<T: Halve>(values: &[T], halves: &mut [Half]) {
-    halves.iter_mut().zip(values).for_each(|(half, value)| *half = value.half());
+pub(crate) fn round_into<T: ToBf16>(values: &[T], buffer: &mut [Bf16]) {
+    buffer.iter_mut().zip(values).for_each(|(bits, value)| *bits = value.to_bf16());
 }
 
 /// Each row starts `stride` values after the one before, so rows may have gaps or overlap.
 #[derive(Clone, Copy)]
-pub(crate) struct Grid<'a, T> {
+pub(crate) struct MatRef<'a, T> {
     pub values: &'a [T],
     pub rows: usize,
     pub width: usize,
     pub stride: usize,
 }
 
-impl<'a, T: Copy> Grid<'a, T> {
+impl<'a, T: Copy> MatRef<'a, T> {
     pub fn new(values: &'a [T], width: usize) -> Self {
         Self { values, rows: values.len() / width, width, stride: width }
     }
@@ -71,15 +72,15 @@ impl<'a, T: Copy> Grid<'a, T> {
 
 /// A matrix of bf16 whose rows are whole pairs, as the left-hand side of a product must be.
 #[derive(Default)]
-pub(crate) struct Halves {
-    values: Vec<Half>,
+pub(crate) struct Bf16Matrix {
+    values: Vec<Bf16>,
     width: usize,
 }
 
-impl Halves {
+impl Bf16Matrix {
     /// Takes a new shape, and lends each row to be written. A row's odd end is already zero.
     #[inline(always)]
-    pub fn reshaped(&mut self, rows: usize, width: usize) -> std::slice::ChunksExactMut<'_, Half> {
+    pub fn reshaped(&mut self, rows: usize, width: usize) -> std::slice::ChunksExactMut<'_, Bf16> {
         self.width = width.next_multiple_of(2);
         self.values.resize(rows * self.width, 0);
         if width < self.width {
@@ -89,15 +90,15 @@ impl Halves {
     }
 
     #[inline(always)]
-    pub fn fill<T: Halve>(&mut self, from: Grid<T>) -> Grid<'_, Half> {
-        for (row, halves) in self.reshaped(from.rows, from.width).enumerate() {
-            halve_into(from.row(row), halves);
+    pub fn fill<T: ToBf16>(&mut self, from: MatRef<T>) -> MatRef<'_, Bf16> {
+        for (row, buffer) in self.reshaped(from.rows, from.width).enumerate() {
+            round_into(from.row(row), buffer);
         }
-        self.grid()
+        self.matrix()
     }
 
-    pub fn grid(&self) -> Grid<'_, Half> {
-        Grid::new(&self.values, self.width)
+    pub fn matrix(&self) -> MatRef<'_, Bf16> {
+        MatRef::new(&self.values, self.width)
     }
 }
 

@@ -6,33 +6,33 @@ use rand::{RngExt, SeedableRng};
 use crate::checkpoint::Checkpoint;
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::ops::{Linear, Lstm, Norm, Parameter, Role, Table};
+use crate::ops::{Embedding, LayerNorm, Linear, Lstm, Parameter, Role};
 
 const USUAL_EPSILON: f32 = 1e-5;
 
 /// Makes layers from a checkpoint or a seed, to be used as they are or learned further.
-pub struct Maker {
+pub struct LayerBuilder {
     /// What runs them.
     pub engine: Engine,
     /// Their stored weights.
     pub checkpoint: Checkpoint,
     /// `None` makes layers that never change.
     seed: Option<u64>,
-    made: Mutex<Vec<Parameter>>,
+    parameters: Mutex<Vec<Parameter>>,
 }
 
 /// How a parameter begins where nothing is stored for it.
 #[derive(Clone, Copy)]
-enum Start {
-    All(f32),
+enum Init {
+    Constant(f32),
     /// Uniform, with this standard deviation.
-    Spread(f32),
+    Uniform(f32),
 }
 
-impl Maker {
+impl LayerBuilder {
     /// Its layers never change.
     pub fn fixed(engine: &Engine, checkpoint: Checkpoint) -> Self {
-        Self { engine: engine.clone(), checkpoint, seed: None, made: Mutex::default() }
+        Self { engine: engine.clone(), checkpoint, seed: None, parameters: Mutex::default() }
     }
 
     /// An empty checkpoint starts everything from the seed.
@@ -42,9 +42,9 @@ impl Maker {
 
     /// Everything that is to be learned, by name.
     pub fn into_parameters(self) -> Vec<Parameter> {
-        let mut made = self.made.into_inner().expect("nothing panics while it is held");
-        made.sort_by(|a, b| a.name().cmp(b.name()));
-        made
+        let mut parameters = self.parameters.into_inner().expect("nothing panics while it is held");
+        parameters.sort_by(|a, b| a.name().cmp(b.name()));
+        parameters
     }
 
     /// A layer that `is_new` may be absent from a pretrained model. Any other must be there.
@@ -53,37 +53,44 @@ impl Maker {
         name: String,
         role: Role,
         shape: &[usize],
-        start: Start,
+        init: Init,
         is_new: bool,
     ) -> Result<Parameter> {
         let is_fresh = self.checkpoint.is_empty() || is_new && !self.checkpoint.has(&name);
-        let values = match (self.seed.filter(|_| is_fresh), start) {
+        let values = match (self.seed.filter(|_| is_fresh), init) {
             (None, _) => self.checkpoint.values(&name, shape)?,
-            (Some(_), Start::All(value)) => vec![value; shape.iter().product()],
-            (Some(seed), Start::Spread(deviation)) => {
+            (Some(_), Init::Constant(value)) => vec![value; shape.iter().product()],
+            (Some(seed), Init::Uniform(deviation)) => {
                 // Layers are made on several threads, so each has a stream of its own.
                 let stream = blake3::hash(format!("{seed} {name}").as_bytes());
-                let mut chance = Xoshiro256PlusPlus::from_seed(stream.into());
+                let mut rng = Xoshiro256PlusPlus::from_seed(stream.into());
                 let (count, reach) = (shape.iter().product(), deviation * 3_f32.sqrt());
-                (0..count).map(|_| chance.random_range(-reach..reach)).collect()
+                (0..count).map(|_| rng.random_range(-reach..reach)).collect()
             }
         };
-        Ok(self.holding(name, role, values, shape[shape.len() - 1]))
+        Ok(self.register(name, role, values, shape[shape.len() - 1]))
     }
 
-    fn holding(&self, name: String, role: Role, values: Vec<f32>, width: usize) -> Parameter {
+    fn register(&self, name: String, role: Role, values: Vec<f32>, width: usize) -> Parameter {
         let values = self.engine.matrix(values, width);
         if self.seed.is_none() {
             return Parameter::fixed(&self.engine, values);
         }
         let parameter = Parameter::learned(&self.engine, name, role, values);
-        self.made.lock().expect("nothing panics while it is held").push(parameter.clone());
+        self.parameters.lock().expect("nothing panics while it is held").push(parameter.clone());
         parameter
     }
 
     /// A linear layer, which a pretrained model must have.
     pub fn linear(&self, layer: &str, inputs: usize, outputs: usize) -> Result<Linear> {
         self.linear_from(layer, [outputs, inputs], 1.0, false)
+    }
+
+    /// Numbered layers from each of `widths` to the next, which each read `size` rows.
+    pub fn linears(&self, name: &str, size: usize, widths: &[usize]) -> Result<Vec<Linear>> {
+        let layer =
+            |at: usize| self.linear(&format!("{name}.{at}"), size * widths[at], widths[at + 1]);
+        (0..widths.len() - 1).map(layer).collect()
     }
 
     /// A layer that a pretrained model need not have. It starts with this gain on its input.
@@ -112,10 +119,10 @@ impl Maker {
                 stored.read(rows.start * inputs..rows.end * inputs)
             });
         }
-        let start = Start::Spread(gain / (inputs as f32).sqrt());
-        let weights = self.parameter(name, Role::Weights, &shape, start, is_new)?;
+        let init = Init::Uniform(gain / (inputs as f32).sqrt());
+        let weights = self.parameter(name, Role::Weights, &shape, init, is_new)?;
         let bias = format!("{layer}.bias");
-        let bias = self.parameter(bias, Role::Vector, &[outputs], Start::All(0.0), true)?;
+        let bias = self.parameter(bias, Role::Vector, &[outputs], Init::Constant(0.0), true)?;
         Ok(Linear::learned(&self.engine, weights, bias))
     }
 
@@ -134,44 +141,42 @@ impl Maker {
     }
 
     /// A layer normalisation.
-    pub fn norm(&self, layer: &str, width: usize) -> Result<Norm> {
-        let [scale, shift] = [("weight", 1.0), ("bias", 0.0)].map(|(part, start)| {
+    pub fn norm(&self, layer: &str, width: usize) -> Result<LayerNorm> {
+        let [scale, shift] = [("weight", 1.0), ("bias", 0.0)].map(|(part, init)| {
             let name = format!("{layer}.{part}");
-            self.parameter(name, Role::Vector, &[width], Start::All(start), false)
+            self.parameter(name, Role::Vector, &[width], Init::Constant(init), false)
         });
         let (engine, scale, shift) = (self.engine.clone(), scale?, shift?);
-        Ok(Norm { engine, scale, shift, epsilon: USUAL_EPSILON, then_gelu: false })
+        Ok(LayerNorm { engine, scale, shift, epsilon: USUAL_EPSILON, then_gelu: false })
     }
 
     /// A table of embeddings.
-    pub fn table(&self, layer: &str, rows: usize, width: usize) -> Result<Table> {
+    pub fn embedding(&self, layer: &str, rows: usize, width: usize) -> Result<Embedding> {
         let name = format!("{layer}.weight");
         let values =
-            self.parameter(name, Role::Table, &[rows, width], Start::Spread(1.0), false)?;
-        Ok(Table { engine: self.engine.clone(), values })
+            self.parameter(name, Role::Embedding, &[rows, width], Init::Uniform(1.0), false)?;
+        Ok(Embedding { engine: self.engine.clone(), values })
     }
 
     /// A new one's forget gate starts open, so that it can learn what lies far apart.
     pub fn lstm(&self, layer: &str, inputs: usize, units: usize) -> Result<Lstm> {
-        let (shape, start) =
-            ([4 * units, units + inputs], Start::Spread((3.0 * units as f32).sqrt().recip()));
+        let (shape, init) =
+            ([4 * units, units + inputs], Init::Uniform((3.0 * units as f32).sqrt().recip()));
         let weights =
-            self.parameter(format!("{layer}.weight"), Role::Weights, &shape, start, false)?;
+            self.parameter(format!("{layer}.weight"), Role::Weights, &shape, init, false)?;
         let name = format!("{layer}.bias");
         let bias = match self.seed.is_some() && self.checkpoint.is_empty() {
             true => (0..4 * units).map(|place| f32::from(place / units == 1)).collect(),
             false => self.checkpoint.values(&name, &[4 * units])?,
         };
-        let bias = self.holding(name, Role::Vector, bias, 4 * units);
+        let bias = self.register(name, Role::Vector, bias, 4 * units);
         Ok(Lstm { engine: self.engine.clone(), weights, bias })
     }
 }
 
 /// A convolution's weights by output, position and channel, from PyTorch's output, channel and position.
 pub fn by_position(weights: &[f32], channels: usize, size: usize) -> Vec<f32> {
-    let outputs = weights.chunks_exact(channels * size);
-    outputs
-        .flat_map(|own| (0..size).flat_map(move |position| own[position..].iter().step_by(size)))
-        .copied()
-        .collect()
+    let filters = weights.chunks_exact(channels * size);
+    let reordered = filters.flat_map(|all| (0..size).flat_map(|at| all[at..].iter().step_by(size)));
+    reordered.copied().collect()
 }

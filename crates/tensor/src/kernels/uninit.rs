@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-pub(crate) struct Unwritten<T> {
+pub(crate) struct UninitBuffer<T> {
     values: Vec<T>,
     length: usize,
     cleared: AtomicUsize,
 }
 
-impl<T: Copy + Default + Send + Sync> Unwritten<T> {
+impl<T: Copy + Default + Send + Sync> UninitBuffer<T> {
     pub fn new(length: usize) -> Self {
         Self { values: Vec::with_capacity(length), length, cleared: AtomicUsize::new(0) }
     }
@@ -32,7 +32,7 @@ impl<T: Copy + Default + Send + Sync> Unwritten<T> {
 
     /// # Panics
     /// If some block was never taken.
-    pub fn written(mut self) -> Vec<T> {
+    pub fn into_vec(mut self) -> Vec<T> {
         assert_eq!(*self.cleared.get_mut(), self.length);
         // SAFETY: the blocks do not overlap, and all of them were cleared.
         unsafe { self.values.set_len(self.length) };
