@@ -4,7 +4,7 @@
 mod support;
 
 use phonara::audio::{Cut, Sound};
-use phonara::neural::RATE;
+use phonara::recognition::RATE;
 use phonara::transcript::{Kind, Span, Transcript};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};

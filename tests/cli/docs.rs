@@ -19,7 +19,7 @@ fn every_step_and_model_is_documented() {
 #[test]
 fn every_network_is_documented() {
     let page = include_str!("../../docs/networks.md");
-    for name in phonara::neural::networks::network_names() {
+    for name in phonara::networks::network_names() {
         assert!(page.contains(&format!("`{name}`")), "{name} is not in docs/networks.md");
     }
 }

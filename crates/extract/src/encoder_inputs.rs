@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use phonara_audio::Sound;
 use phonara_dataset::{Recording, Result};
-use phonara_neural::RATE;
-use phonara_neural::networks::{Blueprint, Case, Input, Material, Reader};
+use phonara_networks::{Case, EncoderSpec, Input, RawInput, Reader};
+use phonara_recognition::RATE;
 use rayon::prelude::*;
 
 use crate::audio_file::AudioFile;
@@ -31,29 +31,28 @@ pub struct EncoderInputs<'a> {
 impl<'a> EncoderInputs<'a> {
     /// Loads each distinct encoder in turn, and reads every recording with it.
     pub fn read<'b>(
-        blueprints: impl Iterator<Item = &'b Blueprint>,
+        specs: impl Iterator<Item = &'b EncoderSpec>,
         reading: CaseRecordings<'a>,
     ) -> Result<Self> {
-        let distinct: IndexMap<String, &Blueprint> =
-            blueprints.map(|blueprint| (blueprint.reading_key(), blueprint)).collect();
+        let distinct: IndexMap<String, &EncoderSpec> =
+            specs.map(|spec| (spec.reading_key(), spec)).collect();
         let (CaseRecordings { recordings, progress, .. }, device) =
             (reading, device_named(reading.device)?);
         let mut all = IndexMap::new();
-        for (key, blueprint) in distinct {
+        for (key, spec) in distinct {
             let settings = key_of((&key, device));
-            let load =
-                || Reader::new(blueprint, device, &downloads(progress)).map_err(network_error);
+            let load = || Reader::new(spec, device, &downloads(progress)).map_err(network_error);
             let reader =
                 reading.loaded.unwrap_or(&ModelCache::default()).get_or(&settings, load)?;
             progress.begin("Reading", recordings.len());
             let read = |recording| {
                 phonara_workers::stop_if_asked();
-                let input = read_one(recording, blueprint, &settings, &reader, reading);
+                let input = read_one(recording, spec, &settings, &reader, reading);
                 progress.advance();
                 input
             };
             // A frozen model uses every thread on one recording, and holds hundreds of megabytes for it.
-            let together = if blueprint.is_frozen() { 2 } else { recordings.len().max(1) };
+            let together = if spec.is_frozen() { 2 } else { recordings.len().max(1) };
             let read_all = |some: &'a [Recording]| {
                 some.par_iter().with_max_len(1).map(read).collect::<Vec<_>>()
             };
@@ -86,7 +85,7 @@ pub fn is_empty(case: &Case) -> bool {
 
 fn read_one(
     recording: &Recording,
-    blueprint: &Blueprint,
+    spec: &EncoderSpec,
     key: &str,
     reader: &Reader,
     reading: CaseRecordings,
@@ -95,12 +94,12 @@ fn read_one(
         return Err("it has no audio or transcript that could be read".into());
     }
     let cache = Cache::new(reading.cache);
-    let transcript = match recording.words().filter(|_| blueprint.needs_words()) {
+    let transcript = match recording.words().filter(|_| spec.needs_words()) {
         Some(words) => Some((
             with_true_times(&cache, recording, words).map_err(|error| error.to_string())?,
             words.speaker,
         )),
-        None if blueprint.needs_words() => return Err("it has no transcript".into()),
+        None if spec.needs_words() => return Err("it has no transcript".into()),
         None => None,
     };
     let words = transcript
@@ -108,8 +107,8 @@ fn read_one(
         .map(|(transcript, speaker)| transcript.words_and_gaps(*speaker))
         .unwrap_or_default();
     // Words are found by their times, so the audio is then not closed up over other people's turns.
-    let file = AudioFile::of(recording).filter(|_| blueprint.needs_sound()).map(|file| {
-        match blueprint.needs_words() {
+    let file = AudioFile::of(recording).filter(|_| spec.needs_sound()).map(|file| {
+        match spec.needs_words() {
             true => AudioFile { left_out: Vec::new(), ..file },
             false => file,
         }
@@ -123,9 +122,9 @@ fn read_one(
         let sound: Option<Sound> =
             file.as_ref().zip(rate).map(decode).transpose().map_err(|error| error.to_string())?;
         let start = file.as_ref().map_or(0.0, |file| file.cut.start);
-        Ok(reader.read(Material { sound: sound.as_ref(), words: &words, start })?)
+        Ok(reader.read(RawInput { sound: sound.as_ref(), words: &words, start })?)
     };
-    match blueprint.is_frozen() {
+    match spec.is_frozen() {
         true => cache.get_or(&Vec::from_iter(&file), (key, rate, &words), read),
         false => read(),
     }

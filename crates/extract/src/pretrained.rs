@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use phonara_dataset::{Progress, Result, StudyError};
-use phonara_neural::{Device, NeuralError};
+use phonara_tensor::{Device, NeuralError};
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 

@@ -254,7 +254,8 @@ pub(crate) fn recipes(results: &Results) -> Result<Plot, ReportError> {
         false => ["Each recipe by itself", "The recipe chosen on inner folds: the study's result"],
     };
     let leaking = if results.design.leaking { " The split leaks." } else { "" };
-    let caption = format!("{} of every recipe, with its 95% confidence interval.{leaking}", metric.title());
+    let caption =
+        format!("{} of every recipe, with its 95% confidence interval.{leaking}", metric.title());
     Ok(Plot { name: "recipes".into(), svg, caption, legend: legend(names.into_iter().enumerate()) })
 }
 
@@ -290,8 +291,6 @@ pub(crate) fn losses(
         name: format!("losses-{number}"),
         svg,
         caption,
-        legend: legend(
-            ["Learned from", "Held-out training subjects"].into_iter().enumerate(),
-        ),
+        legend: legend(["Learned from", "Held-out training subjects"].into_iter().enumerate()),
     })
 }

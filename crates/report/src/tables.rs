@@ -54,8 +54,10 @@ pub(crate) fn performance(results: &Results) -> Table {
             .collect()
     };
     let rows = results.held_out.performance.iter().map(row).collect();
-    let caption =
-        format!("Held-out figures from {}, with 95% confidence intervals.", results.split_description());
+    let caption = format!(
+        "Held-out figures from {}, with 95% confidence intervals.",
+        results.split_description()
+    );
     Table { caption, headings, rows }
 }
 

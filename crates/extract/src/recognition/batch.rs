@@ -9,7 +9,7 @@ use phonara_dataset::{
     Silent, StudyError, Wanted, Written, checked_language, is_same_file, unique_names,
     write_atomically,
 };
-use phonara_neural::{Aligner, Wav2Vec2};
+use phonara_recognition::{Aligner, Wav2Vec2};
 use phonara_transcript::{Format, Transcript};
 use serde::{Deserialize, Serialize};
 

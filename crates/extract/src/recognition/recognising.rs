@@ -2,7 +2,8 @@
 
 use phonara_audio::{AudioError, Cut, Sound, Source};
 use phonara_dataset::{Progress, Result};
-use phonara_neural::{Device, Heard, RATE, Recogniser, Whisper};
+use phonara_recognition::{AudioFeatures, RATE, Recogniser, RecogniserSettings, Whisper};
+use phonara_tensor::Device;
 use phonara_transcript::Transcript;
 use rayon::prelude::*;
 
@@ -48,7 +49,7 @@ impl Transcriber<'_> {
         let recogniser = self.loaded.get_or(key, || {
             let whisper =
                 Whisper::load(&model, device, &downloads(progress)).map_err(network_error)?;
-            Recogniser::new(whisper, &phonara_neural::Recognition { language, beam, speakers })
+            Recogniser::new(whisper, &RecogniserSettings { language, beam, speakers })
                 .map_err(network_error)
         })?;
         progress.begin("Transcribing", STEPS * files.len());
@@ -58,23 +59,26 @@ impl Transcriber<'_> {
         };
         let mut next = 0;
         while next < files.len() {
-            let (first, mut places, mut heard) = (next, Vec::new(), Vec::new());
+            let (first, mut places, mut batch) = (next, Vec::new(), Vec::new());
             while next < files.len()
-                && heard.len() < FILES_TOGETHER
-                && heard.iter().map(Heard::seconds).sum::<f64>() < SECONDS_TOGETHER
+                && batch.len() < FILES_TOGETHER
+                && batch.iter().map(AudioFeatures::seconds).sum::<f64>() < SECONDS_TOGETHER
             {
                 let count = files[next..]
                     .iter()
-                    .take(FILES_TOGETHER - heard.len())
+                    .take(FILES_TOGETHER - batch.len())
                     .take_while(is_small)
                     .count()
                     .max(1);
-                let hear = |source: &&Source| read(source).map(|sound| recogniser.hear(sound));
-                for outcome in files[next..next + count].par_iter().map(hear).collect::<Vec<_>>() {
+                let features =
+                    |source: &&Source| read(source).map(|sound| recogniser.features(sound));
+                for outcome in
+                    files[next..next + count].par_iter().map(features).collect::<Vec<_>>()
+                {
                     match outcome {
                         Ok(sound) => {
                             places.push(next);
-                            heard.push(sound);
+                            batch.push(sound);
                         }
                         Err(error) => finished(next, Err(error))?,
                     }
@@ -87,7 +91,7 @@ impl Transcriber<'_> {
                 (std::mem::replace(&mut counted, reached)..reached)
                     .for_each(|_| progress.advance());
             };
-            let transcripts = recogniser.transcribe(&heard, &mut report);
+            let transcripts = recogniser.transcribe(&batch, &mut report);
             report(1.0);
             places
                 .into_iter()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use phonara_extract::network_error;
 use phonara_learn::Matrix;
-use phonara_neural::networks::{Architecture, Tasks, network_names};
+use phonara_networks::{Architecture, Tasks, network_names};
 
 use super::trained::TrainedEnsemble;
 use crate::estimator::{Estimator, Failure, FitOutcome, Fitting, Modality, Predictor};

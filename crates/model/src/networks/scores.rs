@@ -4,7 +4,7 @@ use phonara_dataset::{StudyError, running_mean};
 use phonara_evaluate::{HeldOut, softmax};
 use phonara_extract::{EncoderInputs, EncoderSlot, is_empty};
 use phonara_learn::{Matrix, Target};
-use phonara_neural::networks::{Answer, Network};
+use phonara_networks::{Label, Network};
 use serde::{Deserialize, Serialize};
 
 use crate::estimator::{Cases, LossCurve, Prediction, Predictor};
@@ -39,12 +39,12 @@ impl Outputs {
         if let Self::Classes(count) = self { count } else { 1 }
     }
 
-    pub fn answer(self, labels: &Target, case: usize) -> Answer {
+    pub fn label(self, labels: &Target, case: usize) -> Label {
         match (labels, self) {
             (Target::Numbers(values), Self::Number { mean, deviation }) => {
-                Answer::Number(((values[case] - mean) / deviation) as f32)
+                Label::Number(((values[case] - mean) / deviation) as f32)
             }
-            (Target::Classes { labels, .. }, _) => Answer::Class(labels[case]),
+            (Target::Classes { labels, .. }, _) => Label::Class(labels[case]),
             _ => unreachable!("outputs are made from their labels"),
         }
     }

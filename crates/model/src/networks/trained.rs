@@ -5,7 +5,7 @@ use std::sync::Arc;
 use phonara_dataset::{Result, listed};
 use phonara_extract::{EncoderInputs, ModelCache, device_named, network_error};
 use phonara_learn::Matrix;
-use phonara_neural::networks::{Blueprint, Network, Trained};
+use phonara_networks::{EncoderSpec, Network, Trained};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -29,8 +29,8 @@ pub(crate) struct TrainedEnsemble {
 }
 
 impl TrainedEnsemble {
-    fn blueprints(&self) -> impl Iterator<Item = &Blueprint> {
-        self.networks.iter().flat_map(|network| network.trained.blueprints())
+    fn specs(&self) -> impl Iterator<Item = &EncoderSpec> {
+        self.networks.iter().flat_map(|network| network.trained.specs())
     }
 }
 
@@ -49,8 +49,7 @@ impl Predictor for TrainedEnsemble {
 
     fn fits(&self, _: Option<usize>, classes: usize) -> bool {
         let fits = |TrainedNetwork { trained, tasks }: &TrainedNetwork| {
-            trained.outputs() == Some(self.outputs.count())
-                && trained.blueprints().len() == tasks.len()
+            trained.outputs() == Some(self.outputs.count()) && trained.specs().len() == tasks.len()
         };
         self.outputs.count() == classes.max(1)
             && !self.networks.is_empty()
@@ -58,15 +57,15 @@ impl Predictor for TrainedEnsemble {
     }
 
     fn needs_sound(&self) -> bool {
-        self.blueprints().any(Blueprint::needs_sound)
+        self.specs().any(EncoderSpec::needs_sound)
     }
 
     /// A case is refused where some kind of encoder can read none of its recordings.
     fn predict(&self, _: &Matrix, cases: Cases) -> Result<Prediction> {
         let Cases::New(reading) = cases else { unreachable!("a fold keeps only scores") };
-        let (inputs, mut scored) = (EncoderInputs::read(self.blueprints(), reading)?, Vec::new());
+        let (inputs, mut scored) = (EncoderInputs::read(self.specs(), reading)?, Vec::new());
         for TrainedNetwork { trained, tasks } in &self.networks {
-            let keys: Vec<String> = trained.blueprints().map(Blueprint::reading_key).collect();
+            let keys: Vec<String> = trained.specs().map(EncoderSpec::reading_key).collect();
             let slots: Vec<_> =
                 keys.iter().zip(tasks).map(|(key, task)| (key.as_str(), task.as_deref())).collect();
             let device = device_named(reading.device)?;

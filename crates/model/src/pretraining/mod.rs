@@ -10,7 +10,7 @@ use phonara_dataset::{
     Columns, Exclusion, FolderLock, Notes, Progress, Result, StudyError, duration,
 };
 use phonara_extract::{device_named, network_error};
-use phonara_neural::{Marks, Pretraining, Spelled};
+use phonara_networks::{Evaluation, Pretraining, SpeechExample};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
@@ -24,7 +24,7 @@ const USUAL_EPOCHS: usize = 10;
 /// In fewer steps the decoder learns little, however small the corpus.
 const FEWEST_STEPS: usize = 900;
 /// After each epoch it spells at most this many training utterances, and this many held-out ones.
-const EXAMINED: [usize; 2] = [30, 200];
+const EVALUATED: [usize; 2] = [30, 200];
 /// The most that an interruption loses.
 const SAVED_EVERY: Duration = Duration::from_secs(300);
 /// The time is estimated after this many steps.
@@ -88,11 +88,11 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// Audio is decoded when it is needed, since a corpus is larger than memory.
-    fn load(&mut self, utterances: &[&Utterance]) -> Vec<Spelled> {
+    fn load(&mut self, utterances: &[&Utterance]) -> Vec<SpeechExample> {
         let load = |Utterance { name, file, text }: &&Utterance| {
             let refused = |reason: String| Exclusion::unusable(name.clone(), reason);
             let sound = file.read().map_err(|error| refused(error.to_string()))?.sound;
-            self.network.spelled(&sound, text).ok_or_else(|| {
+            self.network.example(&sound, text).ok_or_else(|| {
                 let (seconds, characters) = (Pretraining::MOST_SECONDS, Pretraining::MOST_CHARACTERS);
                 refused(format!("an utterance must have 0.1 to {seconds} seconds, and 1 to {characters} characters"))
             })
@@ -104,17 +104,18 @@ impl Run<'_> {
         outcomes.into_iter().filter_map(keep).collect()
     }
 
-    fn examine(&mut self, all: &[Utterance], most: usize) -> Result<Option<Marks>> {
+    fn evaluate(&mut self, all: &[Utterance], most: usize) -> Result<Option<Evaluation>> {
         let spread = Vec::from_iter(all.iter().step_by(all.len().div_ceil(most).max(1)));
         let loaded = self.load(&spread);
-        Ok(Some(self.network.examine(&loaded).map_err(network_error)?)
-            .filter(|marks| marks.characters > 0))
+        Ok(Some(self.network.evaluate(&loaded).map_err(network_error)?)
+            .filter(|evaluation| evaluation.characters > 0))
     }
 
     fn end_epoch(&mut self, progress: &dyn Progress) -> Result<()> {
         let Corpus { training, held_out, .. } = self.corpus;
-        let marks = [self.examine(training, EXAMINED[0])?, self.examine(held_out, EXAMINED[1])?];
-        progress.note(&format!("{}.", self.record.end_epoch(marks, &self.network)?));
+        let evaluation =
+            [self.evaluate(training, EVALUATED[0])?, self.evaluate(held_out, EVALUATED[1])?];
+        progress.note(&format!("{}.", self.record.end_epoch(evaluation, &self.network)?));
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use phonara_dataset::{Exclusion, Result, StudyError, running_mean, write_atomically};
-use phonara_neural::{Marks, Pretraining};
+use phonara_networks::{Evaluation, Pretraining};
 use serde::{Deserialize, Serialize};
 
 use super::corpus::Corpus;
@@ -166,20 +166,22 @@ impl Record {
         )
     }
 
-    /// Records the marks of training and of held-out speech, and writes every file.
+    /// Records the evaluation of training and of held-out speech, and writes every file.
     pub fn end_epoch(
         &mut self,
-        [training, others]: [Option<Marks>; 2],
+        [training, others]: [Option<Evaluation>; 2],
         network: &Pretraining,
     ) -> Result<Epoch> {
-        let error = |marks: Marks| marks.errors as f64 / marks.characters as f64;
+        let error =
+            |evaluation: Evaluation| evaluation.errors as f64 / evaluation.characters as f64;
         let summary = &mut self.state.summary;
         let epoch = Epoch {
             epoch: summary.epochs.len(),
             loss: Some(running_mean(self.state.losses.drain(..))).filter(|loss| !loss.is_nan()),
             character_error: training.map(error),
             held_out_character_error: others.map(error),
-            held_out_encoder_loss: others.map(|marks| marks.encoder_loss / marks.characters as f64),
+            held_out_encoder_loss: others
+                .map(|evaluation| evaluation.encoder_loss / evaluation.characters as f64),
         };
         summary.epochs.push(epoch.clone());
         if epoch.epoch == 0 {

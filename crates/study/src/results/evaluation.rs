@@ -157,7 +157,9 @@ impl Evaluation {
             format!(", repeated {} times", self.design.repeats)
         };
         match self.design.split {
-            Split::Cv => format!("{}-fold cross-validation over subjects{times}", self.design.folds),
+            Split::Cv => {
+                format!("{}-fold cross-validation over subjects{times}", self.design.folds)
+            }
             Split::Loso => "leave-one-subject-out cross-validation".into(),
             Split::Holdout => format!("a 60/20/20 split of subjects{times}"),
             Split::Recordings => format!("a leaking 60/20/20 split of recordings{times}"),

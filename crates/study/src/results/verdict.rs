@@ -194,8 +194,10 @@ fn how_good(results: &Evaluation) -> String {
         (false, true) => "On simulated people it was not trained on",
         (false, false) => "On people it was not trained on",
     };
-    let (label, interval) =
-        (&results.cohort.label, format!("95% confidence interval {} to {}", figure(low), figure(high)));
+    let (label, interval) = (
+        &results.cohort.label,
+        format!("95% confidence interval {} to {}", figure(low), figure(high)),
+    );
     let classes: Vec<String> = label.classes.iter().map(|class| label.describe(class)).collect();
     let task = match &classes[..] {
         [] => {

@@ -133,7 +133,7 @@ impl Settings {
         settled.columns.place_under(&here);
         #[cfg(feature = "neural")]
         if let Some(model) = settled.transcribe.as_mut().and_then(|speech| speech.model.as_mut()) {
-            *model = phonara_neural::Whisper::full_name(model);
+            *model = phonara_recognition::Whisper::full_name(model);
         }
         Ok(settled)
     }

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use phonara_dataset::{folded, listed, quoted};
 use phonara_evaluate::{Design, Plan};
 use phonara_extract::{EncoderSlot, is_empty};
-use phonara_neural::networks::{Answer, Lesson, Prepared, Tasks};
+use phonara_networks::{Example, Label, Prepared, Tasks};
 
 use super::super::ensemble::Ensemble;
 use super::super::scores::Outputs;
@@ -116,14 +116,14 @@ impl NetworkTrainer<'_> {
             .map(|side| side.into_iter().map(|place| read[place]).collect())
     }
 
-    /// The lessons of both sides. Each recording is one, unless a case's tasks are read `together`.
-    pub(super) fn lessons(
+    /// The examples of both sides. Each recording is one, unless a case's tasks are read `together`.
+    pub(super) fn examples(
         &self,
         layout: &NetworkLayout,
         set: &TrainingSet,
         together: bool,
         seed: u64,
-    ) -> Result<[Vec<Lesson<'_>>; 2], Failure> {
+    ) -> Result<[Vec<Example<'_>>; 2], Failure> {
         let outputs = Outputs::of(set.design.labels());
         let parts_of = |case: usize| {
             let recordings = &self.inputs.reading.cases[case];
@@ -134,26 +134,26 @@ impl NetworkTrainer<'_> {
                     .filter(|part| !is_empty(part)),
             )
         };
-        let lessons_of = |side: Vec<usize>| {
-            let (design, mut lessons) = (set.design.take(&side), Vec::new());
+        let examples_of = |side: Vec<usize>| {
+            let (design, mut examples) = (set.design.take(&side), Vec::new());
             for (place, weight) in design.balanced_weights().into_iter().enumerate() {
-                let (parts, answer) =
-                    (parts_of(set.members[side[place]]), outputs.answer(design.labels(), place));
+                let (parts, label) =
+                    (parts_of(set.members[side[place]]), outputs.label(design.labels(), place));
                 let weight = weight as f32 / parts.len() as f32;
-                lessons.extend(parts.into_iter().map(|case| Lesson { case, answer, weight }));
+                examples.extend(parts.into_iter().map(|case| Example { case, label, weight }));
             }
             let gain =
-                lessons.len() as f32 / lessons.iter().map(|lesson| lesson.weight).sum::<f32>();
-            lessons.iter_mut().for_each(|lesson| lesson.weight *= gain);
-            lessons
+                examples.len() as f32 / examples.iter().map(|example| example.weight).sum::<f32>();
+            examples.iter_mut().for_each(|example| example.weight *= gain);
+            examples
         };
-        let sides = self.sides(layout, set, seed).map(lessons_of);
-        let is_taught = |class| {
+        let sides = self.sides(layout, set, seed).map(examples_of);
+        let has_example = |class| {
             sides[0]
                 .iter()
-                .any(|lesson| !matches!(lesson.answer, Answer::Class(other) if other != class))
+                .any(|example| !matches!(example.label, Label::Class(other) if other != class))
         };
-        match (0..outputs.count()).all(is_taught) {
+        match (0..outputs.count()).all(has_example) {
             true => Ok(sides),
             false => Err("it can read no training recording of one of the classes".into()),
         }

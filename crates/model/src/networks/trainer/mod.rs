@@ -10,8 +10,8 @@ use std::sync::Mutex;
 use indexmap::{IndexMap, IndexSet};
 use phonara_dataset::{Notes, Result, StudyError};
 use phonara_extract::{Cache, CaseRecordings, EncoderInputs, device_named, downloads, key_of};
-use phonara_neural::networks::{Architecture, Course, Network, Prepared, Tasks, Trained};
-use phonara_neural::{Device, NeuralError};
+use phonara_networks::{Architecture, Network, Prepared, Tasks, Trained};
+use phonara_tensor::{Device, NeuralError};
 
 use self::layout::NetworkLayout;
 use self::progress::TrainingProgress;
@@ -70,8 +70,8 @@ impl PretrainedEncoders {
 
 impl Downloaded for PretrainedEncoders {
     fn embed(&self, reading: CaseRecordings) -> Result<()> {
-        let blueprints = self.prepared.values().flatten().map(|network| &network.blueprint);
-        EncoderInputs::read(blueprints.filter(|blueprint| blueprint.is_frozen()), reading).map(drop)
+        let specs = self.prepared.values().flatten().map(|network| &network.spec);
+        EncoderInputs::read(specs.filter(|spec| spec.is_frozen()), reading).map(drop)
     }
 
     fn into_trainer<'a>(
@@ -108,15 +108,15 @@ impl<'a> NetworkTrainer<'a> {
         let prepared = || {
             encoders.prepared.iter().filter_map(|(text, entry)| Some((text, entry.as_ref().ok()?)))
         };
-        let inputs = EncoderInputs::read(prepared().map(|(_, entry)| &entry.blueprint), reading)?;
+        let inputs = EncoderInputs::read(prepared().map(|(_, entry)| &entry.spec), reading)?;
         let keys: HashMap<_, _> =
-            prepared().map(|(text, entry)| (text.clone(), entry.blueprint.reading_key())).collect();
+            prepared().map(|(text, entry)| (text.clone(), entry.spec.reading_key())).collect();
         let (mut hasher, mut said) = (blake3::Hasher::new(), IndexSet::new());
         let tasks = Vec::from_iter(reading.recordings.iter().map(|recording| &recording.task));
         hasher.update(key_of((encoders.device, reading.cases, tasks)).as_bytes());
         for (text, network) in prepared() {
             hasher.update(network.fingerprint.as_bytes());
-            hasher.update(&serde_json::to_vec(&network.blueprint).unwrap_or_default());
+            hasher.update(&serde_json::to_vec(&network.spec).unwrap_or_default());
             if !said.insert(&keys[text]) {
                 continue;
             }
@@ -146,20 +146,27 @@ impl<'a> NetworkTrainer<'a> {
         Ok(Self { encoders, inputs, keys, digest, scored: Mutex::default(), cache, progress })
     }
 
-    fn with_course<T>(
+    fn with_trainer<T>(
         &self,
         ensemble: &Ensemble,
         layout: &NetworkLayout,
         set: &TrainingSet,
         seed: u64,
-        run: impl FnOnce(Course) -> Result<T, NeuralError>,
+        run: impl FnOnce(phonara_networks::Trainer) -> Result<T, NeuralError>,
     ) -> Result<T, Failure> {
-        let [lessons, held_out] =
-            self.lessons(layout, set, *ensemble.tasks() == Tasks::Joint, seed)?;
+        let [examples, held_out] =
+            self.examples(layout, set, *ensemble.tasks() == Tasks::Joint, seed)?;
         let outputs = Outputs::of(set.design.labels()).count();
         let (encoders, device) = (&layout.encoders, self.encoders.device);
-        run(Course { encoders, outputs, lessons: &lessons, held_out: &held_out, seed, device })
-            .map_err(failure)
+        run(phonara_networks::Trainer {
+            encoders,
+            outputs,
+            examples: &examples,
+            held_out: &held_out,
+            seed,
+            device,
+        })
+        .map_err(failure)
     }
 
     fn share_of_cases(&self, set: &TrainingSet) -> f64 {
@@ -174,9 +181,10 @@ impl<'a> NetworkTrainer<'a> {
         seed: u64,
     ) -> Result<(Trained, LossCurve), Failure> {
         let (name, share) = (ensemble.name(), self.share_of_cases(set));
-        let train =
-            |course: Course| course.train(&|done| self.progress.advance(&name, share * done));
-        let (trained, losses) = self.with_course(ensemble, layout, set, seed, train)?;
+        let train = |trainer: phonara_networks::Trainer| {
+            trainer.train(&|done| self.progress.advance(&name, share * done))
+        };
+        let (trained, losses) = self.with_trainer(ensemble, layout, set, seed, train)?;
         let (task, training, held_out, kept_epoch) =
             (layout.task.map(String::from), losses.training, losses.held_out, losses.kept);
         Ok((trained, LossCurve { network: name, task, training, held_out, kept_epoch }))
@@ -225,9 +233,9 @@ impl Trainer for NetworkTrainer<'_> {
     }
 
     fn inputs(&self) -> Vec<String> {
-        let blueprints = || self.encoders.prepared.values().flatten().map(|entry| &entry.blueprint);
-        let words = blueprints().any(|network| network.needs_words()).then_some("the words");
-        let sound = blueprints().any(|network| network.needs_sound()).then_some("the audio");
+        let specs = || self.encoders.prepared.values().flatten().map(|entry| &entry.spec);
+        let words = specs().any(|network| network.needs_words()).then_some("the words");
+        let sound = specs().any(|network| network.needs_sound()).then_some("the audio");
         words.into_iter().chain(sound).map(String::from).collect()
     }
 
@@ -236,7 +244,7 @@ impl Trainer for NetworkTrainer<'_> {
             let ensemble = part.as_kind()?;
             let layouts = self.layouts(ensemble).ok()?;
             let seconds = self
-                .with_course(ensemble, &layouts[0], everyone, seed, |course| course.seconds())
+                .with_trainer(ensemble, &layouts[0], everyone, seed, |trainer| trainer.seconds())
                 .ok()?;
             Some((ensemble.name(), seconds, times * layouts.len() as f64))
         };
