@@ -76,6 +76,8 @@ def test_a_bad_recording_is_a_row_and_bad_usage_an_exception(tmp_path):
         phonara.measure(np.zeros(8000, np.int64), 8000)
     with pytest.raises(phonara.Error, match="pitch"):
         phonara.measure("a.wav", only="pich")
+    with pytest.raises(phonara.Error, match="^`folds=` must be at least 2"):
+        phonara.study("a.csv", folds=1)
     with pytest.raises(TypeError, match="lable"):
         phonara.study("a.csv", lable="x")
     with pytest.raises(FileNotFoundError):

@@ -128,3 +128,11 @@ fn rows_without_a_label_or_measures_are_left_out_with_a_reason() {
     let expected = json!([{"input": "row 92", "reason": "it has no label", "cause": "no-label"}, {"input": "row 93", "reason": "it has no measures", "cause": "no-measures"}]);
     assert_eq!(results["excluded"], expected);
 }
+
+#[test]
+fn a_setting_is_printed_as_its_flag_and_a_column_that_looks_like_one_is_not() {
+    let scratch = with_table(COHORT.csv());
+    scratch
+        .run("study t.csv --out o --label `seed=1`")
+        .expect(1, &["--label names \"`seed=1`\", and there is no such column"]);
+}
