@@ -122,18 +122,16 @@ impl ShardReports {
     /// The band that the shards found. Until all have reported, the files' headers count too.
     pub fn guess(&self, recordings: &[Recording]) -> SampleRate {
         let (reports, is_complete) = self.read();
-        let stated = |recording: &Recording| {
-            Some((
-                recording.subject,
-                phonara_audio::sample_rate_of(recording.audio.as_ref()?).ok()?,
-            ))
-        };
         if is_complete {
             return self.rule.band(bands_in(&reports)).unwrap_or(Request::TOP_RATE);
         }
+        let stated = |recording: &Recording| {
+            let rate = phonara_audio::sample_rate_of(recording.audio.as_ref()?).ok()?;
+            Some((recording.subject, rate))
+        };
         let stated = of_subjects(recordings.par_iter().filter_map(stated).collect::<Vec<_>>());
-        self.rule
-            .band_among(bands_in(&reports), self.rule.band(stated).unwrap_or(Request::TOP_RATE))
+        let others = self.rule.band(stated).unwrap_or(Request::TOP_RATE);
+        self.rule.band_among(bands_in(&reports), others)
     }
 
     /// Leaves a shard's report. Says whether it was the last, and some shard measured in the wrong band.
@@ -147,16 +145,11 @@ impl ShardReports {
         std::fs::create_dir_all(folder).map_err(StudyError::writing(folder))?;
         let report = serde_json::to_vec(&ShardReport { shard, measured_at, bands })
             .expect("a report is plain data");
-        write_atomically(
-            &folder.join(format!("{}-of-{}.json", shard.number, shard.count)),
-            &report,
-        )?;
+        let name = format!("{}-of-{}.json", shard.number, shard.count);
+        write_atomically(&folder.join(name), &report)?;
         let (reports, is_complete) = self.read();
         let band = self.rule.band(bands_in(&reports));
-        Ok(is_complete
-            && reports
-                .iter()
-                .filter_map(|report| report.measured_at)
-                .any(|rate| Some(rate) != band))
+        let mut rates = reports.iter().filter_map(|report| report.measured_at);
+        Ok(is_complete && rates.any(|rate| Some(rate) != band))
     }
 }

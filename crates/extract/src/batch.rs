@@ -41,11 +41,8 @@ impl MeasureOptions {
     pub fn request(&self) -> Result<Request> {
         let names = indexmap::IndexSet::<&str>::from_iter(all_families().map(|family| family.name));
         if let Some(unknown) = self.only.iter().find(|name| !names.contains(name.as_str())) {
-            let problem = format!(
-                "no family of measures is named {}; there are {}",
-                quoted(unknown),
-                listed(&names, names.len())
-            );
+            let (unknown, names) = (quoted(unknown), listed(&names, names.len()));
+            let problem = format!("no family of measures is named {unknown}; there are {names}");
             return Err(StudyError::Usage(problem));
         }
         if self.measure_at.is_some() && self.preset == Preset::Praat {
@@ -82,7 +79,7 @@ pub struct MeasuredInput {
     #[serde(skip)]
     pub file: Option<AudioFile>,
     /// Its measures, or why it was refused.
-    pub outcome: std::result::Result<Measured, String>,
+    pub outcome: Result<Measured, String>,
 }
 
 /// Measures audio files and transcripts, folders of them, and the files that tables name.
@@ -92,17 +89,14 @@ pub fn measure_inputs(
     progress: &dyn Progress,
 ) -> Result<Vec<MeasuredInput>> {
     let MeasureOptions { columns, shard, cache, cuts, .. } = options;
-    let (protocol, language) = (
-        read_protocol(columns.protocol.as_deref())?,
-        checked_language(columns.language.as_deref())?,
-    );
+    let protocol = read_protocol(columns.protocol.as_deref())?;
+    let language = checked_language(columns.language.as_deref())?;
     let (protocol, request, cache) = (protocol.as_ref(), options.request()?, cache.as_deref());
     let reader = Reader { protocol, language: language.as_deref() };
     let measurer = Measurer { request, protocol, pauses_from_audio: false, cache, progress };
     let (mut rows, mut notes) = (Vec::new(), Notes::new(progress));
-    for (input, manifest) in
-        Manifest::unlabelled(inputs, columns, Wanted::Named, &mut notes)?.into_iter().enumerate()
-    {
+    let manifests = Manifest::unlabelled(inputs, columns, Wanted::Named, &mut notes)?;
+    for (input, manifest) in manifests.into_iter().enumerate() {
         let mut manifest = match manifest {
             Ok(manifest) => manifest,
             Err(_) if !shard.has(input) => continue,

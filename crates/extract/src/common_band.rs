@@ -151,11 +151,8 @@ fn name_heard_tasks(
     recordings.iter().filter_map(name).for_each(|name| *counts.entry(name).or_default() += 1);
     let Some((usual, &most)) = counts.iter().max_by_key(|(_, count)| **count) else { return };
     let count = |kind| -> usize {
-        counts
-            .iter()
-            .filter(|(name, _)| TaskKind::of_name(name) == kind)
-            .map(|(_, count)| count)
-            .sum()
+        let of_kind = counts.iter().filter(|(name, _)| TaskKind::of_name(name) == kind);
+        of_kind.map(|(_, count)| count).sum()
     };
     let syllables = match count(TaskKind::Ddk) {
         0 => String::new(),

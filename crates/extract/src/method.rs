@@ -65,13 +65,9 @@ impl Method {
     ) -> Measurer<'a> {
         let of_audio = phonara_acoustics::FAMILIES.iter().filter(|_| self.rate.is_some());
         let families = of_audio.chain(phonara_transcript::FAMILIES).copied().collect();
+        let Self { rate, min_pause, .. } = *self;
         Measurer {
-            request: Request {
-                rate: self.rate,
-                min_pause: self.min_pause,
-                families,
-                ..Request::default()
-            },
+            request: Request { rate, min_pause, families, ..Request::default() },
             protocol: self.protocol.as_ref(),
             pauses_from_audio: self.pauses_from_audio,
             cache,

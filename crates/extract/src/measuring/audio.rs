@@ -62,10 +62,8 @@ pub(super) fn measure_audio(
                 families: stale.iter().map(|family| stamp(family)).collect(),
                 outcome: analyse(file, &Request { families: stale, ..request.clone() }, may_cut)?,
             };
-            if let (
-                AudioOutcome::Measured(new),
-                Some(Entry { outcome: AudioOutcome::Measured(old), families }),
-            ) = (&mut entry.outcome, kept)
+            if let AudioOutcome::Measured(new) = &mut entry.outcome
+                && let Some(Entry { outcome: AudioOutcome::Measured(old), families }) = kept
             {
                 new.measurement.values.merge(old.measurement.values, false);
                 entry.families = families.into_iter().chain(entry.families).collect();

@@ -59,10 +59,8 @@ impl Measurer<'_> {
             };
         let heard = audio.as_ref().map(|audio| audio.measurement.task);
         let task = heard.or(request.task).unwrap_or(TaskKind::Speech);
-        let mut values = audio
-            .as_mut()
-            .map(|audio| std::mem::take(&mut audio.measurement.values))
-            .unwrap_or_default();
+        let values = audio.as_mut().map(|audio| &mut audio.measurement.values);
+        let mut values = values.map(std::mem::take).unwrap_or_default();
         match words {
             Some(_) if audio.is_none() && !self.request.families.iter().any(|f| is_of_words(f)) => {
                 return Err("only audio is to be measured, and there is none to measure".into());
@@ -75,10 +73,9 @@ impl Measurer<'_> {
             _ if audio.is_some() => {}
             Some(_) if said == 0 => return Err("the participant says no words".into()),
             Some(_) => {
-                return Err(format!(
-                    "the task {task} is measured on audio, and there is none to measure"
-                )
-                .into());
+                let reason =
+                    format!("the task {task} is measured on audio, and there is none to measure");
+                return Err(reason.into());
             }
             None if recording.audio.is_some() => {
                 return Err("it has no transcript, and only words are to be measured".into());
@@ -98,10 +95,7 @@ impl Measurer<'_> {
     ) -> Result<Values, AudioError> {
         let wants =
             |name: &str| self.request.families.iter().any(|f| f.name == name && is_of_words(f));
-        let task = self
-            .protocol
-            .zip(recording.task.as_deref())
-            .and_then(|(protocol, name)| protocol.task(name));
+        let task = recording.task.as_deref().and_then(|name| self.protocol?.task(name));
         let request = phonara_transcript::Request {
             timing: wants("timing"),
             language: wants("language"),
@@ -172,10 +166,8 @@ impl Measurer<'_> {
             return refusals;
         }
         if let kept @ 1.. = cache.hits().min(recordings.len()) {
-            self.progress.note(&format!(
-                "{kept} of {} recordings had been measured before.",
-                recordings.len()
-            ));
+            let total = recordings.len();
+            self.progress.note(&format!("{kept} of {total} recordings had been measured before."));
         }
         visits::combine(recordings, &self.request, &cache);
         refusals

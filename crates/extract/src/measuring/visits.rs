@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use phonara_acoustics::{
-    COMBINED, FAMILIES, Preset, Request, TaskKind, voice_indices, vowel_space,
+    COMBINED, FAMILIES, Family, Preset, Request, TaskKind, voice_indices, vowel_space,
 };
 use phonara_audio::AudioError;
 use phonara_dataset::{CaseUnit, Recording, cases_of, running_mean};
@@ -15,10 +15,9 @@ use crate::cache::Cache;
 type Value = Result<f64, Cow<'static, str>>;
 
 pub(super) fn combine(recordings: &mut [Recording], request: &Request, cache: &Cache) {
-    let has_every_family = FAMILIES
-        .iter()
-        .all(|&family| request.families.iter().any(|&other| std::ptr::eq(family, other)));
-    if !has_every_family || request.preset != Preset::Safe {
+    let is_requested =
+        |&family: &&Family| request.families.iter().any(|&other| std::ptr::eq(family, other));
+    if !FAMILIES.iter().all(is_requested) || request.preset != Preset::Safe {
         return;
     }
     let of_visit = |members: Vec<usize>| {
@@ -56,10 +55,8 @@ fn space(visit: &[&Recording]) -> Option<[Value; 2]> {
     let formant = |vowel, name| {
         running_mean(takes(vowel).filter_map(|r| r.measured.as_ref()?.values.get(name)))
     };
-    let values = vowel_space(
-        ['a', 'i', 'u'].map(|vowel| [formant(vowel, "f1_hz"), formant(vowel, "f2_hz")]),
-    );
-    Some(values.map(|value| {
+    let formants = |vowel| [formant(vowel, "f1_hz"), formant(vowel, "f2_hz")];
+    Some(vowel_space(['a', 'i', 'u'].map(formants)).map(|value| {
         if value.is_finite() { Ok(value) } else { Err("vowel space: a formant is missing".into()) }
     }))
 }

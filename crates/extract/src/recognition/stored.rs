@@ -9,7 +9,7 @@ use phonara_dataset::{
     Notes, Recording, Result, StudyError, Written, is_transcript_path, read_transcript,
     write_atomically,
 };
-use phonara_transcript::Format;
+use phonara_transcript::{Format, Transcript};
 use rayon::prelude::*;
 
 use super::{Recognition, Transcriber};
@@ -19,6 +19,9 @@ use crate::cache::content_hash;
 /// whatever the audio is called, and never for other audio.
 const DIGITS: usize = 12;
 
+/// For each key, its transcript or why there is none.
+type Transcripts = HashMap<String, Result<Written, String>>;
+
 impl Transcriber<'_> {
     pub(super) fn transcribe(
         &self,
@@ -27,14 +30,12 @@ impl Transcriber<'_> {
     ) -> Result<Recognition> {
         let paths: IndexSet<Source> =
             lacking.iter().filter_map(|recording| recording.audio.clone()).collect();
-        let key = |source: &Source| {
-            content_hash(source).map_or_else(
-                |_| source.path.display().to_string(),
-                |hash| hash.to_hex()[..DIGITS].into(),
-            )
+        let key = |source: &Source| match content_hash(source) {
+            Ok(hash) => hash.to_hex()[..DIGITS].into(),
+            Err(_) => source.path.display().to_string(),
         };
         let keys: Vec<String> = Vec::from_iter(&paths).into_par_iter().map(key).collect();
-        let mut made = self.kept(&keys);
+        let mut made = self.stored(&keys);
         let model = self.model_of(&made, notes);
         let were_kept = made.len();
 
@@ -47,11 +48,7 @@ impl Transcriber<'_> {
             |place, outcome| {
                 let Some((&key, audio)) = new.get_index(place) else { return Ok(()) };
                 let written = match outcome {
-                    Ok(transcript) => Ok(self.keep(
-                        &audio.path,
-                        key,
-                        Format::Json.write(&transcript, "").expect("JSON holds any transcript"),
-                    )?),
+                    Ok(transcript) => Ok(self.store(&audio.path, key, &transcript)?),
                     Err(error) => Err(error.to_string()),
                 };
                 made.insert(key.clone(), written);
@@ -66,11 +63,8 @@ impl Transcriber<'_> {
             notes.progress.note(&format!("Their transcripts are in {}, where they can be corrected; {were_kept} were there already.", folder.display()));
         }
         for recording in lacking {
-            match recording
-                .audio
-                .as_ref()
-                .and_then(|path| made.get(&keys[paths.get_index_of(path)?]))
-            {
+            let place = recording.audio.as_ref().and_then(|path| paths.get_index_of(path));
+            match place.and_then(|place| made.get(&keys[place])) {
                 Some(Err(reason)) => recording.words = Some(Err(reason.clone())),
                 written => recording.transcript = written.and_then(|written| written.clone().ok()),
             }
@@ -79,7 +73,7 @@ impl Transcriber<'_> {
     }
 
     /// The folder's transcripts of these keys, in any format, since a correction may be in another.
-    fn kept(&self, keys: &[String]) -> HashMap<String, std::result::Result<Written, String>> {
+    fn stored(&self, keys: &[String]) -> Transcripts {
         let entries =
             self.folder.and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
         let mut paths: Vec<PathBuf> =
@@ -95,26 +89,20 @@ impl Transcriber<'_> {
     }
 
     /// Kept transcripts are never made again, so the rest must come from the model that made them.
-    fn model_of(
-        &self,
-        kept: &HashMap<String, std::result::Result<Written, String>>,
-        notes: &mut Notes,
-    ) -> String {
+    fn model_of(&self, kept: &Transcripts, notes: &mut Notes) -> String {
         let first =
             kept.iter().min_by_key(|(key, _)| *key).and_then(|(_, written)| written.as_ref().ok());
         let Some(Written::File(path)) = first else { return self.model() };
-        let Some(earlier) =
-            read_transcript(path).ok().and_then(|reading| reading.transcript.recogniser)
-        else {
-            return self.model();
-        };
+        let earlier = read_transcript(path).ok().and_then(|reading| reading.transcript.recogniser);
+        let Some(earlier) = earlier else { return self.model() };
         if self.recognition.model.is_some() && earlier != self.model() {
             notes.add(format!("{} is not used, since the kept transcripts are by {earlier}; move them away to make them again.", self.model()));
         }
         earlier
     }
 
-    fn keep(&self, audio: &Path, key: &str, json: String) -> Result<Written> {
+    fn store(&self, audio: &Path, key: &str, transcript: &Transcript) -> Result<Written> {
+        let json = Format::Json.write(transcript, "").expect("JSON holds any transcript");
         let Some(folder) = self.folder else { return Ok(Written::Text(json)) };
         std::fs::create_dir_all(folder).map_err(StudyError::writing(folder))?;
         let stem = audio.file_stem().unwrap_or_default().to_string_lossy();
