@@ -13,6 +13,7 @@ use phonara_dataset::{
 use phonara_evaluate::{Calibration, DecisionRule, Performance, Split};
 use phonara_extract::{Method, ModelCache};
 use serde::{Deserialize, Serialize};
+use zip::write::SimpleFileOptions;
 
 use crate::estimator::Predictor;
 use crate::findings::Finding;
@@ -120,27 +121,18 @@ impl Model {
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let json = serde_json::to_vec(self).expect("a model is plain data");
         if json.len() as u64 > MOST_BYTES {
-            let problem = format!(
-                "it would be {} MiB, and the limit is {}",
-                json.len() >> 20,
-                MOST_BYTES >> 20
-            );
-            return Err(StudyError::at(
-                "the model",
-                problem,
-                "begin the recipe with a step that selects, such as fisher:1000",
-            ));
+            let (size, limit) = (json.len() >> 20, MOST_BYTES >> 20);
+            let problem = format!("it would be {size} MiB, and the limit is {limit}");
+            let remedy = "begin the recipe with a step that selects, such as fisher:1000";
+            return Err(StudyError::at("the model", problem, remedy));
         }
         let write = || -> zip::result::ZipResult<Vec<u8>> {
             let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-            archive.start_file(
-                ENTRY,
-                zip::write::SimpleFileOptions::default().compression_level(Some(1)),
-            )?;
+            archive.start_file(ENTRY, SimpleFileOptions::default().compression_level(Some(1)))?;
             archive.write_all(&json)?;
             for (place, weights) in self.fitted.parts().flat_map(Predictor::weights).enumerate() {
-                let plain = zip::write::SimpleFileOptions::default()
-                    .compression_method(zip::CompressionMethod::Stored);
+                let plain =
+                    SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
                 archive.start_file(weights_entry(place), plain.large_file(true))?;
                 archive.write_all(weights)?;
             }
@@ -176,11 +168,8 @@ impl Model {
         let damaged = |detail: &dyn std::fmt::Display| {
             let remedy =
                 "copy the study's model.phonara again, or run the study again to write a new one";
-            StudyError::at(
-                path.display(),
-                format!("this is not a Phonara model, or it is damaged ({detail})"),
-                remedy,
-            )
+            let problem = format!("this is not a Phonara model, or it is damaged ({detail})");
+            StudyError::at(path.display(), problem, remedy)
         };
         let mut archive = zip::ZipArchive::new(file).map_err(|error| damaged(&error))?;
         let entry = archive.by_name(ENTRY).map_err(|error| damaged(&error))?;
@@ -205,9 +194,8 @@ impl Model {
         if !model.is_coherent() {
             return Err(damaged(&"its parts do not fit together"));
         }
-        for (place, weights) in
-            model.fitted.parts_mut().flat_map(|part| part.weights_mut()).enumerate()
-        {
+        let all_weights = model.fitted.parts_mut().flat_map(|part| part.weights_mut());
+        for (place, weights) in all_weights.enumerate() {
             let entry = archive.by_name(&weights_entry(place)).map_err(|error| damaged(&error))?;
             let mut bytes = Vec::with_capacity(entry.size().min(room) as usize);
             room -=
@@ -240,10 +228,8 @@ impl Model {
             matches!(&feature.source, Source::Measure(name) if is_named(name))
                 && kind().is_none_or(|kind| family.applies_to(kind))
         };
-        let of_audio = self
-            .method
-            .as_ref()
-            .filter(|method| method.rate.is_some() && self.fitted.uses_measures());
+        let method = self.method.as_ref().filter(|method| method.rate.is_some());
+        let of_audio = method.filter(|_| self.fitted.uses_measures());
         let changed = all_families()
             .filter(|family| of_audio.is_some_and(|method| method.has_changed(family)));
         let used =

@@ -45,18 +45,12 @@ impl UnevenTakes {
             if starts.array_windows().any(|[start, end]| end - start != starts[1]) {
                 let expects =
                     |case: &Vec<usize>| !is_heard || feature.is_from(&manifest.recordings[case[0]]);
-                groups
-                    .entry((starts, Vec::from_iter(cases.iter().map(expects))))
-                    .or_default()
-                    .push((place, values));
+                let is_expected = Vec::from_iter(cases.iter().map(expects));
+                groups.entry((starts, is_expected)).or_default().push((place, values));
             }
         }
-        Ok(Self(
-            groups
-                .into_iter()
-                .map(|((starts, is_expected), inputs)| Group { starts, is_expected, inputs })
-                .collect(),
-        ))
+        let group = |((starts, is_expected), inputs)| Group { starts, is_expected, inputs };
+        Ok(Self(groups.into_iter().map(group).collect()))
     }
 
     /// `x` and `design` are those of the training cases, which are `members`.

@@ -9,10 +9,10 @@ use phonara_extract::Method;
 use phonara_learn::{Grid, Matrix, Target};
 use serde::{Deserialize, Serialize};
 
-/// A value counts as unfamiliar this share of the training range beyond either end of it.
+/// A value counts as an outlier this share of the training range beyond either end of it.
 const RANGE_MARGIN: f64 = 0.25;
-/// With a greater share of its values unfamiliar, a case is unlike anyone in the study.
-const MOST_UNFAMILIAR: f64 = 0.2;
+/// With a greater share of its values outlying, a case is unlike anyone in the study.
+const MOST_OUTLYING: f64 = 0.2;
 /// Measures do not depend on gain, so only a level this far out says that something else has changed.
 const LEVEL_MARGIN_DB: f64 = 20.0;
 const NOISE_MARGIN_DB: f64 = 6.0;
@@ -67,10 +67,8 @@ pub(crate) struct TrainingRange {
 }
 
 fn range(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
-    values
-        .filter(|value| !value.is_nan())
-        .map(|value| (value, value))
-        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    let known = values.filter(|value| !value.is_nan());
+    known.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
 fn audio_of<'a>(
@@ -88,6 +86,14 @@ fn is_lossy(audio: &MeasuredAudio) -> bool {
     ["mp1", "mp2", "mp3", "aac", "opus", "vorbis"].contains(&audio.codec.as_str())
 }
 
+fn in_steps(step: f64) -> impl Fn((f64, f64)) -> (f64, f64) {
+    move |(low, high)| ((low / step).floor() * step, (high / step).ceil() * step)
+}
+
+fn is_outside(value: f64, (low, high): (f64, f64), margin: f64) -> bool {
+    value < low - margin || value > high + margin
+}
+
 impl TrainingRange {
     pub fn of(data: &TrainingData) -> Self {
         let is_control = |case: usize| match data.design.labels() {
@@ -95,15 +101,12 @@ impl TrainingRange {
             _ => true,
         };
         let usual = |column: &[f64]| {
-            let sorted = Vec::from_iter(
-                (0..column.len())
-                    .filter(|&case| is_control(case) && !column[case].is_nan())
-                    .map(|case| column[case]),
-            );
+            let controls = (0..column.len()).filter(|&case| is_control(case));
+            let known = Vec::from_iter(controls.map(|case| column[case]).filter(|x| !x.is_nan()));
             let grid = Grid::of_column(column);
             let [low, median, high] =
-                [0.05, 0.5, 0.95].map(|share| grid.round(quantile(&sorted, share)));
-            (!sorted.is_empty()).then_some(ReferenceRange { low, median, high })
+                [0.05, 0.5, 0.95].map(|share| grid.round(quantile(&known, share)));
+            (!known.is_empty()).then_some(ReferenceRange { low, median, high })
         };
         let ages = match first_of(data.conditions, Covariate::Age).map(|age| &age.values) {
             Some(Values::Numbers(ages)) => range(ages.iter().copied()),
@@ -113,11 +116,6 @@ impl TrainingRange {
         let widened = |column: &[f64]| {
             range(column.iter().copied())
                 .map(|span| Grid::within(RANGE_STEP * (span.1 - span.0)).widen(span))
-        };
-        let in_steps = |step: f64| {
-            move |(low, high): (f64, f64)| {
-                ((low / step).floor() * step, (high / step).ceil() * step)
-            }
         };
         Self {
             ranges: data.measures.columns().map(widened).collect(),
@@ -157,20 +155,16 @@ impl TrainingRange {
         age: Option<f64>,
         recordings: &[&Recording],
     ) -> Vec<String> {
-        let is_outside = |value: f64, (low, high): (f64, f64), margin: f64| {
-            value < low - margin || value > high + margin
-        };
-        let is_unfamiliar = |&input: &usize| {
+        let is_outlier = |&input: &usize| {
             self.ranges[input].is_some_and(|span| {
                 is_outside(values[input], span, RANGE_MARGIN * (span.1 - span.0))
             })
         };
-        let (unfamiliar, mut doubts) =
-            (Vec::from_iter((0..values.len()).filter(is_unfamiliar)), Vec::new());
-        if unfamiliar.len() as f64
-            > MOST_UNFAMILIAR * values.iter().filter(|value| !value.is_nan()).count() as f64
-        {
-            let examples = listed(unfamiliar.iter().map(|&input| &names[input]), 3);
+        let outliers = Vec::from_iter((0..values.len()).filter(is_outlier));
+        let known = values.iter().filter(|value| !value.is_nan()).count();
+        let mut doubts = Vec::new();
+        if outliers.len() as f64 > MOST_OUTLYING * known as f64 {
+            let examples = listed(outliers.iter().map(|&input| &names[input]), 3);
             doubts.push(format!("unlike anyone in the study: far outside its range in {examples}"));
         }
         if let Some((age, (low, high))) =
@@ -188,19 +182,15 @@ impl TrainingRange {
                 .is_some_and(|span| is_outside(quality.level_db, span, LEVEL_MARGIN_DB));
             let found = [
                 is_off_level.then(|| {
-                    format!(
-                        "the recording's level, {} dB, is far outside the study's",
-                        figure(quality.level_db)
-                    )
+                    let level = figure(quality.level_db);
+                    format!("the recording's level, {level} dB, is far outside the study's")
                 }),
                 is_noisy.then(|| "the recording is noisier than any of the study's".into()),
                 (quality.clipped && !self.has_clipped)
                     .then(|| "the recording is clipped, and none of the study's was".into()),
                 (is_lossy(audio) && !self.has_lossy).then(|| {
-                    format!(
-                        "the recording is compressed as {}, and the study's were lossless",
-                        audio.codec
-                    )
+                    let codec = &audio.codec;
+                    format!("the recording is compressed as {codec}, and the study's were lossless")
                 }),
             ];
             for doubt in found.into_iter().flatten() {

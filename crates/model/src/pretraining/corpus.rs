@@ -1,6 +1,6 @@
 //! The utterances that the audio transformer is pretrained on.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use indexmap::IndexSet;
@@ -53,10 +53,8 @@ fn take_up_listings(recordings: &mut [Recording]) -> Result<()> {
 impl Corpus {
     pub fn read(input: &Path, columns: &Columns, notes: &mut Notes) -> Result<Self> {
         let (mut utterances, mut excluded) = (Vec::new(), Vec::new());
-        for mut manifest in Manifest::unlabelled(&[input.into()], columns, Wanted::Both, notes)?
-            .into_iter()
-            .flatten()
-        {
+        let manifests = Manifest::unlabelled(&[input.into()], columns, Wanted::Both, notes)?;
+        for mut manifest in manifests.into_iter().flatten() {
             take_up_listings(&mut manifest.recordings)?;
             Reader { protocol: None, language: None }.read(&mut manifest.recordings, notes);
             for recording in &manifest.recordings {
@@ -76,10 +74,8 @@ impl Corpus {
                         stem(&file.source.path).split(['-', '_']).next().unwrap_or_default().into()
                     }
                 };
-                let text = Vec::from_iter(
-                    words.transcript.words_of(words.speaker).map(|word| word.folded()),
-                )
-                .join(" ");
+                let said = words.transcript.words_of(words.speaker);
+                let text = Vec::from_iter(said.map(|word| word.folded())).join(" ");
                 utterances.push((speaker, Utterance { name: recording.name.clone(), file, text }));
             }
         }
@@ -91,11 +87,8 @@ impl Corpus {
             });
         if training.is_empty() {
             let remedy = "give audio files with a transcript beside each, LibriSpeech's folders, or a table with audio and transcript columns";
-            return Err(StudyError::at(
-                input.display(),
-                "no recording has both audio and a transcript",
-                remedy,
-            ));
+            let problem = "no recording has both audio and a transcript";
+            return Err(StudyError::at(input.display(), problem, remedy));
         }
         let [training, held_out] =
             [training, held_out].map(|side| side.into_iter().map(|pair| pair.1).collect());
@@ -104,18 +97,16 @@ impl Corpus {
 
     /// The characters of the training texts, in order.
     pub fn alphabet(&self) -> Vec<char> {
-        let all: std::collections::BTreeSet<char> =
-            self.training.iter().flat_map(|clip| clip.text.chars()).collect();
-        all.into_iter().collect()
+        let all = self.training.iter().flat_map(|clip| clip.text.chars());
+        BTreeSet::from_iter(all).into_iter().collect()
     }
 
     /// Tells it from another corpus, wherever it lies.
     pub fn digest(&self) -> String {
         let mut hasher = blake3::Hasher::new();
         for Utterance { file, text, .. } in self.training.iter().chain(&self.held_out) {
-            hasher.update(
-                format!("{:?} {:?} {text:?}", stem(&file.source.path), file.cut).as_bytes(),
-            );
+            let line = format!("{:?} {:?} {text:?}", stem(&file.source.path), file.cut);
+            hasher.update(line.as_bytes());
         }
         hasher.finalize().to_string()
     }

@@ -41,7 +41,7 @@ fn slope(column: &[f64], covariate: &[f64]) -> f64 {
 }
 
 /// What a measure's slopes are fitted to: itself with outliers drawn in, or a constant where it is too often tied.
-fn tamed(measure: &[f64]) -> Vec<f64> {
+fn winsorised(measure: &[f64]) -> Vec<f64> {
     let mut known = Vec::from_iter(measure.iter().copied().filter(|value| !value.is_nan()));
     known.sort_by(f64::total_cmp);
     let tied = known.chunk_by(|a, b| a == b).map(<[f64]>::len).max().unwrap_or(usize::MAX);
@@ -50,36 +50,28 @@ fn tamed(measure: &[f64]) -> Vec<f64> {
     }
     let [low, high] = [0.25, 0.75].map(|share| quantile(&known, share));
     let (least, most) = (low - FENCE * (high - low), high + FENCE * (high - low));
-    measure
-        .iter()
-        .map(|&value| {
-            if value < least {
-                least
-            } else if value > most {
-                most
-            } else {
-                value
-            }
-        })
-        .collect()
+    // `f64::clamp` would panic on the NaN fences that infinite quartiles give.
+    let clamped = |&value: &f64| match value {
+        _ if value < least => least,
+        _ if value > most => most,
+        _ => value,
+    };
+    measure.iter().map(clamped).collect()
 }
 
 impl Adjustment {
     /// The last `covariates` columns of `x` are the covariates.
     pub fn fit(x: &Matrix, covariates: usize) -> Self {
-        let tame = |(place, column): (usize, &[f64])| {
-            if place + covariates < x.width() { tamed(column) } else { column.to_vec() }
+        let prepared = |(place, column): (usize, &[f64])| {
+            if place + covariates < x.width() { winsorised(column) } else { column.to_vec() }
         };
         let mut columns =
-            Vec::from_iter(x.columns().filter(|_| covariates > 0).enumerate().map(tame));
+            Vec::from_iter(x.columns().filter(|_| covariates > 0).enumerate().map(prepared));
         let step = |_| {
             let covariate = columns.pop()?;
-            let centre =
-                Some(running_mean(covariate.iter().copied())).filter(|centre| centre.is_finite());
-            let step = (
-                centre.unwrap_or(0.0),
-                columns.iter().map(|column| slope(column, &covariate)).collect(),
-            );
+            let mean = running_mean(covariate.iter().copied());
+            let slopes = columns.iter().map(|column| slope(column, &covariate)).collect();
+            let step = (if mean.is_finite() { mean } else { 0.0 }, slopes);
             take_out(&mut columns, &covariate, &step);
             Some(step)
         };

@@ -3,9 +3,8 @@
 use std::any::Any;
 use std::collections::HashMap;
 
-use phonara_dataset::StudyError;
+use phonara_dataset::Result;
 use phonara_evaluate::Plan;
-use phonara_extract::CaseRecordings;
 use phonara_learn::{Explanation, FittedPipeline, Matrix};
 use serde::{Deserialize, Serialize};
 
@@ -38,8 +37,8 @@ impl Fitted {
     ) -> Vec<Result<Self, Failure>> {
         let x = set.measures(fitting.seed);
         let adjustment = Adjustment::fit(&x, set.inputs.adjusted);
-        let (x, parts) =
-            (adjustment.apply(x), Vec::from_iter(recipes.iter().flat_map(Recipe::parts)));
+        let x = adjustment.apply(x);
+        let parts = Vec::from_iter(recipes.iter().flat_map(Recipe::parts));
         let outcomes = ESTIMATORS.iter().flat_map(|kind| (kind.fit_all)(&parts, set, &x, fitting));
         let (mut outcomes, mut places) = (HashMap::<_, _>::from_iter(outcomes), 0..);
         let assemble = |recipe: &Recipe| {
@@ -77,7 +76,7 @@ impl Fitted {
         self.parts().any(|part| (part as &dyn Any).is::<PipelinePredictor>())
     }
 
-    fn predict(&self, measures: Matrix, cases: Cases) -> Result<Prediction, StudyError> {
+    pub(crate) fn predict(&self, measures: Matrix, cases: Cases) -> Result<Prediction> {
         let x = &self.adjustment.apply(measures);
         let predictions = self.parts().map(|part| part.predict(x, cases));
         let (mut scores, lacks): (Vec<_>, Vec<_>) = predictions.collect::<Result<_, _>>()?;
@@ -100,14 +99,6 @@ impl Fitted {
         prediction.expect("nothing is loaded for a study's own cases").0
     }
 
-    pub(crate) fn screen(
-        &self,
-        measures: Matrix,
-        recordings: CaseRecordings,
-    ) -> Result<Prediction, StudyError> {
-        self.predict(measures, Cases::New(recordings))
-    }
-
     /// Each column of the predictions, as a sum over the measures. Networks and fusions have none.
     pub fn explain(&self, measures: Matrix) -> Option<Vec<Explanation>> {
         self.pipeline()?.explain(&self.adjustment.apply(measures))
@@ -118,11 +109,11 @@ impl Fitted {
         let is_prior =
             |prior: &[f64]| prior.len() == classes && prior.iter().all(|&share| share > 0.0);
         let width = self.adjustment.width_after(inputs);
+        let fits =
+            |part: &dyn Predictor| part.prior().is_none_or(is_prior) && part.fits(width, classes);
         self.parts.len() == self.stacking.as_ref().map_or(1, Stacking::parts).max(1)
             && is_prior(&self.prior)
-            && self
-                .parts()
-                .all(|part| part.prior().is_none_or(is_prior) && part.fits(width, classes))
+            && self.parts().all(fits)
     }
 }
 

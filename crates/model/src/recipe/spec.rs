@@ -32,12 +32,9 @@ fn terms(text: &str) -> Vec<String> {
     for term in text.split('+') {
         let name = term.trim().split([':', ',']).next().unwrap_or_default().to_lowercase();
         let is_named = ESTIMATORS.iter().any(|kind| (kind.names)().contains(&name.as_str()));
+        let is_exponent = term.starts_with(|c: char| c.is_ascii_digit());
         match terms.last_mut() {
-            Some(last)
-                if !is_named
-                    && (last.contains("from=")
-                        || term.starts_with(|c: char| c.is_ascii_digit())) =>
-            {
+            Some(last) if !is_named && (last.contains("from=") || is_exponent) => {
                 *last += &format!("+{term}");
             }
             _ => terms.push(term.into()),
@@ -46,7 +43,7 @@ fn terms(text: &str) -> Vec<String> {
     terms
 }
 
-fn parse_term(term: &str) -> std::result::Result<Arc<dyn Estimator>, Failure> {
+fn parse_term(term: &str) -> Result<Arc<dyn Estimator>, Failure> {
     ESTIMATORS.iter().find_map(|kind| (kind.parse)(term)).expect("a pipeline takes any text")
 }
 
@@ -116,10 +113,9 @@ impl Recipe {
     }
 
     pub(crate) fn each_part_alone(&self) -> Vec<Self> {
-        self.parts
-            .iter()
-            .map(|part| Self { name: part.name(), parts: vec![part.clone()] })
-            .collect()
+        let alone =
+            |part: &Arc<dyn Estimator>| Self { name: part.name(), parts: vec![part.clone()] };
+        self.parts.iter().map(alone).collect()
     }
 
     /// Whether any part is a network.

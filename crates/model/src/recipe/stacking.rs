@@ -25,12 +25,9 @@ pub struct Stacking {
 impl Stacking {
     /// Scores as what is summed, with the class shares that they assume taken out.
     pub fn evidence(scores: &Matrix, prior: &[f64]) -> Evidence {
-        let of_row = |row| {
-            if prior.is_empty() {
-                scores.row(row).collect()
-            } else {
-                log_odds(scores.row(row), prior)
-            }
+        let of_row = |row| match prior {
+            [] => scores.row(row).collect(),
+            _ => log_odds(scores.row(row), prior),
         };
         (0..scores.rows()).map(of_row).collect()
     }
@@ -84,11 +81,8 @@ impl Stacking {
     fn of_case(&self, parts: &[Evidence], case: usize) -> Vec<f64> {
         let centre = self.centre.unwrap_or(0.0);
         let total = |column: usize| {
-            let terms = parts
-                .iter()
-                .zip(&self.weights)
-                .map(|(part, weight)| weight * (part[case][column] - centre));
-            centre + terms.sum::<f64>()
+            let terms = parts.iter().zip(&self.weights);
+            centre + terms.map(|(part, weight)| weight * (part[case][column] - centre)).sum::<f64>()
         };
         let totals: Vec<f64> = (0..parts[0][case].len()).map(total).collect();
         if self.centre.is_some() { totals } else { softmax(&totals) }

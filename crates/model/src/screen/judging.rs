@@ -58,19 +58,14 @@ impl Model {
             lacking.push("the study measured audio, and this has none to measure".into());
         }
         let mut sources = measured().filter_map(|m| Some(m.words.as_ref()?.source.as_str()));
-        if let Some(source) = sources
-            .find(|source| !method.word_sources.iter().any(|known| known == source))
-            .filter(|_| method.has_words())
+        if method.has_words()
+            && let Some(source) = sources.find(|&source| !method.word_sources.contains(source))
         {
-            lacking.push(format!(
-                "its words are from {source}, and the study's from {}",
-                listed(&method.word_sources, 3)
-            ));
+            let known = listed(&method.word_sources, 3);
+            lacking.push(format!("its words are from {source}, and the study's from {known}"));
         }
         let mut tasks = tasks_of(&self.features);
-        tasks.retain(|&task| {
-            recordings.iter().all(|recording| recording.task.as_deref() != Some(task))
-        });
+        tasks.retain(|&task| recordings.iter().all(|take| take.task.as_deref() != Some(task)));
         if !tasks.is_empty() && self.case == CaseUnit::Subject {
             lacking.push(format!("it lacks the tasks {}", listed(tasks, 8)));
         }
@@ -85,35 +80,24 @@ impl Model {
         options: &ScreenOptions,
         progress: &dyn Progress,
     ) -> Result<Vec<Screening>> {
-        let ages =
-            match first_of(&conditions_in_table(manifest, &scored.cases, &[])?, Covariate::Age)
-                .map(|age| &age.values)
-            {
-                Some(Values::Numbers(ages)) => ages.clone(),
-                _ => vec![f64::NAN; scored.cases.len()],
-            };
-        if self.training_range.knows_ages()
-            && options.age.is_none()
-            && ages.iter().all(|age| age.is_nan())
-        {
+        let conditions = conditions_in_table(manifest, &scored.cases, &[])?;
+        let ages = match first_of(&conditions, Covariate::Age).map(|age| &age.values) {
+            Some(Values::Numbers(ages)) => ages.clone(),
+            _ => vec![f64::NAN; scored.cases.len()],
+        };
+        let has_no_age = options.age.is_none() && ages.iter().all(|age| age.is_nan());
+        if self.training_range.knows_ages() && has_no_age {
             progress.note(
                 "No age is given, so it is not checked against the study's; `age=` gives one.",
             );
         }
-        let known = Known {
-            manifest,
-            scored,
-            ages,
-            explanations: self.fitted.explain(scored.x.clone()),
-            names: names_of(&self.features),
-        };
+        let explanations = self.fitted.explain(scored.x.clone());
+        let known = Known { manifest, scored, ages, explanations, names: names_of(&self.features) };
         let mut pools: indexmap::IndexMap<_, Vec<usize>> = indexmap::IndexMap::new();
         for (row, case) in scored.cases.iter().enumerate() {
             let first = &manifest.recordings[case[0]];
-            pools
-                .entry((first.subject, &first.visit, (!options.pool).then_some(row)))
-                .or_default()
-                .push(row);
+            let pool = (first.subject, &first.visit, (!options.pool).then_some(row));
+            pools.entry(pool).or_default().push(row);
         }
         Ok(pools.values().map(|rows| self.judge(&known, rows, options)).collect())
     }
@@ -121,12 +105,9 @@ impl Model {
     fn judge(&self, known: &Known, rows: &[usize], options: &ScreenOptions) -> Screening {
         let Known { manifest, scored, .. } = *known;
         let members = || rows.iter().flat_map(|&row| &scored.cases[row]);
-        let name = |take: usize| {
-            if members().count() > 1 {
-                format!("{}: ", manifest.recordings[take].name)
-            } else {
-                String::new()
-            }
+        let name = |take: usize| match members().count() {
+            0 | 1 => String::new(),
+            _ => format!("{}: ", manifest.recordings[take].name),
         };
         let mut reasons: Vec<String> = members()
             .filter_map(|&take| Some(name(take) + scored.refusals[take].as_ref()?))
@@ -141,28 +122,22 @@ impl Model {
                 None => kept.push(row),
             }
         }
+        let subject = &manifest.subject_names[first.subject.0];
         let mut screening = Screening {
-            subject: manifest
-                .roles
-                .subject
-                .map(|_| manifest.subject_names[first.subject.0].clone()),
+            subject: manifest.roles.subject.map(|_| subject.clone()),
             visit: first.visit.clone(),
             has_refusals: !reasons.is_empty(),
             ..self.refusal(self.case_name(manifest, first, options.pool), reasons)
         };
-        let recordings = Vec::from_iter(
-            rows.iter()
-                .flat_map(|&row| &scored.usable[row])
-                .map(|&take| &manifest.recordings[take]),
-        );
+        let usable = rows.iter().flat_map(|&row| &scored.usable[row]);
+        let recordings = Vec::from_iter(usable.map(|&take| &manifest.recordings[take]));
         if !recordings.is_empty() {
             screening.reasons.extend(self.what_is_lacking(&recordings));
         }
         if kept.is_empty() {
-            screening
-        } else {
-            self.answer(screening, known, &kept, &recordings, options)
+            return screening;
         }
+        self.answer(screening, known, &kept, &recordings, options)
     }
 
     /// Turns a refusal into an answer, from the mean over these rows.
@@ -174,27 +149,26 @@ impl Model {
         recordings: &[&Recording],
         options: &ScreenOptions,
     ) -> Screening {
-        let (values, predictions) =
-            (pooled(&known.scored.x, rows), pooled(&known.scored.predictions, rows));
+        let values = pooled(&known.scored.x, rows);
+        let predictions = pooled(&known.scored.predictions, rows);
         let (column, reading) = (self.label.scored_column(&predictions), self.decision_rule());
-        (screening.score, screening.threshold) =
-            (Some(predictions[column]), self.thresholds().map(|levels| levels[1]));
+        screening.score = Some(predictions[column]);
+        screening.threshold = self.thresholds().map(|levels| levels[1]);
         let added =
             known.explanations.iter().flat_map(|all| pooled(&all[column].contributions, rows));
         let mut added: Vec<(usize, f64)> = added.enumerate().filter(|pair| pair.1 != 0.0).collect();
         added.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        screening.drivers.extend(added.into_iter().take(MOST_DRIVERS).map(
-            |(input, contribution)| Driver {
+        for (input, contribution) in added.into_iter().take(MOST_DRIVERS) {
+            screening.drivers.push(Driver {
                 input: known.names[input].clone(),
                 value: Some(values[input]).filter(|value| !value.is_nan()),
                 contribution,
                 usual: self.training_range.usual[input],
-            },
-        ));
+            });
+        }
 
-        let age = Some(running_mean(rows.iter().map(|&row| known.ages[row])))
-            .filter(|age| !age.is_nan())
-            .or(options.age);
+        let age = running_mean(rows.iter().map(|&row| known.ages[row]));
+        let age = if age.is_nan() { options.age } else { Some(age) };
         let mut doubts = self.training_range.doubts(&values, &known.names, age, recordings);
         // A risk still means something near the threshold, and nothing outside the study's range.
         screening.prevalence = options.prevalence.filter(|_| doubts.is_empty());
@@ -219,18 +193,15 @@ impl Model {
 
     fn case_name(&self, manifest: &Manifest, recording: &Recording, is_pooled: bool) -> String {
         let subject = &manifest.subject_names[recording.subject.0];
-        let id = manifest
-            .roles
-            .subject
-            .filter(|_| recording.audio.is_none() && recording.transcript.is_none());
+        let has_no_file = recording.audio.is_none() && recording.transcript.is_none();
+        let id = manifest.roles.subject.filter(|_| has_no_file);
         match (self.case == CaseUnit::Subject || is_pooled, &recording.visit, id) {
             (true, Some(visit), _) => format!("{subject}, visit {visit}"),
             (true, None, _) => subject.clone(),
-            (false, _, Some(column)) => format!(
-                "{} ({})",
-                manifest.table.columns[column].cell(recording.row),
-                recording.name
-            ),
+            (false, _, Some(column)) => {
+                let id = manifest.table.columns[column].cell(recording.row);
+                format!("{id} ({})", recording.name)
+            }
             (false, _, None) => recording.name.clone(),
         }
     }

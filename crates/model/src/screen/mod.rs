@@ -120,9 +120,8 @@ impl Model {
             Some(method) if method.has_words() => Wanted::Both,
             Some(_) => Wanted::Named,
         };
-        for manifest in
-            Manifest::unlabelled(inputs, &options.columns, wanted, &mut Notes::new(progress))?
-        {
+        let notes = &mut Notes::new(progress);
+        for manifest in Manifest::unlabelled(inputs, &options.columns, wanted, notes)? {
             match (manifest, self.why_audio_is_not_enough()) {
                 (Err(Exclusion { input, reason, .. }), _) => {
                     screenings.push(self.refusal(input, vec![reason]))
@@ -146,10 +145,8 @@ impl Model {
 
     /// The study's method, with any protocol or language that was given in place of its own.
     fn method_with(&self, columns: &Columns) -> Result<Option<Method>> {
-        let (protocol, language) = (
-            read_protocol(columns.protocol.as_deref())?,
-            checked_language(columns.language.as_deref())?,
-        );
+        let protocol = read_protocol(columns.protocol.as_deref())?;
+        let language = checked_language(columns.language.as_deref())?;
         Ok(self.method.clone().map(|method| Method {
             protocol: protocol.or(method.protocol),
             language: language.or(method.language),
@@ -160,9 +157,8 @@ impl Model {
     /// Refuses options that are wrong whatever is screened.
     pub fn check(&self, options: &ScreenOptions) -> Result<()> {
         if let Some(age) = options.age.filter(|age| !(0.0..=OLDEST.into()).contains(age)) {
-            return Err(StudyError::Usage(format!(
-                "`age=` is in years, from 0 to {OLDEST}, not {age}"
-            )));
+            let problem = format!("`age=` is in years, from 0 to {OLDEST}, not {age}");
+            return Err(StudyError::Usage(problem));
         }
         match options.prevalence {
             Some(_) if self.label.classes.len() != 2 => {

@@ -8,6 +8,7 @@ use phonara_extract::{CaseRecordings, Method, Transcriber};
 use phonara_learn::Matrix;
 
 use super::ScreenOptions;
+use crate::estimator::Cases;
 use crate::model::Model;
 
 /// A manifest's cases, with their inputs and scores.
@@ -36,15 +37,11 @@ pub(super) fn columns_of(features: &[Feature]) -> Vec<&str> {
 impl Model {
     /// Refuses a table that lacks a column which these features come from.
     pub fn require_columns(features: &[Feature], table: &Table) -> Result<()> {
-        let absent: Vec<&str> = columns_of(features)
-            .into_iter()
-            .filter(|name| matches!(table.find(name), Ok(None)))
-            .collect();
+        let mut absent = columns_of(features);
+        absent.retain(|name| matches!(table.find(name), Ok(None)));
         if !absent.is_empty() {
-            let problem = format!(
-                "the model needs columns that the table lacks: {}",
-                listed(absent.into_iter().map(quoted), 6)
-            );
+            let absent = listed(absent.into_iter().map(quoted), 6);
+            let problem = format!("the model needs columns that the table lacks: {absent}");
             return Err(table.error(problem, "give a table laid out as the study's was"));
         }
         Ok(())
@@ -78,7 +75,7 @@ impl Model {
             loaded: Some(&self.loaded),
             progress,
         };
-        let (predictions, lacks) = self.fitted.screen(x.clone(), reading)?;
+        let (predictions, lacks) = self.fitted.predict(x.clone(), Cases::New(reading))?;
         Ok(Scored { cases, usable, refusals, x, predictions, lacks })
     }
 
@@ -87,10 +84,8 @@ impl Model {
         let is_given = |feature: &&Feature| {
             scored.usable[row].iter().any(|&take| feature.is_from(&manifest.recordings[take]))
         };
-        let (expected, present) = (
-            self.features.iter().filter(is_given).count(),
-            scored.x.row(row).filter(|value| !value.is_nan()).count(),
-        );
+        let expected = self.features.iter().filter(is_given).count();
+        let present = scored.x.row(row).filter(|value| !value.is_nan()).count();
         let has_too_few = self.fitted.uses_measures() && (present == 0 || 2 * present < expected);
         let is_unusable = scored.usable[row].is_empty()
             || has_too_few
@@ -105,12 +100,10 @@ impl Model {
     fn name_tasks(&self, recordings: &mut [Recording]) {
         let tasks = tasks_of(&self.features);
         for recording in recordings {
-            let known_task =
-                |given: &String| tasks.iter().find(|task| folded(task) == folded(given));
-            let known = recording
-                .task
-                .as_ref()
-                .map_or(tasks.first().filter(|_| tasks.len() == 1), known_task);
+            let known = match &recording.task {
+                Some(given) => tasks.iter().find(|task| folded(task) == folded(given)),
+                None => tasks.first().filter(|_| tasks.len() == 1),
+            };
             recording.kind = known.and_then(|task| self.kind_of(task)).or(recording.kind);
             recording.task = known.map(|task| task.to_string()).or(recording.task.take());
         }
@@ -136,11 +129,8 @@ impl Model {
             loaded: &self.loaded,
         };
         let (reader, notes) = (method.reader(), &mut Notes::new(progress));
-        transcriber.fill(
-            recordings,
-            |recording| method.has_words() || reader.needs_words(recording),
-            notes,
-        )?;
+        let needs_words = |recording: &_| method.has_words() || reader.needs_words(recording);
+        transcriber.fill(recordings, needs_words, notes)?;
         reader.read(recordings, notes);
         Ok(())
     }
@@ -168,11 +158,10 @@ impl Model {
                 Some(task) => recording.is_cut_by_sound && !is_spelt(task) && task != "vowel_i",
             };
             if let Some(measured) = recording.measured.as_ref().filter(|_| is_heard) {
-                let alike = Vec::from_iter(
-                    tasks.iter().filter(|task| self.kind_of(task) == Some(measured.task)),
-                );
-                recording.task =
-                    alike.first().filter(|_| alike.len() == 1).map(|task| task.to_string());
+                let mut alike =
+                    tasks.iter().filter(|task| self.kind_of(task) == Some(measured.task));
+                let only = alike.next().filter(|_| alike.next().is_none());
+                recording.task = only.map(|task| task.to_string());
             }
             let is_known = tasks.is_empty()
                 || recording.task.as_deref().is_some_and(|task| tasks.contains(&task));

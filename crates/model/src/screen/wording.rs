@@ -20,15 +20,12 @@ impl Model {
             (Answer::Inconclusive, _) => "inconclusive".into(),
             (Answer::Refused, _) => "refused".into(),
         };
-        text.extend(
-            screening
-                .score
-                .filter(|_| !self.label.is_numeric())
-                .map(|score| format!(", score {}", figure(score))),
-        );
-        text.extend(
-            screening.threshold.map(|threshold| format!(" (threshold {})", figure(threshold))),
-        );
+        if let Some(score) = screening.score.filter(|_| !self.label.is_numeric()) {
+            text += &format!(", score {}", figure(score));
+        }
+        if let Some(threshold) = screening.threshold {
+            text += &format!(" (threshold {})", figure(threshold));
+        }
         text.extend(screening.risk.zip(screening.prevalence).map(|shares| {
             let [risk, prevalence] = <[f64; 2]>::from(shares).map(|share| figure(100.0 * share));
             format!(", risk {risk}% at a prevalence of {prevalence}%")
@@ -49,11 +46,8 @@ impl Model {
         });
         let way = if *contribution > 0.0 { "raised" } else { "lowered" };
         let value = value.map_or("missing".into(), figure);
-        format!(
-            "{input} {way} the score by {}: {value}{}",
-            figure(contribution.abs()),
-            usual.unwrap_or_default()
-        )
+        let size = figure(contribution.abs());
+        format!("{input} {way} the score by {size}: {value}{}", usual.unwrap_or_default())
     }
 
     /// What anyone who reads a score should know of the model.
@@ -82,11 +76,9 @@ impl Model {
                     .mae_of_mean
                     .map(|mae| format!("that of always answering the mean {}", figure(mae))),
             ];
-            caveats.push(format!(
-                "{whom} {} subjects, the model's {}.",
-                validation.subjects,
-                listed(figures.into_iter().flatten(), 5)
-            ));
+            let figures = listed(figures.into_iter().flatten(), 5);
+            let subjects = validation.subjects;
+            caveats.push(format!("{whom} {subjects} subjects, the model's {figures}."));
         }
         caveats.extend(
             self.findings.iter().map(|finding| format!("{}: {}", finding.code, finding.message)),

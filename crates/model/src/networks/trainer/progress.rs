@@ -35,10 +35,8 @@ impl<'a> TrainingProgress<'a> {
             ));
             self.progress.begin("Training", STEPS);
         }
-        plan.worth = ensembles
-            .into_iter()
-            .map(|(name, seconds, _)| (name, STEPS as f64 * seconds / total))
-            .collect();
+        let worth = |(name, seconds, _)| (name, STEPS as f64 * seconds / total);
+        plan.worth = ensembles.into_iter().map(worth).collect();
     }
 
     /// Counts this share of one of an ensemble's trainings on every case.
