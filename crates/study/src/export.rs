@@ -12,10 +12,8 @@ pub(crate) fn predictions(
     held_out: &[HeldOut],
 ) -> Sheet {
     let labels = &row_labels.labels;
-    let rows: Vec<(&HeldOut, usize)> = held_out
-        .iter()
-        .flat_map(|part| (0..part.cases.len()).map(move |row| (part, row)))
-        .collect();
+    let rows = held_out.iter().flat_map(|part| (0..part.cases.len()).map(move |row| (part, row)));
+    let rows = Vec::from_iter(rows);
     let recording = |row: usize| &manifest.recordings[cases[rows[row].0.cases[rows[row].1]][0]];
     let scores = |row: usize| rows[row].0.scores.row(rows[row].1);
 

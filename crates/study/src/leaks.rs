@@ -35,8 +35,8 @@ pub(crate) fn label_leaks(
     let (everyone, subjects) = (design.cases_by_subject().len(), design.subjects_per_class());
     let leak = |values: &[f64], is_measure: bool| match design.labels() {
         Target::Numbers(truth) => {
-            let (r, rows) =
-                (correlation(values, truth).abs(), values.iter().filter(|v| !v.is_nan()).count());
+            let r = correlation(values, truth).abs();
+            let rows = values.iter().filter(|v| !v.is_nan()).count();
             let chance = (1.0 - r * r).powf((everyone.min(rows) as f64 - 2.0) / 2.0);
             (r >= COPY_CORRELATIONS[usize::from(is_measure)] && chance < level)
                 .then_some("its values follow the label almost exactly")
@@ -51,10 +51,8 @@ pub(crate) fn label_leaks(
             splits_classes(&[side(true), side(false)], people, level, is_measure)
         }),
     };
-    (0..columns.width())
-        .into_par_iter()
-        .map(|column| leak(columns.column(column), are_measures[column]))
-        .collect()
+    let places = (0..columns.width()).into_par_iter();
+    places.map(|column| leak(columns.column(column), are_measures[column])).collect()
 }
 
 fn splits_classes(
@@ -64,9 +62,8 @@ fn splits_classes(
     is_measure: bool,
 ) -> Option<&'static str> {
     let shares = |is: &dyn Fn(f64) -> bool| {
-        sides
-            .each_ref()
-            .map(|side| side.iter().filter(|&&value| is(value)).count() as f64 / side.len() as f64)
+        let count = |side: &[f64]| side.iter().filter(|&&value| is(value)).count();
+        sides.each_ref().map(|side| count(side) as f64 / side.len() as f64)
     };
     let differ = |shares: [f64; 2], by: f64| {
         (shares[0] - shares[1]).abs() >= by && chance_of(shares, people) < level
@@ -79,11 +76,9 @@ fn splits_classes(
         present.sort_by(f64::total_cmp);
         present
     });
-    let [Some(first), Some(second)] =
-        sorted.each_ref().map(|side| Some((*side.first()?, side[side.len() / 2], *side.last()?)))
-    else {
-        return None;
-    };
+    let [first, second] =
+        sorted.map(|side| Some((*side.first()?, side[side.len() / 2], *side.last()?)));
+    let (first, second) = (first?, second?);
     let is_copy = [first.1, second.1]
         .into_iter()
         .any(|usual| differ(shares(&|value| value == usual), COPY_AGREEMENT));
@@ -112,10 +107,8 @@ pub(crate) fn copies<Owner: PartialEq + Sync>(
     features: &[Feature],
 ) -> Vec<Option<usize>> {
     let is_cepstral = |&column: &usize| matches!(&features[column].source, Source::Measure(name) if name.starts_with("mfcc"));
-    let near = near_copies(
-        &rows.take_columns(&Vec::from_iter((0..features.len()).filter(is_cepstral))),
-        owners,
-    );
+    let cepstral = Vec::from_iter((0..features.len()).filter(is_cepstral));
+    let near = near_copies(&rows.take_columns(&cepstral), owners);
     exact_copies(rows, owners).into_iter().zip(near).map(|(exact, near)| exact.or(near)).collect()
 }
 
@@ -130,21 +123,13 @@ fn near_copies<Owner: PartialEq + Sync>(rows: &Matrix, owners: &[Owner]) -> Vec<
         );
         if known.len() < FEWEST_TO_COMPARE { 0.0 } else { quantile(&gaps, 0.25) }
     };
-    let varying: Vec<(&[f64], f64)> = rows
-        .columns()
-        .map(|column| (column, usual_gap(column)))
-        .filter(|pair| pair.1 > 0.0)
-        .collect();
-    let scaled: Vec<Vec<(usize, f64)>> = (0..rows.rows())
-        .map(|row| {
-            varying
-                .iter()
-                .map(|(column, gap)| column[row] / gap)
-                .enumerate()
-                .filter(|cell| !cell.1.is_nan())
-                .collect()
-        })
-        .collect();
+    let gaps = rows.columns().map(|column| (column, usual_gap(column)));
+    let varying = Vec::from_iter(gaps.filter(|pair| pair.1 > 0.0));
+    let scaled_row = |row: usize| {
+        let cells = varying.iter().map(|(column, gap)| column[row] / gap).enumerate();
+        Vec::from_iter(cells.filter(|cell| !cell.1.is_nan()))
+    };
+    let scaled = Vec::from_iter((0..rows.rows()).map(scaled_row));
     let is_like = |row: usize, other: usize| {
         let (cells, mut agreeing) = (&scaled[row], 0);
         // Most pairs are told apart within their first dozen measures.

@@ -128,8 +128,8 @@ impl OutputFolder {
         let scratch = self.path.join(SCRATCH);
         files.iter().try_for_each(|(name, _)| self.require_free(name))?;
         for folder in files.iter().filter_map(|(name, _)| Path::new(name).parent()) {
-            fs::create_dir_all(self.path.join(folder))
-                .map_err(StudyError::writing(&self.path.join(folder)))?;
+            let folder = self.path.join(folder);
+            fs::create_dir_all(&folder).map_err(StudyError::writing(&folder))?;
         }
         fs::create_dir_all(&scratch).map_err(StudyError::writing(&self.path))?;
         let staged =
@@ -164,17 +164,13 @@ impl OutputFolder {
 fn recognised(folder: &Path) -> BTreeSet<String> {
     let figures = folder.join(FIGURES).read_dir().into_iter().flatten().flatten();
     let figures = figures.map(|entry| format!("{FIGURES}/{}", entry.file_name().display()));
-    let names = RESULT_FILES
-        .into_iter()
-        .chain(["report.html", "study-input.csv", "study-test.csv"])
-        .map(String::from);
+    let others = ["report.html", "study-input.csv", "study-test.csv"];
+    let names = RESULT_FILES.into_iter().chain(others).map(String::from);
     let entry_of = |name: String| {
         let content = fs::read(folder.join(&name)).ok()?;
         let (_, openings) = OPENINGS.iter().find(|(ending, _)| name.ends_with(ending))?;
-        openings
-            .iter()
-            .any(|opening| content.starts_with(opening.as_bytes()))
-            .then(|| entry(&name, &content))
+        let is_output = openings.iter().any(|opening| content.starts_with(opening.as_bytes()));
+        is_output.then(|| entry(&name, &content))
     };
     match entry_of("results.json".into()) {
         Some(_) => names.chain(figures).filter_map(entry_of).collect(),

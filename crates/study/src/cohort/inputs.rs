@@ -14,6 +14,7 @@ use super::suspects::Trust;
 use crate::leaks::label_leaks;
 use crate::results::NotInput;
 
+#[derive(Default)]
 pub(super) struct InputColumns {
     /// The table's own measures, which are averaged task by task.
     measures: Vec<String>,
@@ -34,26 +35,14 @@ impl InputColumns {
         adjusted: &[String],
     ) -> Result<Self> {
         let (table, roles) = (&manifest.table, &manifest.roles);
-        let mut choice = Self {
-            measures: Vec::new(),
-            used: Vec::new(),
-            adjusted: Vec::new(),
-            not_inputs: Vec::new(),
-            other_conditions: Vec::new(),
-        };
+        let mut choice = Self::default();
         let mut settled = roles.taken.clone();
-        let named = [("`use=`", used), ("`adjust=`", adjusted)].into_iter();
-        for (setting, name) in
-            named.flat_map(|(setting, names)| names.iter().map(move |name| (setting, name)))
-        {
+        let used = used.iter().map(|name| ("`use=`", name));
+        for (setting, name) in used.chain(adjusted.iter().map(|name| ("`adjust=`", name))) {
             // "sex" also finds a column called "gender", and "age" one called "Age (years)".
             let kind = Covariate::of_name(name).filter(|_| ["age", "sex"].contains(&&*key(name)));
-            let alike = || {
-                table
-                    .columns
-                    .iter()
-                    .position(|column| kind.is_some() && Covariate::of_name(&column.name) == kind)
-            };
+            let mut kinds = table.columns.iter().map(|column| Covariate::of_name(&column.name));
+            let mut alike = || kinds.position(|other| kind.is_some() && other == kind);
             let column = table.require(name, setting).or_else(|error| alike().ok_or(error))?;
             let sources = Source::all_of(table, column)?;
             if sources.is_empty() || settled.contains(&column) {
@@ -115,8 +104,8 @@ impl InputColumns {
         notes: &mut Notes,
     ) -> Result<Vec<Finding>> {
         let features = Vec::from_iter(self.voice_sources().into_iter().map(Feature::of_any_task));
-        let (columns, names) =
-            (feature_matrix(&features, manifest, cases)?, std::mem::take(&mut self.measures));
+        let columns = feature_matrix(&features, manifest, cases)?;
+        let names = std::mem::take(&mut self.measures);
         // A mean over takes would turn whole numbers into fractions.
         let rows = feature_matrix(&features, manifest, &manifest.cases(CaseUnit::Recording))?;
         let trust = suspects::trust(&names, rows.columns());
@@ -159,10 +148,8 @@ impl InputColumns {
         };
         let unknown =
             (unknown, "it alone predicts the label, and its name is that of no measure of speech");
-        Ok([(leaking, "the label can be read from it"), unknown]
-            .into_iter()
-            .filter_map(finding)
-            .collect())
+        let left_out = [(leaking, "the label can be read from it"), unknown];
+        Ok(left_out.into_iter().filter_map(finding).collect())
     }
 
     pub fn features(&self, manifest: &Manifest) -> Vec<Feature> {
@@ -173,53 +160,42 @@ impl InputColumns {
         let mut features = Vec::new();
         for &task in &tasks {
             if let Some(task) = task.filter(|_| manifest.roles.files().is_some()) {
-                let of_task = manifest.recordings.iter().filter(|r| r.task.as_ref() == Some(task));
-                let measured =
-                    of_task.filter_map(|recording| Some(recording.measured.as_ref()?.task)).next();
-                features.extend(Feature::measures_of(
-                    task,
-                    measured.unwrap_or(TaskKind::of_name(task)),
-                ));
+                let mut of_task =
+                    manifest.recordings.iter().filter(|r| r.task.as_ref() == Some(task));
+                let measured = of_task.find_map(|take| Some(take.measured.as_ref()?.task));
+                let kind = measured.unwrap_or(TaskKind::of_name(task));
+                features.extend(Feature::measures_of(task, kind));
             }
             let task = task.filter(|_| tasks.len() > 1);
-            features.extend(
-                self.voice_sources()
-                    .into_iter()
-                    .map(|source| Feature { task: task.cloned(), source }),
-            );
+            let feature = |source| Feature { task: task.cloned(), source };
+            features.extend(self.voice_sources().into_iter().map(feature));
         }
         features.extend(self.used.iter().chain(&self.adjusted).cloned().map(Feature::of_any_task));
         features
     }
 
     pub fn nothing_to_learn_from(&self, manifest: &Manifest) -> StudyError {
-        let reasons = self
-            .not_inputs
-            .iter()
-            .map(|column| format!("{} ({})", quoted(&column.column), column.reason));
+        let describe = |input: &NotInput| format!("{} ({})", quoted(&input.column), input.reason);
+        let reasons = listed(self.not_inputs.iter().map(describe), 8);
         let remedy = "name a column of files with `audio=` or `transcript=`, or their folder with `audio_dir=`; or add columns of measures, or allow a column with `use=`";
-        manifest.table.error(
-            format!("there is nothing for a model to learn from; left out: {}", listed(reasons, 8)),
-            remedy,
-        )
+        let problem = format!("there is nothing for a model to learn from; left out: {reasons}");
+        manifest.table.error(problem, remedy)
     }
 }
 
 fn why_not_a_measure(manifest: &Manifest, column: usize) -> Result<Option<&'static str>> {
-    if let Some(covariate) = Covariate::of_name(&manifest.table.columns[column].name) {
+    let source = &manifest.table.columns[column];
+    if let Some(covariate) = Covariate::of_name(&source.name) {
         return Ok(Some(covariate.description()));
     }
     if manifest.roles.files().is_some() {
-        let counter =
-            Covariate::of_values(&manifest.table.columns[column].readable_numbers(), manifest);
+        let counter = Covariate::of_values(&source.readable_numbers(), manifest);
         return Ok(Some(
             counter.map_or("the measures come from the recordings", Covariate::description),
         ));
     }
     let mut measures = all_families().flat_map(|family| family.measures);
-    if measures
-        .any(|measure| !measure.is_input && measure.name == manifest.table.columns[column].name)
-    {
+    if measures.any(|measure| !measure.is_input && measure.name == source.name) {
         return Ok(Some("Phonara gives this measure to readers, and not to models"));
     }
     Ok(match manifest.table.numbers(column)? {

@@ -26,9 +26,9 @@ pub(crate) fn case_unit(
         (Some(CaseUnit::Recording), _) => Ok(CaseUnit::Recording),
         (_, None) => Ok(CaseUnit::Subject),
         (None, Some(_)) if labels.labels.is_numeric() => {
+            let column = quoted(&labels.labels.column);
             notes.share(format!(
-                "{} differs between one subject's rows, so each row is a case.",
-                quoted(&labels.labels.column)
+                "{column} differs between one subject's rows, so each row is a case."
             ));
             Ok(CaseUnit::Recording)
         }
@@ -37,10 +37,8 @@ pub(crate) fn case_unit(
             let subject = quoted(&manifest.subject_names[recording.subject.0]);
             let [here, there] =
                 [other, first].map(|index| quoted(labels.labels.text(label(index))));
-            let problem = format!(
-                "subject {subject} is {here} here, and {there} in {}",
-                manifest.recordings[first].name
-            );
+            let earlier = &manifest.recordings[first].name;
+            let problem = format!("subject {subject} is {here} here, and {there} in {earlier}");
             let remedy = "correct the label or the id; if a person's label does vary, add a visit column or give `case=recording`";
             Err(StudyError::at(manifest.table.place(recording.row), problem, remedy))
         }
@@ -71,10 +69,9 @@ fn too_few(
     excluded: &[Exclusion],
 ) -> StudyError {
     let SplitError { class, needed, available } = shortage;
-    let split = if plan.split == Split::Cv {
-        format!("{needed} folds need")
-    } else {
-        format!("`split={}` needs", plan.split)
+    let split = match plan.split {
+        Split::Cv => format!("{needed} folds need"),
+        other => format!("`split={other}` needs"),
     };
     let mut problem = match class {
         Some(class) => format!(
@@ -83,26 +80,19 @@ fn too_few(
         ),
         None => format!("{split} at least {needed} subjects, and there are {available}"),
     };
-    if let Some(first) = excluded.first() {
-        problem += &format!(
-            "\n  {} recordings were left out, such as {}: {}",
-            excluded.len(),
-            first.input,
-            first.reason
-        );
+    if let Some(Exclusion { input, reason, .. }) = excluded.first() {
+        let count = excluded.len();
+        problem += &format!("\n  {count} recordings were left out, such as {input}: {reason}");
     }
     let example = manifest.recordings.iter().find(|r| Some(labels.values[r.row] as usize) == class);
     match example {
         // A class this rare beside two others is most often a slip of the keys.
         Some(recording) if available <= 2 && labels.labels.classes.len() > 2 => {
             let classes = listed(labels.labels.classes.iter().map(quoted), 8);
-            StudyError::at(
-                manifest.table.place(recording.row),
-                problem,
-                format!(
-                    "correct the label if it is mistyped, or delete the row; the classes are {classes}"
-                ),
-            )
+            let remedy = format!(
+                "correct the label if it is mistyped, or delete the row; the classes are {classes}"
+            );
+            StudyError::at(manifest.table.place(recording.row), problem, remedy)
         }
         _ if available >= 2 => manifest.table.error(
             problem,
@@ -116,15 +106,14 @@ fn too_few(
 
 /// What tells one recording from another: Phonara's measures, or else the table's `columns`.
 pub(super) fn voice_of(manifest: &Manifest, columns: Vec<Source>) -> Vec<Feature> {
-    let measures = [TaskKind::Vowel, TaskKind::Speech]
-        .into_iter()
-        .flat_map(|kind| Feature::measures_of("", kind))
-        .map(|feature| feature.source);
-    let sources: indexmap::IndexSet<Source> = if manifest.roles.files().is_some() {
-        measures.collect()
+    let mut sources = indexmap::IndexSet::new();
+    if manifest.roles.files().is_some() {
+        let measures =
+            [TaskKind::Vowel, TaskKind::Speech].map(|kind| Feature::measures_of("", kind));
+        sources.extend(measures.into_iter().flatten().map(|feature| feature.source));
     } else {
-        columns.into_iter().collect()
-    };
+        sources.extend(columns);
+    }
     sources.into_iter().map(Feature::of_any_task).collect()
 }
 

@@ -51,9 +51,8 @@ pub(crate) struct Cohort {
 impl Cohort {
     /// The columns that are taken out of the measures.
     pub fn adjusted_names(&self) -> Vec<String> {
-        let columns = self.features[self.features.len() - self.adjusted..]
-            .iter()
-            .filter_map(|feature| feature.source.column());
+        let covariates = &self.features[self.features.len() - self.adjusted..];
+        let columns = covariates.iter().filter_map(|feature| feature.source.column());
         indexmap::IndexSet::<&str>::from_iter(columns).into_iter().map(String::from).collect()
     }
 
@@ -76,26 +75,18 @@ impl Cohort {
         let Enrolled { mut manifest, labels, unit, mut choice, mut excluded } =
             Enrolled::read(settings, notes)?;
         let method = extraction.measure(&mut manifest, &mut excluded, method, notes)?;
-        let (plan, mut findings) = (settings.plan, Vec::new());
         let voice = membership::voice_of(&manifest, choice.voice_sources());
-        findings.extend(membership::drop_empty_rows_and_copies(
-            &mut manifest,
-            &voice,
-            &mut excluded,
-        )?);
-        let (cases, design) = membership::design(&manifest, &labels, unit, plan, &excluded)?;
+        let copies = membership::drop_empty_rows_and_copies(&mut manifest, &voice, &mut excluded)?;
+        let mut findings = Vec::from_iter(copies);
+        let (cases, design) =
+            membership::design(&manifest, &labels, unit, settings.plan, &excluded)?;
 
         let described = conditions_in_table(&manifest, &cases, &[])?;
         let design = match first_of(&described, Covariate::Sex).map(|sex| &sex.values) {
             Some(sex @ Values::Levels(all)) => {
                 let levels = sex.levels();
-                design.spreading(
-                    all.iter()
-                        .map(|sex| {
-                            levels.iter().take_while(|&&level| Some(level) != sex.as_ref()).count()
-                        })
-                        .collect(),
-                )
+                let place = |sex| levels.iter().take_while(|&&level| Some(level) != sex).count();
+                design.spreading(all.iter().map(Option::as_ref).map(place).collect())
             }
             _ => design,
         };

@@ -33,15 +33,11 @@ pub(super) fn trust<'a>(names: &[String], columns: impl Iterator<Item = &'a [f64
     let is_in_series = |name: &String| sizes[&stem(name)] >= FEWEST_IN_A_SERIES;
     let are_named = Vec::from_iter(names.iter().map(|name| is_measure_name(name)));
     let is_anonymous = !are_named.contains(&true) && !names.iter().any(is_in_series);
+    // Questionnaires and cognitive tests give whole numbers.
+    let has_fractions = |values: &[f64]| values.iter().any(|value| value.fract().abs() > 0.0);
     let trust = |((name, is_named), values): ((&String, bool), &[f64])| match is_named {
         true => Trust::Named,
-        // Questionnaires and cognitive tests give whole numbers.
-        false
-            if (is_anonymous || is_in_series(name))
-                && values.iter().any(|value| value.fract().abs() > 0.0) =>
-        {
-            Trust::Likely
-        }
+        false if (is_anonymous || is_in_series(name)) && has_fractions(values) => Trust::Likely,
         false => Trust::None,
     };
     names.iter().zip(are_named).zip(columns).map(trust).collect()
@@ -54,11 +50,9 @@ pub(super) fn predicts_alone(values: &[f64], design: &Design, tried: usize) -> O
     let rank = |value: &f64| match value.is_nan() {
         true => f64::NAN,
         false => {
-            let ends = [
-                sorted.partition_point(|other| other < value),
-                sorted.partition_point(|other| other <= value),
-            ];
-            (ends[0] + ends[1]) as f64 / sorted.len() as f64 - 1.0
+            let below = sorted.partition_point(|other| other < value);
+            let up_to = sorted.partition_point(|other| other <= value);
+            (below + up_to) as f64 / sorted.len() as f64 - 1.0
         }
     };
     // Being far from the middle can predict too.
@@ -101,9 +95,9 @@ fn restates_label<'a>(cells: impl Iterator<Item = &'a str> + Clone, labels: &Row
     let names_controls =
         cells.clone().any(|cell| ["control", "controls", "healthy", "hc"].contains(&&*key(cell)));
     let mut labelled = cells.zip(&labels.values).filter(|pair| !pair.1.is_nan());
+    let could_be_control =
+        |cell: &String| is_control_name(cell) || ["", "none"].contains(&cell.as_str());
     names_controls
         || labelled.all(|(cell, label)| *meanings.entry(folded(cell)).or_insert(label) == label)
-            && meanings
-                .keys()
-                .any(|cell| is_control_name(cell) || ["", "none"].contains(&cell.as_str()))
+            && meanings.keys().any(could_be_control)
 }

@@ -151,13 +151,14 @@ impl Evaluation {
 
     /// The split, in words.
     pub fn split_description(&self) -> String {
-        let times = if self.design.repeats == 1 {
-            String::new()
-        } else {
-            format!(", repeated {} times", self.design.repeats)
+        let times = match self.design.repeats {
+            1 => String::new(),
+            repeats => format!(", repeated {repeats} times"),
         };
         match self.design.split {
-            Split::Cv => format!("{}-fold cross-validation over subjects{times}", self.design.folds),
+            Split::Cv => {
+                format!("{}-fold cross-validation over subjects{times}", self.design.folds)
+            }
             Split::Loso => "leave-one-subject-out cross-validation".into(),
             Split::Holdout => format!("a 60/20/20 split of subjects{times}"),
             Split::Recordings => format!("a leaking 60/20/20 split of recordings{times}"),
@@ -166,8 +167,8 @@ impl Evaluation {
 
     /// Text against speech, in words.
     pub fn contrast_description(&self) -> Option<String> {
-        let (Contrast { text, speech, difference }, metric) =
-            (self.comparison.text_against_speech.as_ref()?, self.headline_metric());
+        let Contrast { text, speech, difference } = self.comparison.text_against_speech.as_ref()?;
+        let metric = self.headline_metric();
         let [text, speech] =
             [text.get(&metric)?, speech.get(&metric)?].map(|estimate| figure(estimate.value));
         let Estimate { value, low, high } = (*difference)?;
@@ -186,17 +187,15 @@ impl Evaluation {
 
     /// Who was studied, in words.
     pub fn cohort_description(&self) -> String {
-        let classes = self.cohort.label.classes.iter().zip(&self.cohort.subjects_per_class);
-        let classes: Vec<String> = classes
-            .map(|(class, count)| format!("{count} {}", self.cohort.label.describe(class)))
-            .collect();
+        let CohortSummary { label, subjects, recordings, cases, .. } = &self.cohort;
+        let classes = label.classes.iter().zip(&self.cohort.subjects_per_class);
+        let classes = Vec::from_iter(
+            classes.map(|(class, count)| format!("{count} {}", label.describe(class))),
+        );
         let classes =
             if classes.is_empty() { String::new() } else { format!(" ({})", classes.join(", ")) };
         let simulated = if self.cohort.simulated { " simulated" } else { "" };
-        format!(
-            "{}{simulated} subjects{classes}, {} recordings, {} cases",
-            self.cohort.subjects, self.cohort.recordings, self.cohort.cases
-        )
+        format!("{subjects}{simulated} subjects{classes}, {recordings} recordings, {cases} cases")
     }
 }
 

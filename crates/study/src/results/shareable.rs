@@ -28,16 +28,10 @@ impl Results {
         let mut texts = vec![&mut results.comparison.winner, &mut copy.methods];
         texts.extend(&mut results.inputs.names);
         texts.extend(results.audit.inflation.as_mut().map(|inflation| &mut inflation.recipe));
-        texts
-            .extend(results.cohort.characteristics.iter_mut().filter_map(|row| row.level.as_mut()));
+        texts.extend(results.cohort.characteristics.iter_mut().flat_map(|row| &mut row.level));
         texts.extend(results.audit.subgroups.iter_mut().map(|subgroup| &mut subgroup.group));
-        texts.extend(
-            results
-                .external
-                .iter_mut()
-                .flat_map(|test| &mut test.differences)
-                .map(|shift| &mut shift.name),
-        );
+        let shifts = results.external.iter_mut().flat_map(|test| &mut test.differences);
+        texts.extend(shifts.map(|shift| &mut shift.name));
         for recipe in &mut results.comparison.recipes {
             texts.extend([&mut recipe.name].into_iter().chain(&mut recipe.problem));
             texts.extend(recipe.losses.iter_mut().map(|loss| &mut loss.network));

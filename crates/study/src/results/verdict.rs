@@ -40,21 +40,15 @@ fn at_chance(results: &Evaluation) -> Vec<String> {
 }
 
 fn fails_on_test(results: &Evaluation) -> Vec<String> {
-    let outcomes = results.external.iter().map(|external| on_another_cohort(results, external));
-    outcomes
-        .filter(|(holds, _)| !holds)
-        .map(|(_, text)| format!("The model is not shown to hold elsewhere: {text}."))
-        .collect()
+    let outcome = results.external.as_ref().map(|external| on_another_cohort(results, external));
+    let Some((false, text)) = outcome else { return Vec::new() };
+    vec![format!("The model is not shown to hold elsewhere: {text}.")]
 }
 
 fn confounded(results: &Evaluation) -> Vec<String> {
     let of_test = results.external.iter().flat_map(|external| external.baselines.values());
-    let all = results
-        .audit
-        .baselines
-        .values()
-        .map(|baseline| (baseline, ""))
-        .chain(of_test.map(|baseline| (baseline, " on the test cohort")));
+    let of_study = results.audit.baselines.values().map(|baseline| (baseline, ""));
+    let all = of_study.chain(of_test.map(|baseline| (baseline, " on the test cohort")));
     all.filter(|(baseline, _)| baseline.could_explain)
         .map(|(baseline, whom)| confounding(results, baseline, whom))
         .collect()
@@ -68,22 +62,17 @@ pub(super) fn sentences(results: &Evaluation) -> Vec<String> {
         how_good = format!("{}; {text}.", how_good.trim_end_matches('.'));
     }
     let mut verdict = vec![how_good, against_chance(results).1, belief];
-    let of_test = || results.external.iter();
-    verdict.extend(of_test().filter_map(|test| {
-        let rivals = Vec::from_iter(test.baselines.values().filter(|rival| rival.could_explain));
-        (!rivals.is_empty()).then(|| {
-            format!(
-                "The test cohort does not settle it: {} could explain the result there.",
-                suspects(&rivals)
-            )
-        })
-    }));
-    if of_test()
-        .map(|test| &test.performance)
-        .chain([&results.held_out.performance])
-        .any(is_nearly_perfect)
-        && !results.design.leaking
-    {
+    let of_test = results.external.iter().flat_map(|test| test.baselines.values());
+    let rivals = Vec::from_iter(of_test.filter(|rival| rival.could_explain));
+    if !rivals.is_empty() {
+        verdict.push(format!(
+            "The test cohort does not settle it: {} could explain the result there.",
+            suspects(&rivals)
+        ));
+    }
+    let is_suspicious = is_nearly_perfect(&results.held_out.performance)
+        || results.external.as_ref().is_some_and(|test| is_nearly_perfect(&test.performance));
+    if is_suspicious && !results.design.leaking {
         verdict.push("A result this close to perfect is rare in real patients: rule out that the groups were recorded in other rooms, on other days, with other devices or instructions, or transcribed by other people, and that an input was made from the label.".into());
     }
     if !results.audit.unchecked.is_empty() {
@@ -122,11 +111,9 @@ fn belief(results: &Evaluation) -> String {
     let those =
         |are: fn(&&Baseline) -> bool| Vec::from_iter(results.audit.baselines.values().filter(are));
     let figures = |all: &[&Baseline]| listed(all.iter().map(|rival| alone(results, rival)), 2);
-    let (rivals, passed, idle) = (
-        those(|rival| rival.could_explain),
-        those(|rival| rival.is_associated),
-        those(|rival| !rival.conditions.is_empty()),
-    );
+    let rivals = those(|rival| rival.could_explain);
+    let passed = those(|rival| rival.is_associated);
+    let idle = those(|rival| !rival.conditions.is_empty());
     if !rivals.is_empty() && !results.design.adjusted.is_empty() {
         format!(
             "Take care: {} could explain the result, since {}, and adjusting for {} removes only linear effects.",
@@ -156,32 +143,28 @@ fn belief(results: &Evaluation) -> String {
 
 /// Whether the model holds on the test cohort, and its figure there.
 fn on_another_cohort(results: &Evaluation, external: &External) -> (bool, String) {
-    let (metric, whom) =
-        (results.headline_metric(), format!("on {} people of another cohort", external.subjects));
+    let metric = results.headline_metric();
+    let whom = format!("on {} people of another cohort", external.subjects);
     let Some(estimate) = external.performance.get(&metric) else {
         return (false, format!("{whom} it could not be scored"));
     };
     let text = format!("{whom} its {} is {}", metric.title(), with_interval(estimate));
-    match external.mae_of_mean {
-        Some(mean) => (
-            estimate.high < mean.value,
-            format!("{text}, against {} for the mean", figure(mean.value)),
-        ),
-        None => (estimate.low > 0.5, text),
-    }
+    let Some(mean) = external.mae_of_mean else { return (estimate.low > 0.5, text) };
+    (estimate.high < mean.value, format!("{text}, against {} for the mean", figure(mean.value)))
 }
 
 fn headline(results: &Evaluation) -> Option<Estimate> {
     results.held_out.performance.get(&results.headline_metric()).copied()
 }
 
+fn headline_figure(results: &Evaluation, baseline: &Baseline) -> String {
+    let estimate = baseline.performance.get(&results.headline_metric());
+    estimate.map_or("unknown".into(), |estimate| figure(estimate.value))
+}
+
 fn alone(results: &Evaluation, baseline: &Baseline) -> String {
-    let metric = results.headline_metric();
-    let value = baseline
-        .performance
-        .get(&metric)
-        .map_or("unknown".into(), |estimate| figure(estimate.value));
-    format!("a model of {} alone has {} {value}", baseline.knows, metric.title())
+    let (metric, value) = (results.headline_metric().title(), headline_figure(results, baseline));
+    format!("a model of {} alone has {metric} {value}", baseline.knows)
 }
 
 fn how_good(results: &Evaluation) -> String {
@@ -194,23 +177,21 @@ fn how_good(results: &Evaluation) -> String {
         (false, true) => "On simulated people it was not trained on",
         (false, false) => "On people it was not trained on",
     };
-    let (label, interval) =
-        (&results.cohort.label, format!("95% confidence interval {} to {}", figure(low), figure(high)));
+    let (label, value) = (&results.cohort.label, figure(value));
+    let interval = format!("95% confidence interval {} to {}", figure(low), figure(high));
     let classes: Vec<String> = label.classes.iter().map(|class| label.describe(class)).collect();
     let task = match &classes[..] {
         [] => {
+            let column = &label.column;
             return format!(
-                "{whom}, the model misses {} by {} on average ({interval}).",
-                label.column,
-                figure(value)
+                "{whom}, the model misses {column} by {value} on average ({interval})."
             );
         }
         [control, patient] => format!("tells {patient} from {control}"),
         all => format!("tells {} apart", listed(all, 5)),
     };
     format!(
-        "{whom}, the model {task} with an AUC of {} ({interval}), where 0.5 is chance and 1 is perfect.",
-        figure(value)
+        "{whom}, the model {task} with an AUC of {value} ({interval}), where 0.5 is chance and 1 is perfect."
     )
 }
 
@@ -225,20 +206,15 @@ pub(crate) fn is_above_chance(performance: &Performance, permutation_p: Option<f
 }
 
 fn against_chance(results: &Evaluation) -> (bool, String) {
+    let better = |beats| if beats { "better" } else { "no better" };
     if let Some(mean) = results.audit.baselines.get("mean") {
         let beats = mean.difference.is_some_and(|d| d.high < 0.0)
             && results.held_out.permutation_p.is_none_or(|p| p <= SIGNIFICANT);
-        let miss = mean
-            .performance
-            .get(&results.headline_metric())
-            .map_or("unknown".into(), |mae| figure(mae.value));
-        let better = if beats { "better" } else { "no better" };
-        return (
-            beats,
-            format!(
-                "The model is {better} than the mean: always answering the training mean misses by {miss}."
-            ),
+        let (better, miss) = (better(beats), headline_figure(results, mean));
+        let text = format!(
+            "The model is {better} than the mean: always answering the training mean misses by {miss}."
         );
+        return (beats, text);
     }
     let beats = is_above_chance(&results.held_out.performance, results.held_out.permutation_p);
     let evidence = match results.held_out.permutation_p {
@@ -246,11 +222,5 @@ fn against_chance(results: &Evaluation) -> (bool, String) {
         None if beats => "the confidence interval lies above 0.5".into(),
         None => "the confidence interval reaches 0.5 or below".into(),
     };
-    (
-        beats,
-        format!(
-            "The model is {} than chance ({evidence}).",
-            if beats { "better" } else { "no better" }
-        ),
-    )
+    (beats, format!("The model is {} than chance ({evidence}).", better(beats)))
 }

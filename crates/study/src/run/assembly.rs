@@ -70,30 +70,27 @@ impl<'a> CrossValidation<'a> {
         let performance = scorer.performance(plan.seed);
         let permutation =
             permutation::p_value(&procedure, folds.len(), scorer.merit(), permutations, progress);
-        let (model, permutation_p) = (&scores, permutation.map(|(p, _)| p));
         let audit = Audit {
             design,
             conditions,
             plan,
             folds,
-            model,
+            model: &scores,
             performance: &performance,
-            permutation_p,
+            permutation_p: permutation.map(|(p, _)| p),
         };
         let (baselines, held_out) = (audit.baselines(), scores.test);
-        Ok((
-            Self {
-                cohort,
-                procedure,
-                outcomes,
-                held_out,
-                performance,
-                permutation,
-                baselines,
-                winner,
-            },
-            fitted,
-        ))
+        let validation = Self {
+            cohort,
+            procedure,
+            outcomes,
+            held_out,
+            performance,
+            permutation,
+            baselines,
+            winner,
+        };
+        Ok((validation, fitted))
     }
 
     pub fn winner(&self) -> &Recipe {
@@ -163,19 +160,17 @@ impl<'a> CrossValidation<'a> {
 
     fn audit(&self) -> Result<AuditResults> {
         let Self { cohort, held_out, baselines, .. } = self;
-        let (plan, winner, stand_in) =
-            (self.procedure.plan, self.winner(), Recipe::parse("default")?);
+        let (plan, winner) = (self.procedure.plan, self.winner());
+        let stand_in = Recipe::parse("default")?;
         let baseline = |name: &str| baselines.get(name).map(|(_, held_out)| &held_out[..]);
         let recipe = if winner.has_networks() { &stand_in } else { winner };
         let refits = Refits { cohort, recipe, seed: plan.seed };
         let of_winner = (!winner.has_networks()).then_some(refits);
         let mut subgroups = subgroups::subgroups(cohort, plan, held_out, baseline("mean"));
         subgroups.extend(of_winner.iter().flat_map(Refits::by_task));
+        let results = baselines.iter().map(|(&name, (result, _))| (name, result.clone()));
         Ok(AuditResults {
-            baselines: baselines
-                .iter()
-                .map(|(&name, (result, _))| (name, result.clone()))
-                .collect(),
+            baselines: results.collect(),
             unchecked: unchecked::of(&cohort.manifest, &cohort.conditions, &cohort.design),
             matched: baseline("demographics")
                 .and_then(|scores| matching::matched(cohort, plan, held_out, scores)),
@@ -194,20 +189,13 @@ impl<'a> CrossValidation<'a> {
     pub fn curves(&self) -> Vec<Curve> {
         let labels = &self.cohort.labels.labels;
         let curve = |(name, sensitivity)| Curve { name, is_baseline: false, sensitivity };
-        let mut curves: Vec<Curve> = labels
-            .curve_names()
-            .into_iter()
-            .zip(self.scorer().roc_curves(ROC_STEPS))
-            .map(curve)
-            .collect();
+        let rocs = self.scorer().roc_curves(ROC_STEPS);
+        let mut curves = Vec::from_iter(labels.curve_names().into_iter().zip(rocs).map(curve));
         for (baseline, held_out) in self.baselines.values().filter(|_| labels.classes.len() == 2) {
-            let rocs = Scorer::new(&self.cohort.design, held_out, self.procedure.plan.split)
-                .roc_curves(ROC_STEPS);
-            curves.extend(rocs.into_iter().map(|sensitivity| Curve {
-                name: baseline.knows.clone(),
-                is_baseline: true,
-                sensitivity,
-            }));
+            let scorer = Scorer::new(&self.cohort.design, held_out, self.procedure.plan.split);
+            for sensitivity in scorer.roc_curves(ROC_STEPS) {
+                curves.push(Curve { name: baseline.knows.clone(), is_baseline: true, sensitivity });
+            }
         }
         curves
     }

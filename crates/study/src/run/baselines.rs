@@ -91,10 +91,9 @@ fn stacked(design: &Design, sides: &[(&HeldOut, &[HeldOut]); 2], count: usize) -
     let by_case = sides.map(|(_, inner)| {
         let mut all = vec![None; design.subjects().len()];
         for part in inner {
-            part.cases
-                .iter()
-                .zip(evidence(part))
-                .for_each(|(&case, value)| all[case] = Some(value));
+            for (&case, value) in part.cases.iter().zip(evidence(part)) {
+                all[case] = Some(value);
+            }
         }
         all
     });
@@ -104,7 +103,8 @@ fn stacked(design: &Design, sides: &[(&HeldOut, &[HeldOut]); 2], count: usize) -
         cases.iter().filter_map(|&case| side[case].clone()).collect()
     };
     let inner = Vec::from_iter(by_case[..count].iter().map(inner));
-    let blend = (!cases.is_empty()).then(|| Stacking::fit(&inner, &design.take(&cases)))?;
-    let scores = blend.apply(&Vec::from_iter(sides[..count].iter().map(|side| evidence(side.0))));
+    let stacking = (!cases.is_empty()).then(|| Stacking::fit(&inner, &design.take(&cases)))?;
+    let scores =
+        stacking.apply(&Vec::from_iter(sides[..count].iter().map(|side| evidence(side.0))));
     Some(HeldOut { scores, calibration: None, ..sides[0].0.clone() })
 }

@@ -43,10 +43,9 @@ pub(super) fn run_folds(
     };
     let outcomes = procedure.each_fold(folds, run).into_iter().collect::<Result<_, _>>()?;
     if let kept @ 1.. = cache.hits() {
-        progress.note(&format!(
-            "{kept} of {} folds were taken up from a run that was stopped.",
-            folds.len()
-        ));
+        let total = folds.len();
+        progress
+            .note(&format!("{kept} of {total} folds were taken up from a run that was stopped."));
     }
     Ok(outcomes)
 }

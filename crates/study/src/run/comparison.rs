@@ -1,7 +1,7 @@
 //! Each recipe's own results, from the folds that chose among them.
 
 use indexmap::IndexMap;
-use phonara_evaluate::{HeldOut, Scorer, paired_difference};
+use phonara_evaluate::{HeldOut, Plan, Scorer, paired_difference};
 
 use super::procedure::{FoldOutcome, Procedure, Trial};
 use crate::results::{Contrast, RecipeResult};
@@ -11,32 +11,28 @@ pub(super) fn compare(
     outcomes: &[FoldOutcome],
     inputs: &[String],
 ) -> Vec<RecipeResult> {
+    let Plan { split, seed, .. } = procedure.plan;
+    let performance =
+        |scores: Vec<&HeldOut>| Scorer::new(procedure.design, scores, split).performance(seed);
     let result = |place: usize| {
         let trials: Result<Vec<&Trial>, &String> =
             outcomes.iter().map(|fold| fold.trials[place].as_ref()).collect();
         let fitted = trials.as_deref().unwrap_or_default();
-        let performance = |scores: Vec<&HeldOut>| {
-            Scorer::new(procedure.design, scores, procedure.plan.split)
-                .performance(procedure.plan.seed)
-        };
         let mut tasks: IndexMap<&String, Vec<&HeldOut>> = IndexMap::new();
-        for (task, scores) in
-            fitted.iter().flat_map(|trial| &trial.tasks).filter(|task| !task.1.cases.is_empty())
-        {
+        let of_tasks = fitted.iter().flat_map(|trial| &trial.tasks);
+        for (task, scores) in of_tasks.filter(|task| !task.1.cases.is_empty()) {
             tasks.entry(task).or_default().push(scores);
         }
         let all =
             trials.is_ok().then(|| performance(fitted.iter().map(|trial| &trial.scores).collect()));
+        let tasks = tasks.into_iter().map(|(task, scores)| (task.clone(), performance(scores)));
         RecipeResult {
             name: procedure.recipes[place].name.clone(),
             performance: all.unwrap_or_default(),
             wins: outcomes.iter().filter(|fold| fold.winner == place).count(),
             selected: selection_shares(fitted, inputs),
             modality: procedure.recipes[place].modality(),
-            tasks: tasks
-                .into_iter()
-                .map(|(task, scores)| (task.clone(), performance(scores)))
-                .collect(),
+            tasks: tasks.collect(),
             losses: fitted.iter().flat_map(|trial| trial.losses.clone()).collect(),
             problem: trials.err().cloned(),
         }
@@ -59,10 +55,9 @@ pub(super) fn text_against_speech(
 
 fn selection_shares(trials: &[&Trial], inputs: &[String]) -> IndexMap<String, f64> {
     let mut counts = vec![0_u32; inputs.len()];
-    trials
-        .iter()
-        .flat_map(|trial| trial.selected.iter().flatten())
-        .for_each(|&input| counts[input] += 1);
+    for &input in trials.iter().flat_map(|trial| trial.selected.iter().flatten()) {
+        counts[input] += 1;
+    }
     let kept = inputs.iter().zip(counts).filter(|(_, count)| *count > 0);
     let mut shares: IndexMap<String, f64> =
         kept.map(|(name, count)| (name.clone(), f64::from(count) / trials.len() as f64)).collect();

@@ -103,11 +103,8 @@ fn axis(
                 |value: &String| shown.iter().take_while(|&&level| level != value).count() as f64;
             let places = all.iter().map(|level| level.as_ref().map_or(f64::NAN, place)).collect();
             let others = (shown.len() < values.levels().len()).then(|| "others".to_owned());
-            (
-                name.clone(),
-                shown.iter().map(|level| without_folders(level)).chain(others).collect(),
-                places,
-            )
+            let categories = shown.iter().map(|level| without_folders(level)).chain(others);
+            (name.clone(), categories.collect(), places)
         }
     }
 }

@@ -91,23 +91,21 @@ impl Audit<'_> {
             let is_fitted = permutation_p <= SIGNIFICANT && rank < MOST_FITTED_ALONE;
             let alone =
                 is_fitted.then(|| baselines::fit(&blocks[place], design, plan, folds, false));
-            let alone = alone
-                .flatten()
-                .map(|scores| self.judged(&scores.test, permutation_p, condition.access));
+            let judged =
+                |scores: FoldScores| self.judged(&scores.test, permutation_p, condition.access);
+            let alone = alone.flatten().map(judged);
             ConditionResult {
                 name: condition.name.clone(),
                 permutation_p,
-                alone: alone
-                    .as_ref()
-                    .and_then(|result| result.performance.values().next().copied()),
+                alone: alone.as_ref().and_then(|alone| alone.performance.values().next().copied()),
                 could_explain: alone.is_some_and(|result| result.could_explain),
             }
         };
         let mut results = Vec::from_iter(order.into_iter().enumerate().map(result));
-        let strength = |result: &ConditionResult| {
-            result.alone.map_or(f64::MAX, |score| {
-                if self.is_numeric() { score.value } else { -score.value }
-            })
+        let strength = |result: &ConditionResult| match result.alone {
+            Some(score) if self.is_numeric() => score.value,
+            Some(score) => -score.value,
+            None => f64::MAX,
         };
         results.sort_by(|a, b| strength(a).total_cmp(&strength(b)));
         // A date is there twice, as days and as a trend.

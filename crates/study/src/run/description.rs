@@ -47,9 +47,8 @@ impl People {
         let sides =
             [true, false].map(|inside| self.summary(column, |label| (label == class) == inside));
         let [a, b] = sides.map(|side| side.known as f64);
-        let pooled = (((a - 1.0) * sides[0].sd.powi(2) + (b - 1.0) * sides[1].sd.powi(2))
-            / (a + b - 2.0))
-            .sqrt();
+        let squares = (a - 1.0) * sides[0].sd.powi(2) + (b - 1.0) * sides[1].sd.powi(2);
+        let pooled = (squares / (a + b - 2.0)).sqrt();
         let value = (sides[0].mean - sides[1].mean) / pooled * (1.0 - 3.0 / (4.0 * (a + b) - 9.0));
         let reach = NORMAL_95 * (1.0 / a + 1.0 / b + value * value / (2.0 * (a + b))).sqrt();
         reach.is_finite().then_some(Estimate { value, low: value - reach, high: value + reach })

@@ -56,13 +56,8 @@ impl Explained {
             let stability = explained().filter(|fold| fold.leading.contains(&input)).count() as f64
                 / explained().count().max(1) as f64;
             let effect_class = class.map(|class| labels.classes[class].clone());
-            Influence {
-                input: names[input].clone(),
-                mean_contribution,
-                effect,
-                effect_class,
-                stability,
-            }
+            let input = names[input].clone();
+            Influence { input, mean_contribution, effect, effect_class, stability }
         };
         by_size(&self.columns).into_iter().take(MOST_LISTED).map(influence).collect()
     }

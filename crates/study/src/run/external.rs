@@ -1,6 +1,6 @@
 //! The saved model on another cohort.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::mem::discriminant;
 
 use indexmap::IndexMap;
@@ -62,25 +62,19 @@ impl TestCohort {
             Manifest::for_study(input, settings.columns, settings.label.column, notes)?;
         let trained = &study.labels.labels;
         let kind = if trained.is_numeric() { LabelKind::Number } else { LabelKind::Classes };
-        let alike = LabelSettings {
-            kind: Some(kind),
-            positive: trained.positive.as_deref(),
-            ..settings.label
-        };
+        let positive = trained.positive.as_deref();
+        let alike = LabelSettings { kind: Some(kind), positive, ..settings.label };
         let mut labels = RowLabels::read(&manifest, alike, notes)?;
         let place_of = |class: &String| {
             trained.classes.iter().position(|known| folded(known) == folded(class))
         };
         let places: Option<Vec<usize>> = labels.labels.classes.iter().map(place_of).collect();
-        let places =
-            places.filter(|places| places.len() == trained.classes.len()).ok_or_else(|| {
-                let [theirs, ours] = [&labels.labels, trained]
-                    .map(|labels| listed(labels.classes.iter().map(quoted), 8));
-                manifest.table.error(
-                    format!("its classes are {theirs}, and the study's are {ours}"),
-                    "give both cohorts the same labels",
-                )
-            })?;
+        let Some(places) = places.filter(|places| places.len() == trained.classes.len()) else {
+            let [theirs, ours] = [&labels.labels, trained]
+                .map(|labels| listed(labels.classes.iter().map(quoted), 8));
+            let problem = format!("its classes are {theirs}, and the study's are {ours}");
+            return Err(manifest.table.error(problem, "give both cohorts the same labels"));
+        };
         for value in labels.values.iter_mut().filter(|value| !value.is_nan() && !places.is_empty())
         {
             *value = places[*value as usize] as f64;
@@ -96,9 +90,8 @@ impl TestCohort {
         let (mut excluded, names) = (Vec::new(), &manifest.subject_names);
         exclude(&mut manifest.recordings, &mut excluded, Cause::SharedSubject, |recording| {
             let name = &names[recording.subject.0];
-            known
-                .contains(&identity(name))
-                .then(|| format!("its subject, {name}, is also in the study"))
+            let is_shared = known.contains(&identity(name));
+            is_shared.then(|| format!("its subject, {name}, is also in the study"))
         });
         let shared = excluded.len();
         exclude(&mut manifest.recordings, &mut excluded, Cause::NoLabel, |recording| {
@@ -106,9 +99,8 @@ impl TestCohort {
         });
         if manifest.recordings.is_empty() {
             let remedy = "test on other people; if these are others under the same ids, give them ids of their own";
-            return Err(manifest
-                .table
-                .error("every labelled subject of `test=` is also in the study", remedy));
+            let problem = "every labelled subject of `test=` is also in the study";
+            return Err(manifest.table.error(problem, remedy));
         }
         case_unit(&manifest, &labels, Some(study.unit), notes)?;
         manifest.require_files()?;
@@ -124,14 +116,11 @@ impl TestCohort {
             feature_matrix(&study.voice, manifest, &manifest.cases(CaseUnit::Recording))
         });
         let (ours, theirs) = (ours?, theirs?);
-        let both = Matrix::from_columns(
-            ours.rows() + theirs.rows(),
-            ours.columns().zip(theirs.columns()).map(|(a, b)| [a, b].concat()),
-        );
-        let owners =
-            Vec::from_iter([&study.manifest, &self.manifest].into_iter().zip(0..).flat_map(
-                |(manifest, side)| manifest.recordings.iter().map(move |one| (side, one.subject)),
-            ));
+        let columns = ours.columns().zip(theirs.columns()).map(|(a, b)| [a, b].concat());
+        let both = Matrix::from_columns(ours.rows() + theirs.rows(), columns);
+        let mut owners =
+            Vec::from_iter(study.manifest.recordings.iter().map(|one| (0, one.subject)));
+        owners.extend(self.manifest.recordings.iter().map(|one| (1, one.subject)));
         let originals = leaks::copies(&both, &owners, &study.voice);
         let is_copy = |row: &usize| originals[*row].is_some_and(|original| original < ours.rows());
         let copied: HashSet<_> =
@@ -148,8 +137,7 @@ impl TestCohort {
         progress: &dyn Progress,
     ) -> Result<Validated> {
         let scored = model.score(&mut self.manifest, study.method.as_ref(), options, progress)?;
-        let (copies, recordings, mut rows) =
-            (self.copies(study)?, &self.manifest.recordings, Vec::new());
+        let (copies, mut rows) = (self.copies(study)?, Vec::new());
         for (row, case) in scored.cases.iter().enumerate() {
             let is_copy = copies[case[0]];
             let copy =
@@ -158,8 +146,9 @@ impl TestCohort {
             let cause = if is_copy { Cause::SharedSubject } else { Cause::Unusable };
             for &index in case {
                 let reason = scored.refusals[index].clone().or(refusal.clone());
+                let input = &self.manifest.recordings[index].name;
                 self.excluded.extend(reason.map(|reason| Exclusion {
-                    input: recordings[index].name.clone(),
+                    input: input.clone(),
                     reason,
                     cause,
                 }));
@@ -170,10 +159,8 @@ impl TestCohort {
         if rows.is_empty() {
             let example =
                 self.excluded.last().map(|last| format!("{}: {}", last.input, last.reason));
-            return Err(self
-                .manifest
-                .table
-                .error("no case of `test=` could be scored", example.unwrap_or_default()));
+            let problem = "no case of `test=` could be scored";
+            return Err(self.manifest.table.error(problem, example.unwrap_or_default()));
         }
         let cases: Vec<Vec<usize>> = rows.iter().map(|&row| scored.usable[row].clone()).collect();
         let design = self.labels.design(&self.manifest, &cases);
@@ -185,11 +172,10 @@ impl TestCohort {
             ..answering(0.0, (0..rows.len()).collect())
         };
         let mae_of_mean = match study.design.labels() {
-            Target::Numbers(truth) => Scorer::frozen(
-                &design,
-                &answering(running_mean(truth.iter().copied()), part.cases.clone()),
-            )
-            .headline(seed),
+            Target::Numbers(truth) => {
+                let means = answering(running_mean(truth.iter().copied()), part.cases.clone());
+                Scorer::frozen(&design, &means).headline(seed)
+            }
             Target::Classes { .. } => None,
         };
         let x = scored.x.take_rows(&rows);
@@ -204,20 +190,10 @@ impl TestCohort {
                 unchecked = vec!["any condition (there are too few subjects)".into()];
                 IndexMap::new()
             });
-        let mut plots = condition_plots::of(
-            baselines.values(),
-            &conditions,
-            &design,
-            std::slice::from_ref(&part),
-        );
+        let held_out = std::slice::from_ref(&part);
+        let mut plots = condition_plots::of(baselines.values(), &conditions, &design, held_out);
         plots.iter_mut().for_each(|plot| plot.name = format!("test cohort's {}", plot.name));
-        let predictions = predictions(
-            &self.manifest,
-            &self.labels,
-            &cases,
-            study.unit,
-            std::slice::from_ref(&part),
-        );
+        let predictions = predictions(&self.manifest, &self.labels, &cases, study.unit, held_out);
         let message = format!(
             "Recordings left out of the test cohort because their subjects are also in the study: {}.",
             self.shared
@@ -254,15 +230,8 @@ fn test_baselines(
         (test, vec![scores.take(&fold.train)])
     };
     let (test, inner) = folds.iter().map(of_fold).unzip();
-    let audit = Audit {
-        design,
-        conditions,
-        plan,
-        folds,
-        model: &FoldScores { test, inner },
-        performance,
-        permutation_p: None,
-    };
+    let model = &FoldScores { test, inner };
+    let audit = Audit { design, conditions, plan, folds, model, performance, permutation_p: None };
     // The mean that the model is judged by is the study's.
     let all = audit.baselines().into_iter().filter(|(name, _)| *name != "mean");
     Some(all.map(|(name, (baseline, _))| (name, baseline)).collect())
@@ -280,21 +249,15 @@ fn differences(
         let standardised =
             (theirs.mean - ours.mean) / (ours.sd.powi(2).midpoint(theirs.sd.powi(2))).sqrt();
         let standardised = Some(standardised).filter(|value| value.is_finite());
-        (ours.known > 0 && theirs.known > 0).then_some(Shift {
-            name,
-            study: ours.mean,
-            test: theirs.mean,
-            standardised,
-        })
+        let shift = Shift { name, study: ours.mean, test: theirs.mean, standardised };
+        (ours.known > 0 && theirs.known > 0).then_some(shift)
     };
     let (labels, mut shifts) = (&study.labels.labels, Vec::new());
     let [ours, theirs] = [&study.design, design].map(|design| design.labels().as_outputs());
-    let names = labels.classes[focal_classes(labels.classes.len())]
-        .iter()
-        .map(|class| format!("share of {}", labels.describe(class)));
-    for (name, (ours, theirs)) in
-        names.chain([labels.column.clone()]).zip(ours.columns().zip(theirs.columns()))
-    {
+    let classes = &labels.classes[focal_classes(labels.classes.len())];
+    let names = classes.iter().map(|class| format!("share of {}", labels.describe(class)));
+    let columns = ours.columns().zip(theirs.columns());
+    for (name, (ours, theirs)) in names.chain([labels.column.clone()]).zip(columns) {
         shifts.extend(shift(name, [ours, theirs]));
     }
     let can_be_listed = |condition: &&Condition| {
@@ -311,9 +274,7 @@ fn differences(
                 && other.values.can_be_listed(design)
         };
         let Some(theirs) = conditions.iter().filter(is_alike).find(is_same) else { continue };
-        for level in std::collections::BTreeSet::from_iter(
-            [ours.values.parts(), theirs.values.parts()].concat(),
-        ) {
+        for level in BTreeSet::from_iter([ours.values.parts(), theirs.values.parts()].concat()) {
             let name =
                 level.map_or(ours.name.clone(), |level| format!("{}: share of {level}", ours.name));
             let found = shift(name, [&ours.values.column(level), &theirs.values.column(level)]);
@@ -324,11 +285,8 @@ fn differences(
     }
     let columns =
         study.measures.columns().zip(x.columns()).take(study.features.len() - study.adjusted);
-    let mut inputs: Vec<Shift> = names_of(&study.features)
-        .into_iter()
-        .zip(columns)
-        .filter_map(|(name, (ours, theirs))| shift(name, [ours, theirs]))
-        .collect();
+    let named = names_of(&study.features).into_iter().zip(columns);
+    let mut inputs = Vec::from_iter(named.filter_map(|(name, (a, b))| shift(name, [a, b])));
     let size = |shift: &Shift| shift.standardised.map_or(0.0, f64::abs);
     inputs.sort_by(|a, b| size(b).total_cmp(&size(a)));
     let share = inputs.iter().filter(|shift| size(shift) > SHIFTED).count() as f64

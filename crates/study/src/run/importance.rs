@@ -12,12 +12,8 @@ pub(super) fn spread(all: &[usize], most: usize) -> Vec<usize> {
 /// The inputs that add anything, each with the mean size of what it adds, from the largest down.
 pub(super) fn by_size(columns: &[Explanation]) -> Vec<(usize, f64)> {
     let size = |input| {
-        running_mean(
-            columns
-                .iter()
-                .flat_map(|column| column.contributions.column(input))
-                .map(|added| added.abs()),
-        )
+        let added = columns.iter().flat_map(|column| column.contributions.column(input));
+        running_mean(added.map(|added| added.abs()))
     };
     let inputs = 0..columns.first().map_or(0, |column| column.contributions.width());
     let mut sizes: Vec<_> =

@@ -27,9 +27,8 @@ pub(super) fn matched(
 ) -> Option<Matched> {
     let Target::Classes { labels, count } = cohort.design.labels() else { return None };
     let values = |kind| {
-        first_of(&cohort.conditions, kind)
-            .map(|condition| &condition.values)
-            .filter(|values| values.varies())
+        let values = &first_of(&cohort.conditions, kind)?.values;
+        values.varies().then_some(values)
     };
     let years = values(Covariate::Age).or(values(Covariate::Birth));
     let ages = if let Some(Values::Numbers(all)) = years { Some(all) } else { None };
@@ -48,19 +47,16 @@ pub(super) fn matched(
             .filter(|&class| cases.iter().all(|&case| labels[case] == class))?;
         let age = ages.map_or(0.0, |all| running_mean(cases.iter().map(|&case| all[case])));
         let sex = sexes.and_then(|all| all[cases[0]].as_ref());
-        if !age.is_nan()
-            && sex.is_some() == sexes.is_some()
-            && cases.iter().any(|case| scored.contains(case))
-        {
+        let is_known = !age.is_nan() && sex.is_some() == sexes.is_some();
+        if is_known && cases.iter().any(|case| scored.contains(case)) {
             classes[class].push(Person { cases, age, sex });
         }
     }
     let sets = sets_of(&classes);
     let mut is_matched = vec![false; labels.len()];
-    sets.iter()
-        .flatten()
-        .flat_map(|person| &person.cases)
-        .for_each(|&case| is_matched[case] = true);
+    for &case in sets.iter().flatten().flat_map(|person| &person.cases) {
+        is_matched[case] = true;
+    }
     let performance = |all: &[HeldOut]| {
         let among: Vec<HeldOut> =
             all.iter().map(|part| part.among(|case| is_matched[case])).collect();
@@ -68,13 +64,11 @@ pub(super) fn matched(
             .then(|| Scorer::new(&cohort.design, &among, plan.split).performance(plan.seed))
     };
     let mean_age = |class: usize| running_mean(sets.iter().map(|set| set[class].age));
+    let has_ages = ages.and(values(Covariate::Age)).is_some() && !sets.is_empty();
     Some(Matched {
         on,
         subjects_per_class: sets.len(),
-        ages: (0..*count)
-            .filter(|_| ages.and(values(Covariate::Age)).is_some() && !sets.is_empty())
-            .map(mean_age)
-            .collect(),
+        ages: if has_ages { (0..*count).map(mean_age).collect() } else { Vec::new() },
         performance: performance(model).unwrap_or_default(),
         demographics: performance(demographics)
             .and_then(|metrics| metrics.get(&phonara_evaluate::Metric::Auc).copied()),
@@ -84,7 +78,7 @@ pub(super) fn matched(
 /// Sets of one person from each class. The closest pairs with the smallest class are made first.
 fn sets_of<'a, 'b>(classes: &'a [Vec<Person<'b>>]) -> Vec<Vec<&'a Person<'b>>> {
     let anchors = classes.iter().min_by_key(|class| class.len()).map_or(&[][..], Vec::as_slice);
-    let mut sets: Vec<Vec<&Person>> = anchors.iter().map(|_| Vec::new()).collect();
+    let mut sets: Vec<Vec<&Person>> = vec![Vec::new(); anchors.len()];
     for (done, class) in classes.iter().enumerate() {
         let all = (0..anchors.len())
             .flat_map(|anchor| (0..class.len()).map(move |other| (anchor, other)));
@@ -95,8 +89,8 @@ fn sets_of<'a, 'b>(classes: &'a [Vec<Person<'b>>]) -> Vec<Vec<&'a Person<'b>>> {
             true => pair.0 == pair.1,
             false => gap(pair) <= CALIPER && anchors[pair.0].sex == class[pair.1].sex,
         };
-        let (mut pairs, mut is_taken) =
-            (Vec::from_iter(all.filter(fits)), vec![false; class.len()]);
+        let mut pairs = Vec::from_iter(all.filter(fits));
+        let mut is_taken = vec![false; class.len()];
         pairs.sort_by(|a, b| gap(a).total_cmp(&gap(b)));
         for (anchor, other) in pairs {
             if sets[anchor].len() == done && !std::mem::replace(&mut is_taken[other], true) {

@@ -95,14 +95,10 @@ impl<'a> Procedure<'a> {
         let scores = self.score(fitted, fold, members);
         let of_task =
             |(task, cases, values)| (task, HeldOut { cases, scores: values, ..scores.clone() });
+        let by_task = fitted.only_part().into_iter().flat_map(|part| part.by_task(members));
         Trial {
             selected: fitted.pipeline().and_then(|pipeline| pipeline.selected()),
-            tasks: fitted
-                .only_part()
-                .iter()
-                .flat_map(|part| part.by_task(members))
-                .map(of_task)
-                .collect(),
+            tasks: by_task.map(of_task).collect(),
             losses: fitted.parts().flat_map(|part| part.losses()).collect(),
             scores,
         }
@@ -154,14 +150,9 @@ impl<'a> Procedure<'a> {
             let cases = alone.and_then(|part| part.validation_cases(&fold.train));
             inner.extend(cases.map(|cases| self.score(chosen, fold, &cases)));
             test.calibration = self.calibration(&inner);
-            let explained = chosen
-                .explain(self.inputs.measures.take_rows(&spread(&fold.test, EXPLAINED_CASES)));
-            leading.extend(
-                by_size(&explained.unwrap_or_default())
-                    .into_iter()
-                    .take(LEADING_INPUTS)
-                    .map(|input| input.0),
-            );
+            let x = self.inputs.measures.take_rows(&spread(&fold.test, EXPLAINED_CASES));
+            let sizes = by_size(&chosen.explain(x).unwrap_or_default());
+            leading.extend(sizes.into_iter().take(LEADING_INPUTS).map(|input| input.0));
         }
         let best_of = |modality| {
             let alike = best_first(&merits)
@@ -198,9 +189,8 @@ impl<'a> Procedure<'a> {
     pub fn fit_on_everyone(&self, outcomes: &[FoldOutcome]) -> Result<(usize, Fitted), Failure> {
         let everyone: Vec<usize> = (0..self.inputs.measures.rows()).collect();
         let known = |recipe: usize| {
-            let scores = outcomes
-                .iter()
-                .map(|fold| fold.trials[recipe].as_ref().ok().map(|trial| &trial.scores));
+            let scores =
+                outcomes.iter().map(|fold| Some(&fold.trials[recipe].as_ref().ok()?.scores));
             self.merit_of(scores, self.plan.split)
         };
         let merits = match self.trainer.is_some() && !self.plan.split.leaks() {
@@ -242,10 +232,9 @@ impl<'a> Procedure<'a> {
         let merit = |recipe: usize| {
             self.merit_of(scores.iter().map(|fold| fold[recipe].as_ref()), Split::Cv)
         };
-        if self.recipes.len() == 1 {
-            vec![0.0]
-        } else {
-            (0..self.recipes.len()).map(merit).collect()
+        match self.recipes.len() {
+            1 => vec![0.0],
+            count => (0..count).map(merit).collect(),
         }
     }
 

@@ -2,7 +2,6 @@
 
 use phonara_dataset::{CaseUnit, Result, feature_matrix, running_mean, tasks_of};
 use phonara_evaluate::{Design, Fold, HeldOut, Plan, Scorer, Split, SubjectId};
-use phonara_learn::Matrix;
 use phonara_model::{Inputs, Recipe, UnevenTakes};
 
 use super::procedure::Procedure;
@@ -29,18 +28,12 @@ impl Refits<'_> {
         Plan { repeats, ..Plan::single_cv(design, FOLDS, self.seed) }.folds(design).ok()
     }
 
-    fn held_out(
-        &self,
-        (measures, takes): (&Matrix, Option<&UnevenTakes>),
-        design: &Design,
-        folds: &[Fold],
-    ) -> Option<Vec<HeldOut>> {
-        let (recipes, plan) =
-            (std::slice::from_ref(self.recipe), Plan::single_cv(design, FOLDS, self.seed));
-        let inputs = Inputs { measures, takes, adjusted: self.cohort.adjusted };
-        Procedure { inputs, ..Procedure::plain(recipes, measures, design, plan) }
-            .held_out(folds)
-            .ok()
+    fn held_out(&self, inputs: Inputs, design: &Design, folds: &[Fold]) -> Option<Vec<HeldOut>> {
+        let recipes = std::slice::from_ref(self.recipe);
+        let plan = Plan::single_cv(design, FOLDS, self.seed);
+        let procedure =
+            Procedure { recipes, trainer: None, inputs, design, plan, is_thorough: false };
+        procedure.held_out(folds).ok()
     }
 
     /// `None` where nobody has two recordings of a task.
@@ -55,13 +48,12 @@ impl Refits<'_> {
         cases.iter().enumerate().for_each(|(case, members)| {
             members.iter().for_each(|&recording| owners[recording] = case)
         });
-        let (rows, apart) = (
-            feature_matrix(features, manifest, &manifest.cases(CaseUnit::Recording))?,
-            design.take(&owners),
-        );
+        let rows = feature_matrix(features, manifest, &manifest.cases(CaseUnit::Recording))?;
+        let inputs = Inputs { measures: &rows, takes: None, ..self.cohort.inputs() };
+        let apart = design.take(&owners);
         let mixed = Design::new((0..owners.len()).map(SubjectId).collect(), apart.labels().clone());
         let performance = |design: &Design| {
-            let held_out = self.held_out((&rows, None), design, &self.folds(design)?)?;
+            let held_out = self.held_out(inputs, design, &self.folds(design)?)?;
             Some(Scorer::new(&apart, &held_out, Split::Cv).performance(self.seed))
         };
         let both = performance(&apart).zip(performance(&mixed));
@@ -74,32 +66,23 @@ impl Refits<'_> {
 
     /// A size at which the recipe cannot be fitted is left out.
     pub fn learning_curve(&self) -> Vec<LearningPoint> {
-        let (design, folds) =
-            (&self.cohort.design, self.folds(&self.cohort.design).unwrap_or_default());
+        let design = &self.cohort.design;
+        let folds = self.folds(design).unwrap_or_default();
         let at = |parts: usize| {
             let shrunk = |fold: &Fold| {
                 let training = design.take(&fold.train);
-                let all = Plan { folds: PARTS, ..Plan::single_cv(&training, PARTS, self.seed) }
-                    .folds(&training)
-                    .ok()?;
-                let mut train: Vec<usize> = all[..parts]
-                    .iter()
-                    .flat_map(|part| &part.test)
-                    .map(|&case| fold.train[case])
-                    .collect();
+                let plan = Plan { folds: PARTS, ..Plan::single_cv(&training, PARTS, self.seed) };
+                let all = plan.folds(&training).ok()?;
+                let places = all[..parts].iter().flat_map(|part| &part.test);
+                let mut train = Vec::from_iter(places.map(|&case| fold.train[case]));
                 train.sort_unstable();
                 Some(Fold { train, ..fold.clone() })
             };
             let folds: Vec<Fold> = folds.iter().map(shrunk).collect::<Option<_>>()?;
-            let held_out =
-                self.held_out((&self.cohort.measures, Some(&self.cohort.takes)), design, &folds)?;
-            let subjects = running_mean(
-                folds.iter().map(|fold| design.take(&fold.train).cases_by_subject().len() as f64),
-            );
-            Some(LearningPoint {
-                subjects,
-                estimate: Scorer::new(design, &held_out, Split::Cv).headline(self.seed)?,
-            })
+            let held_out = self.held_out(self.cohort.inputs(), design, &folds)?;
+            let count = |fold: &Fold| design.take(&fold.train).cases_by_subject().len() as f64;
+            let estimate = Scorer::new(design, &held_out, Split::Cv).headline(self.seed)?;
+            Some(LearningPoint { subjects: running_mean(folds.iter().map(count)), estimate })
         };
         (1..=PARTS).filter_map(at).collect()
     }
@@ -111,31 +94,27 @@ impl Refits<'_> {
             Some(tasks_of(features)).filter(|tasks| tasks.len() > 1 && *unit == CaseUnit::Subject);
         let of_task = |task: &str| {
             let is_of = |name: &Option<String>| name.as_deref() == Some(task);
-            let columns =
-                Vec::from_iter((0..features.len()).filter(|&input| {
-                    features[input].task.is_none() || is_of(&features[input].task)
-                }));
+            let is_used =
+                |&input: &usize| features[input].task.is_none() || is_of(&features[input].task);
+            let columns = Vec::from_iter((0..features.len()).filter(is_used));
             let having = Vec::from_iter((0..cases.len()).filter(|&case| {
                 cases[case].iter().any(|&take| is_of(&manifest.recordings[take].task))
             }));
-            let (design, measures) =
-                (&design.take(&having), &measures.take_columns(&columns).take_rows(&having));
+            let design = &design.take(&having);
+            let measures = &measures.take_columns(&columns).take_rows(&having);
             let of_task =
                 Vec::from_iter(features.iter().filter(|feature| is_of(&feature.task)).cloned());
             let task_cases = Vec::from_iter(having.iter().map(|&case| cases[case].clone()));
-            let (takes, folds) =
-                (UnevenTakes::of(&of_task, manifest, &task_cases).ok()?, self.folds(design)?);
+            let takes = UnevenTakes::of(&of_task, manifest, &task_cases).ok()?;
+            let inputs = Inputs { measures, takes: Some(&takes), ..self.cohort.inputs() };
+            let folds = self.folds(design)?;
+            let held_out = self.held_out(inputs, design, &folds)?;
             let means = super::baselines::of_the_mean(design, &folds);
             Some(Subgroup {
                 by: "task alone".into(),
                 group: task.into(),
                 subjects: design.cases_by_subject().len(),
-                performance: Scorer::new(
-                    design,
-                    &self.held_out((measures, Some(&takes)), design, &folds)?,
-                    Split::Cv,
-                )
-                .performance(self.seed),
+                performance: Scorer::new(design, &held_out, Split::Cv).performance(self.seed),
                 mae_of_mean: means
                     .and_then(|means| Scorer::new(design, &means, Split::Cv).headline(self.seed)),
             })

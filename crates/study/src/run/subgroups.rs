@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use phonara_dataset::{CaseUnit, Covariate, Values};
+use phonara_dataset::{CaseUnit, Condition, Covariate, Values};
 use phonara_evaluate::{HeldOut, Plan, Scorer};
 
 use crate::cohort::Cohort;
@@ -33,18 +33,14 @@ pub(super) fn subgroups(
     let plain =
         |all: &[Option<String>]| Vec::from_iter(all.iter().map(|level| Some((0, level.clone()?))));
     let mut divisions = Vec::new();
-    for condition in cohort.conditions.iter().filter(|condition| {
-        condition.values.varies() && condition.values.can_be_listed(&cohort.design)
-    }) {
-        match (condition.kind, &condition.values) {
-            (Covariate::Age, Values::Numbers(ages)) => {
-                divisions.push((condition.name.as_str(), age_bands(ages)))
-            }
-            (Covariate::Sex | Covariate::Setting, Values::Levels(all)) => {
-                divisions.push((&condition.name, plain(all)))
-            }
-            _ => {}
-        }
+    for Condition { name, kind, values, .. } in &cohort.conditions {
+        let groups = match (kind, values) {
+            _ if !values.varies() || !values.can_be_listed(&cohort.design) => continue,
+            (Covariate::Age, Values::Numbers(ages)) => age_bands(ages),
+            (Covariate::Sex | Covariate::Setting, Values::Levels(all)) => plain(all),
+            _ => continue,
+        };
+        divisions.push((name.as_str(), groups));
     }
     if cohort.unit == CaseUnit::Recording {
         let tasks =
@@ -55,17 +51,12 @@ pub(super) fn subgroups(
     for (by, groups) in &divisions {
         let distinct: BTreeSet<_> = groups.iter().flatten().collect();
         for &group in distinct.iter().filter(|_| (2..=MOST_GROUPS).contains(&distinct.len())) {
-            let among = |all: &[HeldOut]| {
-                Vec::from_iter(
-                    all.iter().map(|part| part.among(|case| groups[case].as_ref() == Some(group))),
-                )
-            };
+            let is_member = |case: usize| groups[case].as_ref() == Some(group);
+            let among =
+                |all: &[HeldOut]| Vec::from_iter(all.iter().map(|part| part.among(is_member)));
             let (scores, design) = (among(model), &cohort.design);
-            let subjects: BTreeSet<_> = scores
-                .iter()
-                .flat_map(|part| &part.cases)
-                .map(|&case| design.subjects()[case])
-                .collect();
+            let cases = scores.iter().flat_map(|part| &part.cases);
+            let subjects = BTreeSet::from_iter(cases.map(|&case| design.subjects()[case]));
             subgroups.push(Subgroup {
                 by: by.to_string(),
                 group: group.1.clone(),

@@ -25,9 +25,6 @@ pub(super) fn announce(procedure: &Procedure, folds: &[Fold]) {
             *times = times.max(outer * in_a_fold + at_the_end);
         }
     }
-    trainer.announce(
-        &Vec::from_iter(planned.into_values()),
-        &procedure.training_set(&everyone),
-        procedure.plan.seed,
-    );
+    let planned = Vec::from_iter(planned.into_values());
+    trainer.announce(&planned, &procedure.training_set(&everyone), procedure.plan.seed);
 }

@@ -24,31 +24,26 @@ pub(super) fn of(manifest: &Manifest, conditions: &[Condition], design: &Design)
         |kinds: &[Covariate]| conditions.iter().any(|condition| kinds.contains(&condition.kind));
     let is_sparse = |condition: &&Condition| !is_mostly_known(condition, design);
     let mut unchecked = Vec::new();
+    let mut add = |names: Vec<&str>, most: usize, why: &str| {
+        unchecked.extend((!names.is_empty()).then(|| format!("{} ({why})", listed(names, most))));
+    };
     let absent =
         [("age", &[Age, Birth][..]), ("sex", &[Sex])].into_iter().filter(|pair| !has(pair.1));
-    let absent = Vec::from_iter(absent.map(|pair| pair.0));
-    unchecked.extend((!absent.is_empty()).then(|| format!("{} (not given)", listed(absent, 2))));
+    add(absent.map(|pair| pair.0).collect(), 2, "not given");
 
     let is_a_column = |condition: &&Condition| {
         condition.access == Access::Exact
             && matches!(condition.kind, Age | Birth | Sex | Personal | Setting | Other)
     };
-    let sparse = conditions
-        .iter()
-        .filter(is_a_column)
-        .filter(is_sparse)
-        .filter(|column| column.values.can_be_listed(design));
-    let sparse = Vec::from_iter(sparse.map(|column| &column.name));
-    unchecked
-        .extend((!sparse.is_empty()).then(|| format!("{} (too often missing)", listed(sparse, 4))));
+    let sparse = conditions.iter().filter(is_a_column).filter(is_sparse);
+    let sparse = sparse.filter(|column| column.values.can_be_listed(design));
+    add(sparse.map(|column| &*column.name).collect(), 4, "too often missing");
 
     let measured = || manifest.recordings.iter().filter_map(|take| take.measured.as_ref());
     if measured().any(|file| file.audio.is_some()) {
         let of_room = conditions.iter().filter(|room| [BACKGROUND, DECAY].contains(&&*room.name));
-        let unheard = Vec::from_iter(of_room.filter(is_sparse).map(|room| &room.name));
-        unchecked.extend((!unheard.is_empty()).then(|| {
-            format!("{} (too few recordings have silence around the voice)", listed(unheard, 2))
-        }));
+        let unheard = of_room.filter(is_sparse).map(|room| &*room.name);
+        add(unheard.collect(), 2, "too few recordings have silence around the voice");
     } else if measured().next().is_none() {
         unchecked.push("the rooms and microphones (a table of measures has no audio)".into());
     }

@@ -31,11 +31,8 @@ pub(super) fn saved(path: &Path, folder: &Path) -> (PathBuf, Option<PathBuf>) {
 /// to its origin. One that has been edited only points.
 pub(super) fn found(path: &Path, origin: Option<&Path>, folder: &Path) -> PathBuf {
     let pointed = folder.join(path);
-    let Some((origin, name)) =
-        origin.zip(path.file_name()).filter(|(origin, name)| origin.ends_with(name))
-    else {
-        return pointed;
-    };
+    let unedited = origin.zip(path.file_name()).filter(|(origin, name)| origin.ends_with(name));
+    let Some((origin, name)) = unedited else { return pointed };
     let beside = (!is_output_in(folder, name)).then(|| folder.join(name));
     let mut candidates = beside.into_iter().chain([pointed.clone(), origin.into()]);
     candidates.find(|path| path.exists()).unwrap_or(pointed)

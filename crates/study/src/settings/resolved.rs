@@ -45,12 +45,8 @@ impl Settings {
             _ if is_quick => 5,
             _ => 1,
         };
-        let plan = Plan {
-            split,
-            folds: self.folds.unwrap_or(5),
-            repeats,
-            seed: self.seed.unwrap_or(0).into(),
-        };
+        let (folds, seed) = (self.folds.unwrap_or(5), self.seed.unwrap_or(0).into());
+        let plan = Plan { split, folds, repeats, seed };
         let problem = if plan.folds < 2 {
             format!("`folds=` must be at least 2, not {}", plan.folds)
         } else if !(1..=MOST_REPEATS).contains(&repeats) {
@@ -64,10 +60,8 @@ impl Settings {
         } else if !self.used.is_empty() && !recipes.iter().any(Recipe::uses_measures) {
             "a network reads no columns; to give `use=` an effect, fuse it with a recipe of measures, as in bert+default".into()
         } else {
-            let implied = grids
-                .iter()
-                .find_map(|grid| grid.case)
-                .or(split.leaks().then_some(CaseUnit::Recording));
+            let of_grid = grids.iter().find_map(|grid| grid.case);
+            let implied = of_grid.or(split.leaks().then_some(CaseUnit::Recording));
             let columns = &self.columns;
             let label = LabelSettings {
                 column: self.label.as_deref(),

@@ -3,6 +3,7 @@
 mod visits;
 mod voices;
 
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use phonara_dataset::{Result, StudyError, require_replaceable, write_atomically};
@@ -33,17 +34,15 @@ fn claim(folder: &Path, name: &str) -> Result<PathBuf> {
     let (manifest, inner) = (folder.join(MANIFEST), folder.join(name));
     let has_truth = |content: &[u8]| String::from_utf8_lossy(content).contains(",simulated,true_");
     require_replaceable(&manifest, has_truth)?;
-    let mut entries =
-        folder.read_dir().into_iter().flatten().flatten().filter(|_| !manifest.exists());
-    if let Some(other) =
-        entries.find(|entry| entry.file_name().to_string_lossy().starts_with("simulated-"))
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    let is_simulated =
+        |entry: &DirEntry| entry.file_name().to_string_lossy().starts_with("simulated-");
+    if !manifest.exists()
+        && let Some(other) = entries.find(is_simulated)
     {
+        let problem = "the simulation would replace this";
         let remedy = "move it, or give another folder to `out=`";
-        return Err(StudyError::at(
-            other.path().display(),
-            "the simulation would replace this",
-            remedy,
-        ));
+        return Err(StudyError::at(other.path().display(), problem, remedy));
     }
     std::fs::create_dir_all(folder).map_err(StudyError::writing(folder))?;
     write_atomically(&manifest, &[])?;

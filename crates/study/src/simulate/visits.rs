@@ -118,9 +118,8 @@ fn write_visit(path: &Path, habits: &Habits, rng: &mut Xoshiro256PlusPlus) -> Re
         ["Thank", "you."].into_iter().for_each(|word| clock.say("interviewer", word, 0.05));
         clock.wait(1.0);
     }
-    let json = Format::Json
-        .write(&clock.builder.finish().transcript, "")
-        .expect("JSON holds any transcript");
+    let transcript = clock.builder.finish().transcript;
+    let json = Format::Json.write(&transcript, "").expect("JSON holds any transcript");
     write_atomically(path, json.as_bytes())
 }
 

@@ -1,6 +1,5 @@
 //! Simulated held vowels.
 
-use std::fmt::Write;
 use std::path::Path;
 
 use phonara_acoustics::Voice;
@@ -26,23 +25,18 @@ impl SimulatedCohort {
             let Subject { id, is_female, severity, cells } = Subject::draw(subject, &mut rng);
             let voice = person(is_female, severity, 1.0, &mut rng);
             let Voice { f0_hz, jitter_pct, shimmer_pct, hnr_db, tremor_pct, .. } = voice;
+            let truth =
+                format!("{f0_hz:.1},{jitter_pct:.3},{shimmer_pct:.3},{hnr_db:.1},{tremor_pct:.3}");
             for take in 1..=TAKES {
-                let truth = format!(
-                    "{f0_hz:.1},{jitter_pct:.3},{shimmer_pct:.3},{hnr_db:.1},{tremor_pct:.3}"
-                );
-                writeln!(table, "{cells},vowel,simulated-audio/{id}-{take}.wav,yes,{truth}")
-                    .expect("writing to memory");
+                table += &format!("{cells},vowel,simulated-audio/{id}-{take}.wav,yes,{truth}\n");
                 takes.push((audio.join(format!("{id}-{take}.wav")), voice.clone(), rng.random()));
             }
         }
         let mut new_people = Vec::new();
         for (label, severity) in NEW_PEOPLE {
-            new_people.push(folder.join(format!("simulated-new-{label}.wav")));
-            takes.push((
-                new_people[new_people.len() - 1].clone(),
-                person(false, severity, 0.2, &mut rng),
-                rng.random(),
-            ));
+            let path = folder.join(format!("simulated-new-{label}.wav"));
+            takes.push((path.clone(), person(false, severity, 0.2, &mut rng), rng.random()));
+            new_people.push(path);
         }
         takes.par_iter().try_for_each(|(path, voice, seed)| {
             write_atomically(path, &record(voice, *seed).to_wav())
@@ -57,6 +51,7 @@ impl SimulatedCohort {
 fn person(is_female: bool, severity: f64, spread: f64, rng: &mut Xoshiro256PlusPlus) -> Voice {
     let mut draw = |centre: f64| near(centre, spread, rng);
     let tract = if is_female { 1.15 } else { 1.0 } * (0.04 * draw(0.0)).exp();
+    let usual = Voice::default();
     Voice {
         f0_hz: if is_female { 200.0 } else { 115.0 } * (0.12 * draw(0.0)).exp(),
         jitter_pct: 0.45 * (0.35 * draw(severity)).exp(),
@@ -64,12 +59,8 @@ fn person(is_female: bool, severity: f64, spread: f64, rng: &mut Xoshiro256PlusP
         hnr_db: 25.0 - 3.0 * draw(severity),
         tremor_hz: 5.5 + 0.5 * draw(0.0),
         tremor_pct: 0.7 * (0.45 * draw(severity)).exp(),
-        formants: Voice::default()
-            .formants
-            .iter()
-            .map(|&(hz, width)| (hz * tract, width))
-            .collect(),
-        ..Voice::default()
+        formants: usual.formants.iter().map(|&(hz, width)| (hz * tract, width)).collect(),
+        ..usual
     }
 }
 

@@ -58,12 +58,9 @@ impl Study {
             self.test_predictions.as_ref().map(csv),
         ];
         let copies = self.copies.iter().map(|copy| copy.as_ref().map(csv));
-        Ok(Self::FILES
-            .into_iter()
-            .zip(contents)
-            .chain(Settings::COPIES.into_iter().zip(copies))
-            .filter_map(|(name, content)| Some((name.into(), content?)))
-            .collect())
+        let files = Self::FILES.into_iter().zip(contents);
+        let files = files.chain(Settings::COPIES.into_iter().zip(copies));
+        Ok(files.filter_map(|(name, content)| Some((name.into(), content?))).collect())
     }
 
     /// The label and score of each case that was held out.
@@ -94,8 +91,8 @@ impl Study {
 
     /// A row for each case: the saved model's score of it, as a baseline and what each input adds.
     pub fn explanations(&self) -> Option<Sheet> {
-        let (explained, Cohort { manifest, cases, unit, .. }, labels) =
-            (self.explained.as_ref()?, &self.cohort, &self.results.cohort.label);
+        let (explained, labels) = (self.explained.as_ref()?, &self.results.cohort.label);
+        let Cohort { manifest, cases, unit, .. } = &self.cohort;
         let recording = |row: usize| &manifest.recordings[cases[explained.cases[row]][0]];
         let explanations: Vec<_> =
             (0..explained.cases.len()).map(|row| explained.of_score(labels, row)).collect();
@@ -109,14 +106,8 @@ impl Study {
             Some(labels.score(&Vec::from_iter(explained.predictions.row(row))))
         });
         sheet.numbers("baseline", |row| Some(explanations[row].baseline));
-        for (input, name) in self
-            .results
-            .inputs
-            .names
-            .iter()
-            .enumerate()
-            .take(explanations.first()?.contributions.width())
-        {
+        let width = explanations.first()?.contributions.width();
+        for (input, name) in self.results.inputs.names.iter().enumerate().take(width) {
             sheet.numbers(name, |row| Some(explanations[row].contributions.get(row, input)));
         }
         sheet.text_if_any("simulated", |_| self.results.cohort.simulated.then_some("yes"));

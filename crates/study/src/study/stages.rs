@@ -24,9 +24,8 @@ impl Study {
         let encoders = Recipe::download(&recipes, extraction.device, &mut notes)?;
         let cohort = Cohort::gather(reading, extraction, &mut notes)?;
         let Cohort { design, manifest, cases, method, .. } = &cohort;
-        let folds = plan
-            .folds(design)
-            .map_err(|shortage| manifest.table.error(shortage, "add subjects"))?;
+        let table = &manifest.table;
+        let folds = plan.folds(design).map_err(|shortage| table.error(shortage, "add subjects"))?;
         let test_cohort =
             test.map(|input| TestCohort::read(input, reading, &cohort, &mut notes)).transpose()?;
         let test_copy =
@@ -36,33 +35,20 @@ impl Study {
         let scratch = folders.map(|folders| &*folders.folds);
         let recordings =
             extraction.of_cases(&manifest.recordings, cases, method.as_ref(), progress);
-        let trainer = encoders
-            .map(|encoders| encoders.into_trainer(recordings, scratch, &mut notes))
-            .transpose()?;
-        let (recipes, inputs) = (&recipes[..], cohort.inputs());
-        let procedure = Procedure {
-            recipes,
-            trainer: trainer.as_deref(),
-            inputs,
-            design,
-            plan,
-            is_thorough: true,
-        };
+        let loaded =
+            encoders.map(|encoders| encoders.into_trainer(recordings, scratch, &mut notes));
+        let loaded = loaded.transpose()?;
+        let (recipes, trainer, inputs) = (&recipes[..], loaded.as_deref(), cohort.inputs());
+        let procedure = Procedure { recipes, trainer, inputs, design, plan, is_thorough: true };
         let unfitted = |failure: Failure| {
-            manifest
-                .table
-                .error(failure, "no recipe could be fitted; change `recipe=`, or leave it out")
+            table.error(failure, "no recipe could be fitted; change `recipe=`, or leave it out")
         };
         let (validation, fitted) =
             CrossValidation::run(&cohort, procedure, &folds, permutations, scratch, progress)
                 .map_err(unfitted)?;
         let explained = Explained::new(&cohort, &fitted);
-        let mut model = Model::new(
-            &cohort.training_data(),
-            &validation.winner().name,
-            fitted,
-            validation.calibration(),
-        );
+        let (winner, calibration) = (&validation.winner().name, validation.calibration());
+        let mut model = Model::new(&cohort.training_data(), winner, fitted, calibration);
 
         let (columns, device) = (reading.columns.clone(), extraction.device.map(String::from));
         let options = ScreenOptions { columns, device, ..ScreenOptions::default() };
@@ -80,7 +66,7 @@ impl Study {
         let (curves, mut condition_plots) = (validation.curves(), validation.condition_plots());
         condition_plots.extend(tested.plots);
         let (held_out, test_predictions) = (validation.held_out, tested.predictions);
-        drop(trainer);
+        drop(loaded);
         let settings = settings.settled(plan)?;
         Ok(Self {
             results,
