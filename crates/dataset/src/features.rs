@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use phonara_acoustics::TaskKind;
+use indexmap::IndexSet;
+use phonara_acoustics::{Family, TaskKind};
 use phonara_learn::Matrix;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -57,7 +58,7 @@ impl Source {
         if let Numbers::Values(_) = table.numbers(column)? {
             return Ok(vec![Self::Column(source.name.clone())]);
         }
-        let cells = (0..table.rows()).filter_map(|row| source.value(row));
+        let cells = source.values().map(|(_, cell)| cell);
         let categories = Categories::of(table, column, None)?;
         let levels: BTreeSet<String> = cells.filter_map(|cell| categories.level(cell)).collect();
         if levels.len() > MOST_LEVELS {
@@ -65,11 +66,9 @@ impl Source {
         }
         // The second of two indicators would only repeat the first.
         let skipped = usize::from(levels.len() == 2);
-        Ok(levels
-            .into_iter()
-            .skip(skipped)
-            .map(|level| Self::Level { column: source.name.clone(), level: categories.kept(level) })
-            .collect())
+        let indicator =
+            |level| Self::Level { column: source.name.clone(), level: categories.kept(level) };
+        Ok(levels.into_iter().skip(skipped).map(indicator).collect())
     }
 
     /// The value for each recording; NaN where it has none.
@@ -110,10 +109,9 @@ impl Feature {
         let families = all_families().filter(move |family| family.applies_to(kind));
         let inputs = families.flat_map(|family| family.measures).filter(|measure| measure.is_input);
         // Audio and word times both give some measures.
-        let names: indexmap::IndexSet<&str> = inputs.map(|measure| measure.name).collect();
-        names
-            .into_iter()
-            .map(|name| Self { task: Some(task.into()), source: Source::Measure(name.into()) })
+        let names: IndexSet<&str> = inputs.map(|measure| measure.name).collect();
+        let sources = names.into_iter().map(|name| Source::Measure(name.into()));
+        sources.map(|source| Self { task: Some(task.into()), source })
     }
 
     /// Whether it takes in this recording.
@@ -124,33 +122,26 @@ impl Feature {
 
 /// The features' tasks, in order of first appearance.
 pub fn tasks_of(features: &[Feature]) -> Vec<&str> {
-    let tasks: indexmap::IndexSet<&str> =
-        features.iter().filter_map(|f| f.task.as_deref()).collect();
+    let tasks: IndexSet<&str> = features.iter().filter_map(|f| f.task.as_deref()).collect();
     tasks.into_iter().collect()
 }
 
 /// The kind as which a task was measured, which shows in the measures that only one kind has.
 pub fn kind_of_task(features: &[Feature], task: &str) -> Option<TaskKind> {
+    let of_task = || features.iter().filter(|feature| feature.task.as_deref() == Some(task));
     let has = |name: &str| {
-        let is_named = |source: &Source| matches!(source, Source::Measure(other) if other == name);
-        features
-            .iter()
-            .any(|feature| feature.task.as_deref() == Some(task) && is_named(&feature.source))
+        of_task().any(|feature| matches!(&feature.source, Source::Measure(other) if other == name))
     };
-    let used =
-        all_families().filter(|family| family.measures.iter().any(|measure| has(measure.name)));
-    used.filter_map(|family| family.only_for).next()
+    let is_used = |family: &&Family| family.measures.iter().any(|measure| has(measure.name));
+    all_families().filter(is_used).find_map(|family| family.only_for)
 }
 
 /// The features' names, which carry their task where there are several.
 pub fn names_of(features: &[Feature]) -> Vec<String> {
     let has_several_tasks = tasks_of(features).len() > 1;
     let name = |feature: &Feature| {
-        let task = feature
-            .task
-            .as_ref()
-            .filter(|_| has_several_tasks)
-            .map_or(String::new(), |task| format!("{task}."));
+        let task = feature.task.as_ref().filter(|_| has_several_tasks);
+        let task = task.map_or(String::new(), |task| format!("{task}."));
         match &feature.source {
             Source::Measure(name) | Source::Column(name) => format!("{task}{name}"),
             Source::Level { column, level } => format!("{task}{column}={level}"),
@@ -168,8 +159,7 @@ pub struct Takes<'a> {
 impl<'a> Takes<'a> {
     /// Reads each source once.
     pub fn read(features: &'a [Feature], manifest: &'a Manifest) -> Result<Self> {
-        let sources: indexmap::IndexSet<&Source> =
-            features.iter().map(|feature| &feature.source).collect();
+        let sources: IndexSet<&Source> = features.iter().map(|feature| &feature.source).collect();
         let sources: Vec<&Source> = sources.into_iter().collect();
         // Gathered in order before the first error is taken, so that it is always the same one.
         let read: Vec<Result<_>> =

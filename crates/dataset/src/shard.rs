@@ -32,10 +32,7 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let numbers = text
-            .split_once('/')
-            .map(|pair| <[&str; 2]>::from(pair).map(|part| part.trim().parse()));
-        match numbers {
+        match text.split_once('/').map(|(i, n)| [i, n].map(|part| part.trim().parse())) {
             Some([Ok(number @ 1..), Ok(count)]) if number <= count => Ok(Self { number, count }),
             _ => Err(format!("a shard is I/N with I from 1 to N, such as 3/20, not \"{text}\"")),
         }

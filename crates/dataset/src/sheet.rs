@@ -71,10 +71,8 @@ impl Sheet {
 
     /// Adds a column of text.
     pub fn text<T: ToString>(&mut self, name: &str, cell: impl Fn(usize) -> T) {
-        self.columns.push((
-            name.into(),
-            Cells::Text((0..self.rows).map(|row| cell(row).to_string()).collect()),
-        ));
+        let texts = (0..self.rows).map(|row| cell(row).to_string());
+        self.columns.push((name.into(), Cells::Text(texts.collect())));
     }
 
     /// Adds the column only if some row has a value for it.
@@ -86,10 +84,8 @@ impl Sheet {
 
     /// Adds a column of numbers.
     pub fn numbers(&mut self, name: &str, cell: impl Fn(usize) -> Option<f64>) {
-        self.columns.push((
-            name.into(),
-            Cells::Numbers((0..self.rows).map(|row| cell(row).unwrap_or(f64::NAN)).collect()),
-        ));
+        let numbers = (0..self.rows).map(|row| cell(row).unwrap_or(f64::NAN));
+        self.columns.push((name.into(), Cells::Numbers(numbers.collect())));
     }
 
     /// Each column's name and cells.
@@ -127,13 +123,8 @@ impl Sheet {
                 Cells::Text(texts) => Value::from(texts[row].as_str()),
                 Cells::Numbers(numbers) => Value::from(numbers[row]),
             };
-            serde_json::to_string(
-                &self
-                    .columns
-                    .iter()
-                    .map(|(name, cells)| (name, value(cells)))
-                    .collect::<indexmap::IndexMap<_, _>>(),
-            )
+            let fields = self.columns.iter().map(|(name, cells)| (name, value(cells)));
+            serde_json::to_string(&fields.collect::<indexmap::IndexMap<_, _>>())
         };
         let objects: Vec<String> = (0..self.rows).map(object).collect::<Result<_, _>>()?;
         Ok(format!("[\n{}\n]\n", objects.join(",\n")).into_bytes())
@@ -158,15 +149,12 @@ impl Sheet {
             let Some(mut column) = group.next_column()? else { break };
             match cells {
                 Cells::Text(texts) => {
-                    let values: Vec<ByteArray> =
-                        texts.iter().map(|text| text.as_str().into()).collect();
+                    let values = Vec::from_iter(texts.iter().map(|text| ByteArray::from(&**text)));
                     column.typed::<ByteArrayType>().write_batch(&values, None, None)?;
                 }
                 Cells::Numbers(numbers) => {
-                    let is_present: Vec<i16> =
-                        numbers.iter().map(|number| i16::from(!number.is_nan())).collect();
-                    let values: Vec<f64> =
-                        numbers.iter().copied().filter(|number| !number.is_nan()).collect();
+                    let is_present = Vec::from_iter(numbers.iter().map(|x| i16::from(!x.is_nan())));
+                    let values = Vec::from_iter(numbers.iter().copied().filter(|x| !x.is_nan()));
                     column.typed::<DoubleType>().write_batch(&values, Some(&is_present), None)?;
                 }
             }

@@ -19,11 +19,11 @@ pub fn read_transcript(path: &Path) -> Result<Reading> {
 
 pub(crate) fn read_transcript_in(path: &Path, language: Option<&str>) -> Result<Reading> {
     let ending = path.extension().unwrap_or_default().to_string_lossy();
-    phonara_transcript::read_in(&read_text_up_to(path, MOST_TRANSCRIPT_BYTES)?, &ending, language)
-        .map_err(|error| StudyError::Input {
-            place: path.display().to_string(),
-            problem: error.to_string(),
-        })
+    let text = read_text_up_to(path, MOST_TRANSCRIPT_BYTES)?;
+    phonara_transcript::read_in(&text, &ending, language).map_err(|error| StudyError::Input {
+        place: path.display().to_string(),
+        problem: error.to_string(),
+    })
 }
 
 /// The built-in protocol of this name, or else the one in this file.
@@ -46,11 +46,12 @@ pub fn read_protocol(name: Option<&str>) -> Result<Option<Protocol>> {
 
 /// The code of the language that the user named.
 pub fn checked_language(name: Option<&str>) -> Result<Option<String>> {
-    let unknown = |name| {
+    let Some(name) = name else { return Ok(None) };
+    let code = language_code(name).ok_or_else(|| {
+        let name = quoted(name);
         StudyError::Usage(format!(
-            "`language=` {} is not known; give a code such as en, de or spa",
-            quoted(name)
+            "`language=` {name} is not known; give a code such as en, de or spa"
         ))
-    };
-    name.map(|name| language_code(name).map(String::from).ok_or_else(|| unknown(name))).transpose()
+    })?;
+    Ok(Some(code.into()))
 }

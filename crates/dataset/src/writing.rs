@@ -21,10 +21,8 @@ pub fn unique_names<'a>(files: impl Iterator<Item = &'a Path>) -> Vec<String> {
     let unique = |file: &Path| {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let numbered = (2_usize..).map(|number| format!("{stem}-{number}"));
-        std::iter::once(stem.clone())
-            .chain(numbered)
-            .find(|name| taken.insert(name.to_lowercase()))
-            .unwrap_or_default()
+        let mut names = std::iter::once(stem.clone()).chain(numbered);
+        names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default()
     };
     files.map(unique).collect()
 }
@@ -108,11 +106,9 @@ impl FolderLock {
         // Some systems cannot lock a folder. Each file is still replaced whole there.
         let lock = File::open(path).ok();
         if let Some(Err(TryLockError::WouldBlock)) = lock.as_ref().map(File::try_lock) {
-            return Err(StudyError::at(
-                path.display(),
-                "another study is writing to this folder",
-                "wait for it, or give another folder to `out=`",
-            ));
+            let problem = "another study is writing to this folder";
+            let remedy = "wait for it, or give another folder to `out=`";
+            return Err(StudyError::at(path.display(), problem, remedy));
         }
         Ok(Self { created, _lock: lock })
     }

@@ -68,7 +68,7 @@ pub fn conditions_in_table(
             }
             (_, Ok(Numbers::Values(values))) => add(kind, name, numbers(&values)),
             (Birth, _) => add(kind, name, numbers(&moments(column))),
-            // A slip in a column that is only described is no reason to stop.
+            // A typo in a column that is only described is no reason to stop.
             (_, Err(_)) => add(kind, name, numbers(&column.readable_numbers())),
             (_, Ok(Numbers::Text)) => add(kind, name, levels),
         }

@@ -62,17 +62,14 @@ impl Values {
     pub fn column(&self, part: Option<&String>) -> Vec<f64> {
         match self {
             Self::Numbers(values) => values.clone(),
-            Self::Levels(all) => all
-                .iter()
-                .map(|level| {
-                    level.as_ref().map_or(f64::NAN, |level| f64::from(Some(level) == part))
-                })
-                .collect(),
-            Self::Profile(all) => all
-                .iter()
-                .filter(|series| Some(&series.0) == part)
-                .flat_map(|series| series.1.clone())
-                .collect(),
+            Self::Levels(all) => {
+                let indicator = |level: &String| f64::from(Some(level) == part);
+                all.iter().map(|level| level.as_ref().map_or(f64::NAN, indicator)).collect()
+            }
+            Self::Profile(all) => {
+                let named = all.iter().filter(|series| Some(&series.0) == part);
+                named.flat_map(|series| series.1.clone()).collect()
+            }
         }
     }
 

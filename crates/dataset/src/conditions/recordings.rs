@@ -39,6 +39,10 @@ fn sizes(values: Vec<f64>) -> Vec<f64> {
     audible(values, |centre| AUDIBLE_SHARE * centre)
 }
 
+fn yes_or_no(is_so: bool) -> String {
+    if is_so { "yes" } else { "no" }.into()
+}
+
 fn audio(recording: &Recording) -> Option<&MeasuredAudio> {
     recording.measured.as_ref()?.audio.as_ref()
 }
@@ -81,8 +85,7 @@ fn convention(gather: &CaseGroups, is_such: fn(&Word) -> bool) -> Values {
         recording.measured.as_ref().filter(|measured| measured.task == TaskKind::Speech)?;
         Some(f64::from(words.transcript.words_of(words.speaker).any(is_such)))
     });
-    let level =
-        |share: f64| (!share.is_nan()).then(|| if share > 0.0 { "yes" } else { "no" }.into());
+    let level = |share: f64| (!share.is_nan()).then(|| yes_or_no(share > 0.0));
     Values::Levels(shares.into_iter().map(level).collect())
 }
 
@@ -102,33 +105,26 @@ pub(super) fn conditions(gather: &CaseGroups) -> impl Iterator<Item = Condition>
         });
         (measured.task == TaskKind::Speech).then(|| kind.unwrap_or("none".into()))
     };
+    let bandwidth = number(|file| Some(file.measurement.usable_rate.hz() / file.recorded_at.hz()));
+    let is_comma = |word: &Word| word.mark.is_some() && !word.ends_sentence();
     let is_repair =
         |word: &Word| matches!(word.kind, Kind::Retracing | Kind::Fragment | Kind::Unintelligible);
     [
         (BACKGROUND, background(gather)),
         (DECAY, decay(gather)),
         ("sample rate", level(|file| Some(file.audio.as_ref()?.recorded_at.to_string()))),
-        (
-            "bandwidth",
-            number(|file| Some(file.measurement.usable_rate.hz() / file.recorded_at.hz())),
-        ),
+        ("bandwidth", bandwidth),
         ("codec", level(|file| Some(file.audio.as_ref()?.codec.clone()))),
         ("recording level", in_decibels(|file| Some(file.measurement.quality.level_db))),
         ("noise floor", in_decibels(|file| file.measurement.quality.noise_floor_db)),
         ("clipping", number(|file| Some(f64::from(file.measurement.quality.clipped)))),
         ("recording length", length(gather)),
-        (
-            "having audio",
-            level(|file| Some(if file.audio.is_some() { "yes" } else { "no" }.into())),
-        ),
+        ("having audio", level(|file| Some(yes_or_no(file.audio.is_some())))),
         ("kind of transcript", level(kind_of_transcript)),
         ("fillers transcribed", convention(gather, |word| word.kind == Kind::Filler)),
         ("repairs transcribed", convention(gather, is_repair)),
         ("punctuation transcribed", convention(gather, |word| word.mark.is_some())),
-        (
-            "commas transcribed",
-            convention(gather, |word| word.mark.is_some() && !word.ends_sentence()),
-        ),
+        ("commas transcribed", convention(gather, is_comma)),
         ("capitals transcribed", convention(gather, |word| word.text.contains(char::is_uppercase))),
     ]
     .into_iter()

@@ -6,17 +6,13 @@ use regex::Regex;
 
 use super::OLDEST;
 use super::covariates::Covariate;
-use crate::error::{Result, StudyError};
+use crate::error::Result;
 use crate::progress::Notes;
 use crate::table::{Column, Table, could_be_code};
-use crate::wording::{listed, quoted};
+use crate::wording::{listed, pattern, quoted};
 
 /// A year that someone in a study could be born or recorded in.
 const YEARS: std::ops::Range<f64> = 1880.0..2100.0;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 /// The years of `69;06.15` as CHAT writes them, of `69y 6m`, of an open band such as `80+` or `>89`, and the
 /// middle of `65-69`.
@@ -68,18 +64,14 @@ pub(super) fn write_plainly(table: &mut Table, notes: &mut Notes) {
 
 /// Whether a column of ages holds years of birth. One that holds both is an error.
 pub(crate) fn are_birth_years(table: &Table, column: usize, values: &[f64]) -> Result<bool> {
-    let known = || (0..values.len()).filter(|&row| !values[row].is_nan());
-    let (years, ages): (Vec<usize>, Vec<usize>) =
-        known().partition(|&row| YEARS.contains(&values[row]));
+    let known = (0..values.len()).filter(|&row| !values[row].is_nan());
+    let (years, ages): (Vec<_>, Vec<_>) = known.partition(|&row| YEARS.contains(&values[row]));
     let odd = if years.len() < ages.len() { &years } else { &ages };
     let Some(&row) = odd.first() else { return Ok(!years.is_empty()) };
     let source = &table.columns[column];
-    let problem = format!(
-        "column {} mixes ages and years of birth, and has {} here",
-        quoted(&source.name),
-        quoted(source.cell(row))
-    );
-    Err(StudyError::at(table.place(row), problem, "write each as an age, or leave the cell empty"))
+    let (name, cell) = (quoted(&source.name), quoted(source.cell(row)));
+    let problem = format!("column {name} mixes ages and years of birth, and has {cell} here");
+    Err(table.row_error(row, problem, "write each as an age, or leave the cell empty"))
 }
 
 /// A cell's date without any time of day.

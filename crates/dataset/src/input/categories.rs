@@ -37,11 +37,8 @@ impl Categories {
         let has = |code: &str| codes.iter().any(|known| known == code);
         let has_other_female = has("f") || has("w");
         if has("m") && has("h") && has_other_female {
-            let problem = format!(
-                "column {} has H, M and {}, so M could be men or women",
-                quoted(&source.name),
-                if has("f") { "F" } else { "W" }
-            );
+            let (name, other) = (quoted(&source.name), if has("f") { "F" } else { "W" });
+            let problem = format!("column {name} has H, M and {other}, so M could be men or women");
             return Err(table.error(problem, "write them all as male and female"));
         }
         let has_male_initial =

@@ -51,24 +51,18 @@ impl Covariate {
             || has_any("time") && !has(SPEECH_TIME)
             || starts_with("data") && !is_measure_name(name) && (key == "data" || words.len() > 1);
         let is_history = has(ONSET) && (is_age || is_date || has_any("duration"));
+        // REDCap's marks for a form's state.
+        let is_form_state = name.ends_with("_complete")
+            || words.last().is_some_and(|last| last == "complete") && !is_measure_name(name);
+        let is_counter = !words.is_empty() && words.iter().all(|word| COUNTER.has(word));
         Some(match () {
             _ if SETTING_ALONE.has(&key) => Self::Setting,
-            // REDCap's marks for a form's state.
-            _ if BOOKKEEPING.has(&key) && key != "redcaprepeatinstance"
-                || words.last().is_some_and(|last| last == "complete")
-                    && !is_measure_name(name)
-                || name.ends_with("_complete") =>
-            {
-                Self::Bookkeeping
-            }
+            _ if is_form_state => Self::Bookkeeping,
+            _ if BOOKKEEPING.has(&key) && key != "redcaprepeatinstance" => Self::Bookkeeping,
             // Age at onset exists only for patients, so it is no demographic baseline.
-            _ if has(CLINICAL)
-                || CLINICAL_PARTS.iter().any(|part| key.contains(part))
-                || key == "hy"
-                || is_history && !is_measure_name(name) =>
-            {
-                Self::Clinical
-            }
+            _ if is_history && !is_measure_name(name) => Self::Clinical,
+            _ if has(CLINICAL) || key == "hy" => Self::Clinical,
+            _ if CLINICAL_PARTS.iter().any(|part| key.contains(part)) => Self::Clinical,
             _ if is_age => Self::Age,
             _ if has(BIRTH) && !has_any("place country city weight") => Self::Birth,
             _ if has(SEX) || Vocabulary("male female ismale isfemale").has(&key) => Self::Sex,
@@ -79,11 +73,7 @@ impl Covariate {
             _ if is_date => Self::Date,
             // REDCap's checkboxes.
             _ if name.contains("___") || name.contains("(choice=") => Self::Other,
-            _ if key.is_empty()
-                || !words.is_empty() && words.iter().all(|word| COUNTER.has(word)) =>
-            {
-                Self::Counter
-            }
+            _ if key.is_empty() || is_counter => Self::Counter,
             _ if has_any("id") || roles::is_role_name(name) => Self::Bookkeeping,
             _ => return None,
         })

@@ -44,12 +44,10 @@ pub(super) fn has_ending(path: &Path, ending: &str) -> bool {
 
 /// What `a.wav`, `A.cha` and `a.wav.json` have in common.
 fn base(path: &Path) -> PathBuf {
-    let bare = path.with_extension("");
-    let bare = if is_transcript_path(path) && is_audio_path(&bare) {
-        bare.with_extension("")
-    } else {
-        bare
-    };
+    let mut bare = path.with_extension("");
+    if is_transcript_path(path) && is_audio_path(&bare) {
+        bare = bare.with_extension("");
+    }
     bare.with_file_name(folded(&bare.file_name().unwrap_or_default().to_string_lossy()))
 }
 
@@ -93,12 +91,8 @@ pub(super) fn in_folder(folder: &Path) -> Result<Vec<Files>> {
             || is_other_json(path)
     };
     let mut paths = Vec::new();
-    for entry in WalkDir::new(folder)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_shown)
-    {
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    for entry in walk.into_iter().filter_entry(is_shown) {
         let entry = entry
             .map_err(|error| StudyError::at(folder.display(), error, "repair or remove it"))?;
         let path = entry.path();
@@ -116,12 +110,9 @@ pub(super) fn in_folder(folder: &Path) -> Result<Vec<Files>> {
         found.retain(|files| !has_ending(files.main(), "txt"));
     }
     if found.is_empty() {
+        let problem = "the folder holds no audio or transcripts";
         let remedy = "Phonara reads WAV, FLAC, MP3, Ogg, MP4 and WebM audio, and CHAT, TextGrid, JSON, SRT, VTT and text transcripts";
-        return Err(StudyError::at(
-            folder.display(),
-            "the folder holds no audio or transcripts",
-            remedy,
-        ));
+        return Err(StudyError::at(folder.display(), problem, remedy));
     }
     Ok(found)
 }

@@ -42,10 +42,8 @@ impl Index {
 
     /// Each id's files. A file goes to the longest id that begins its name, or else to its nearest folder's.
     fn by_id(&self, column: &Column) -> HashMap<String, Vec<usize>> {
-        let (ids, mut found) = (
-            HashSet::<String>::from_iter(column.cells().map(name_of)),
-            HashMap::<_, Vec<_>>::new(),
-        );
+        let ids = HashSet::<String>::from_iter(column.cells().map(name_of));
+        let mut found = HashMap::<_, Vec<_>>::new();
         for (place, file) in self.files.iter().enumerate() {
             let name = name_of(&file.to_string_lossy());
             let ends = name.rmatch_indices(TAKE_MARKS).map(|(end, _)| end);
@@ -61,7 +59,7 @@ impl Index {
     fn ambiguous(&self, table: &Table, row: usize, cell: &str, places: &[usize]) -> StudyError {
         let files = listed(places.iter().map(|&at| quoted(self.files[at].to_string_lossy())), 3);
         let remedy = "give each row its file's path in a column named audio";
-        StudyError::at(table.place(row), format!("{} could mean {files}", quoted(cell)), remedy)
+        table.row_error(row, format!("{} could mean {files}", quoted(cell)), remedy)
     }
 }
 
@@ -76,19 +74,13 @@ pub(super) fn add_audio(
     let (index, roles) = (Index::of(folder)?, Roles::find_unlabelled(table, columns)?);
     let path = |place: usize| index.files[place].to_string_lossy().into_owned();
     if let Some(column) = roles.audio {
-        let locate =
-            |(row, cell): (usize, &str)| match index.by_name.get(&name_of(cell)).map(Vec::as_slice)
-            {
-                Some(_)
-                    if file_of(table, Some(column), row, folder)
-                        .is_some_and(|path| path.is_file()) =>
-                {
-                    Ok(cell.to_owned())
-                }
-                Some(&[only]) => Ok(path(only)),
-                Some(several) => Err(index.ambiguous(table, row, cell, several)),
-                None => Ok(cell.to_owned()),
-            };
+        let exists = |row| file_of(table, Some(column), row, folder).is_some_and(|at| at.is_file());
+        let locate = |(row, cell): (usize, &str)| match index.by_name.get(&name_of(cell)) {
+            None => Ok(cell.to_owned()),
+            Some(_) if exists(row) => Ok(cell.to_owned()),
+            Some(places) if places.len() == 1 => Ok(path(places[0])),
+            Some(several) => Err(index.ambiguous(table, row, cell, several)),
+        };
         let cells: Vec<String> =
             table.columns[column].cells().enumerate().map(locate).collect::<Result<_>>()?;
         table.columns[column] =
@@ -100,23 +92,18 @@ pub(super) fn add_audio(
     let names_files = |&place: &usize| {
         let column = &table.columns[place];
         let named = HashSet::<String>::from_iter(column.cells().map(name_of));
-        !column.is_numeric()
-            && 2 * named.iter().filter(|&name| index.by_name.contains_key(name)).count()
-                > table.rows()
+        let found = named.iter().filter(|&name| index.by_name.contains_key(name));
+        !column.is_numeric() && 2 * found.count() > table.rows()
     };
     let column =
         roles.subject.into_iter().chain(0..table.columns.len()).find(names_files).or(roles.subject);
     let found = column.map(|column| (&table.columns[column], index.by_id(&table.columns[column])));
     let Some((column, found)) = found.filter(|(_, found)| !found.is_empty()) else {
-        let example = index
-            .files
-            .first()
-            .map_or(String::new(), |file| format!(", such as {}", quoted(file.to_string_lossy())));
+        let first = index.files.first().map(|file| quoted(file.to_string_lossy()));
+        let example = first.map_or(String::new(), |file| format!(", such as {file}"));
         let problem = format!("no column names the recordings in {}{example}", folder.display());
-        return Err(table.error(
-            problem,
-            "name the column of file names with `audio=`, or of ids with `subject=`",
-        ));
+        let remedy = "name the column of file names with `audio=`, or of ids with `subject=`";
+        return Err(table.error(problem, remedy));
     };
     let mut uses: HashMap<String, usize> = HashMap::new();
     column.cells().for_each(|id| *uses.entry(name_of(id)).or_default() += 1);
@@ -126,22 +113,18 @@ pub(super) fn add_audio(
         // Files in two folders may be two people's, and rows of one id cannot say which take is whose.
         let folders = HashSet::<_>::from_iter(places.iter().map(|&at| index.files[at].parent()));
         let names = HashSet::<_>::from_iter(places.iter().map(|&at| name_of(&path(at))));
-        if folders.len() > 1
-            || names.len() < places.len()
-            || places.len() > 1 && uses[&name_of(id)] > 1
-        {
+        let is_shared = places.len() > 1 && uses[&name_of(id)] > 1;
+        if folders.len() > 1 || names.len() < places.len() || is_shared {
             return Err(index.ambiguous(table, row, id, places));
         }
-        cells.extend(
-            places.iter().map(|&file| path(file)).chain(places.is_empty().then(|| id.into())),
-        );
+        cells.extend(places.iter().map(|&file| path(file)));
+        cells.extend(places.is_empty().then(|| id.to_owned()));
         rows.resize(cells.len(), row);
     }
     let matched: usize = found.values().map(Vec::len).sum();
+    let (name, all) = (quoted(&column.name), index.files.len());
     notes.share(format!(
-        "Column {} names {matched} of the {} recordings in the audio folder.",
-        quoted(&column.name),
-        index.files.len()
+        "Column {name} names {matched} of the {all} recordings in the audio folder."
     ));
     table.take_rows(&rows);
     table.add_column("audio", cells.iter().map(String::as_str));

@@ -5,37 +5,19 @@ use std::path::Path;
 
 use phonara_acoustics::TaskKind;
 
-use super::files;
-use super::files::Files;
+use super::files::{self, Files};
 use super::subjects::{HOW_TO_SAY, takes_note, without_take};
+use super::vocabulary::Vocabulary;
 use crate::columns::Columns;
 use crate::error::{Result, StudyError};
 use crate::progress::Notes;
 use crate::table::Table;
 use crate::wording::{folded, quoted, words};
 
-const SPEECH_TASK_WORDS: &[&str] = &[
-    "q",
-    "task",
-    "speech",
-    "read",
-    "reading",
-    "text",
-    "passage",
-    "sentence",
-    "sentences",
-    "words",
-    "picture",
-    "cookie",
-    "monologue",
-    "dialogue",
-    "spontaneous",
-    "conversation",
-    "interview",
-    "story",
-    "fluency",
-    "recall",
-];
+const SPEECH_TASK_WORDS: Vocabulary = Vocabulary(
+    "q task speech read reading text passage sentence sentences words picture cookie monologue dialogue \
+     spontaneous conversation interview story fluency recall",
+);
 
 /// A recording's place under the study's folder.
 struct Entry {
@@ -118,11 +100,8 @@ fn entries(root: &Path) -> Result<Vec<Entry>> {
             _ => {
                 let remedy =
                     "put each recording in a sub-folder named for its label, or give a table";
-                return Err(StudyError::at(
-                    file.display(),
-                    "this recording is in no label's folder",
-                    remedy,
-                ));
+                let problem = "this recording is in no label's folder";
+                return Err(StudyError::at(file.display(), problem, remedy));
             }
         };
         let stem = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
@@ -139,7 +118,7 @@ fn names_a_task(name: &str) -> bool {
     let is_numbered_letter =
         name.contains(|c: char| c.is_ascii_digit()) && words.concat().len() == 1;
     let is_voice_task = TaskKind::of_name(name) != TaskKind::Speech && !is_numbered_letter;
-    is_voice_task || words.iter().any(|word| SPEECH_TASK_WORDS.contains(&word.as_str()))
+    is_voice_task || SPEECH_TASK_WORDS.has_any(&words)
 }
 
 fn from_names<'a>(root: &Path, stems: &[&'a str], notes: &mut Notes) -> Result<Vec<&'a str>> {
@@ -147,17 +126,13 @@ fn from_names<'a>(root: &Path, stems: &[&'a str], notes: &mut Notes) -> Result<V
         notes.add(takes_note(stems, &people));
         return Ok(people);
     }
+    let first = quoted(stems[0]);
     if 2 * stems.iter().collect::<HashSet<_>>().len() <= stems.len() {
-        notes.add(format!(
-            "Files with one name, such as {}, are taken as one subject's.",
-            quoted(stems[0])
-        ));
+        notes.add(format!("Files with one name, such as {first}, are taken as one subject's."));
         return Ok(stems.to_vec());
     }
-    let problem = format!(
-        "file names such as {} do not say whether any two are of one person",
-        quoted(stems[0])
-    );
+    let problem =
+        format!("file names such as {first} do not say whether any two are of one person");
     Err(StudyError::at(root.display(), problem, HOW_TO_SAY))
 }
 
@@ -166,12 +141,8 @@ fn require_one_label_each(root: &Path, entries: &[Entry], subjects: &[&str]) -> 
     for (entry, subject) in entries.iter().zip(subjects) {
         let first = *labels.entry(folded(subject)).or_insert(&entry.label);
         if folded(first) != folded(&entry.label) {
-            let problem = format!(
-                "{} is under both {} and {}",
-                quoted(subject),
-                quoted(first),
-                quoted(&entry.label)
-            );
+            let [subject, first, second] = [*subject, first, &entry.label].map(quoted);
+            let problem = format!("{subject} is under both {first} and {second}");
             let remedy = format!("if these are two people, rename one, or {HOW_TO_SAY}");
             return Err(StudyError::at(root.display(), problem, remedy));
         }

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::error::{Result, StudyError};
+use crate::error::Result;
 use crate::table::{Column, Table};
-use crate::wording::{folded, quoted};
+use crate::wording::{folded, pattern, quoted};
 
 const AS_THEY_STAND: &str = "give `subject_pattern='.*'`";
 /// Fewer groups than this are more likely classes or sites than people.
@@ -15,17 +15,13 @@ pub(super) const FEWEST_GROUPS: usize = 5;
 /// With more endings than this, they number people and not visits.
 const MOST_VISITS: usize = 12;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
-
 /// What is left of an id after a spreadsheet or a typist: no case, padding, decimals or thousands separators.
 pub fn canonical_id(id: &str) -> String {
-    static DRESSING: LazyLock<Regex> =
+    static FORMATTED: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^['+]?([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:[.,]0{1,2})?$"));
     static PADDING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|[^0-9])0+([0-9])"));
     let id = folded(id);
-    let bare = DRESSING.captures(&id).map_or(id.clone(), |parts| parts[1].replace(',', ""));
+    let bare = FORMATTED.captures(&id).map_or(id.clone(), |parts| parts[1].replace(',', ""));
     PADDING.replace_all(&bare, "$1$2").into_owned()
 }
 
@@ -51,30 +47,24 @@ pub(super) fn require_unchanged(table: &Table, source: &Column) -> Result<()> {
     let (mut first, mut seen) = (HashMap::new(), HashSet::new());
     for (row, id) in source.cells().enumerate().filter(|(_, id)| seen.insert(*id)) {
         if let Some(what) = lost_as(id) {
-            return Err(StudyError::at(
-                table.place(row),
-                format!(
-                    "the id {} looks like one that a spreadsheet turned into {what}",
-                    quoted(id)
-                ),
-                format!(
-                    "restore the ids, and save that column as text; if they are right, {AS_THEY_STAND}"
-                ),
-            ));
+            let id = quoted(id);
+            let problem =
+                format!("the id {id} looks like one that a spreadsheet turned into {what}");
+            let remedy = format!(
+                "restore the ids, and save that column as text; if they are right, {AS_THEY_STAND}"
+            );
+            return Err(table.row_error(row, problem, &remedy));
         }
         let earlier = *first.entry(canonical_id(id)).or_insert(id);
         if folded(earlier) != folded(id) {
-            return Err(StudyError::at(
-                table.place(row),
-                format!(
-                    "the ids {} and {} differ only in leading zeros or decimals, as a spreadsheet leaves them",
-                    quoted(earlier),
-                    quoted(id)
-                ),
-                format!(
-                    "write them alike if they are one person; if they are two, {AS_THEY_STAND}"
-                ),
-            ));
+            let [earlier, id] = [earlier, id].map(quoted);
+            let problem = format!(
+                "the ids {earlier} and {id} differ only in leading zeros or decimals, as a spreadsheet leaves them"
+            );
+            let remedy = format!(
+                "write them alike if they are one person; if they are two, {AS_THEY_STAND}"
+            );
+            return Err(table.row_error(row, problem, &remedy));
         }
     }
     Ok(())
@@ -98,16 +88,13 @@ pub(super) fn require_no_visits(table: &Table, names: &[&str]) -> Result<()> {
     let are_visits =
         groups.len() >= FEWEST_GROUPS.max(endings.len()) && endings.len() <= MOST_VISITS;
     let Some((row, earlier, stem)) = twins.filter(|_| are_visits) else { return Ok(()) };
-    let problem = format!(
-        "{} and {} look like two visits or takes of one person, {}",
-        quoted(earlier),
-        quoted(names[row]),
-        quoted(stem)
-    );
+    let [earlier, later, stem] = [earlier, names[row], stem].map(quoted);
+    let problem =
+        format!("{earlier} and {later} look like two visits or takes of one person, {stem}");
     let remedy = format!(
         "give a `subject_pattern=` that picks the person out, such as '^[^-_]+', and no `one_per_subject=`; if they are two people, {AS_THEY_STAND}"
     );
-    Err(StudyError::at(table.place(row), problem, remedy))
+    Err(table.row_error(row, problem, &remedy))
 }
 
 #[cfg(test)]

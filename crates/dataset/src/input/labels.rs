@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Manifest;
 use super::roles::is_usual_label_name;
-use crate::error::{Result, StudyError};
+use super::vocabulary::Vocabulary;
+use crate::error::Result;
 use crate::progress::Notes;
 use crate::table::Table;
 use crate::wording::{folded, key, listed, quoted, words};
@@ -15,47 +16,14 @@ use crate::wording::{folded, key, listed, quoted, words};
 const MOST_CLASSES: usize = 50;
 /// More whole values than this are a scale, whatever the column is called.
 const MOST_CODED_CLASSES: usize = 6;
-const CONTROL_WORDS: &[&str] = &[
-    "control",
-    "controls",
-    "ctrl",
-    "ctl",
-    "con",
-    "healthy",
-    "hc",
-    "hcs",
-    "cn",
-    "nc",
-    "cc",
-    "normal",
-    "negative",
-    "neg",
-    "no",
-    "non",
-    "not",
-    "false",
-    "unimpaired",
-    "typical",
-];
-const PATIENT_WORDS: &[&str] = &[
-    "pd",
-    "pwp",
-    "pwpd",
-    "parkinson",
-    "parkinsons",
-    "patient",
-    "patients",
-    "mci",
-    "ad",
-    "dementia",
-    "alzheimer",
-    "alzheimers",
-    "case",
-    "cases",
-    "positive",
-    "yes",
-    "true",
-];
+const CONTROL_WORDS: Vocabulary = Vocabulary(
+    "control controls ctrl ctl con healthy hc hcs cn nc cc normal negative neg no non not false \
+     unimpaired typical",
+);
+const PATIENT_WORDS: Vocabulary = Vocabulary(
+    "pd pwp pwpd parkinson parkinsons patient patients mci ad dementia alzheimer alzheimers case cases \
+     positive yes true",
+);
 
 /// What a study predicts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -158,7 +126,7 @@ impl RowLabels {
     ) -> Result<Self> {
         let column = roles.label.expect("a study's roles include its label");
         let source = &table.columns[column];
-        let name = source.name.clone();
+        let (name, shown) = (source.name.clone(), quoted(&source.name));
         let numbers = match source.is_numeric() || settings.kind == Some(LabelKind::Number) {
             true if settings.kind == Some(LabelKind::Classes) => table.require_numbers(column).ok(),
             true => Some(table.require_numbers(column)?),
@@ -178,31 +146,27 @@ impl RowLabels {
             spellings.entry(identity).or_insert(spelling);
         }
         if spellings.len() < 2 {
-            let found = spellings.first().map_or("no values".into(), |(_, only)| {
-                format!("only one class, {}", quoted(only))
-            });
+            let only = spellings.values().next().map(quoted);
+            let found = only.map_or("no values".into(), |only| format!("only one class, {only}"));
             let remedy = "a study needs at least two classes; add the other group, or name another column with `label=`";
-            return Err(table.error(format!("column {} has {found}", quoted(&name)), remedy));
+            return Err(table.error(format!("column {shown} has {found}"), remedy));
         }
 
         if let Some(numbers) =
             numbers.as_ref().filter(|n| is_quantity(&name, n, spellings.len(), settings, notes))
         {
             if settings.positive.is_some() {
-                return Err(table.error(
-                    format!("`positive=` names a class, and column {} is a number", quoted(&name)),
-                    "leave out `positive=`, or give `label_kind=classes`",
-                ));
+                let problem = format!("`positive=` names a class, and column {shown} is a number");
+                let remedy = "leave out `positive=`, or give `label_kind=classes`";
+                return Err(table.error(problem, remedy));
             }
             let labels = Labels { column: name, classes: Vec::new(), positive: None };
             return Ok(Self { labels, values: numbers.clone() });
         }
-        if spellings.len() > MOST_CLASSES {
-            let problem = format!(
-                "column {} has {} classes, and the limit is {MOST_CLASSES}",
-                quoted(&name),
-                spellings.len()
-            );
+        let count = spellings.len();
+        if count > MOST_CLASSES {
+            let problem =
+                format!("column {shown} has {count} classes, and the limit is {MOST_CLASSES}");
             return Err(table.error(problem, "name the column of diagnoses with `label=`"));
         }
         if settings.kind.is_none() {
@@ -211,7 +175,7 @@ impl RowLabels {
         spellings.sort_keys();
         let positive = find_positive(table, &name, &spellings, settings.positive)?;
         if let Some(place) = positive {
-            spellings.move_index(place, spellings.len() - 1);
+            spellings.move_index(place, count - 1);
         }
         let place = |row| {
             identity(row).and_then(|id| spellings.get_index_of(&id)).map_or(f64::NAN, |p| p as f64)
@@ -244,8 +208,8 @@ fn is_quantity(
     is_quantity
 }
 
-fn has(name: &str, any: &[&str]) -> bool {
-    words(name).iter().chain([&key(name)]).any(|word| any.contains(&word.as_str()))
+fn has(name: &str, any: Vocabulary) -> bool {
+    any.has_any(&words(name)) || any.has(&key(name))
 }
 
 /// Whether a class's name says that it is the controls'.
@@ -259,22 +223,18 @@ fn find_positive(
     classes: &IndexMap<String, String>,
     named: Option<&str>,
 ) -> Result<Option<usize>> {
-    let all = || listed(classes.values().map(quoted), 8);
+    let (column, all) = (quoted(column), listed(classes.values().map(quoted), 8));
     if let Some(named) = named {
         let as_number = named.trim().parse::<f64>().map(|number| number.to_string());
         let place = classes
             .get_index_of(&folded(named.trim()))
             .or_else(|| classes.get_index_of(&as_number.ok()?));
-        let problem = || {
-            format!(
-                "`positive=` names {}, which is not a class in column {}",
-                quoted(named),
-                quoted(column)
-            )
-        };
-        return place
-            .map(Some)
-            .ok_or_else(|| table.error(problem(), format!("the classes are {}", all())));
+        return place.map(Some).ok_or_else(|| {
+            let named = quoted(named);
+            let problem =
+                format!("`positive=` names {named}, which is not a class in column {column}");
+            table.error(problem, format!("the classes are {all}"))
+        });
     }
     if classes.len() > 2 {
         return Ok(None);
@@ -287,13 +247,8 @@ fn find_positive(
     match leaning(0).cmp(&leaning(1)) {
         std::cmp::Ordering::Less => Ok(Some(0)),
         std::cmp::Ordering::Greater => Ok(Some(1)),
-        std::cmp::Ordering::Equal => Err(StudyError::at(
-            table.path.display(),
-            format!(
-                "column {} has the classes {}, and neither is plainly the patients'",
-                quoted(column),
-                all()
-            ),
+        std::cmp::Ordering::Equal => Err(table.error(
+            format!("column {column} has the classes {all}, and neither is plainly the patients'"),
             "name the patient class with `positive=`",
         )),
     }

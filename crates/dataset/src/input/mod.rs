@@ -20,7 +20,7 @@ mod unlabelled;
 mod vocabulary;
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use phonara_audio::Source;
 use phonara_transcript::Protocol;
@@ -75,9 +75,8 @@ impl Manifest {
             || is_transcript_path(path) && !files::has_ending(path, "txt");
         let (mut table, columns) = if input.is_folder() {
             if columns.audio_dir.is_some() {
-                return Err(StudyError::Usage(
-                    "`audio_dir=` goes with a table, and the input is a folder".into(),
-                ));
+                let problem = "`audio_dir=` goes with a table, and the input is a folder";
+                return Err(StudyError::Usage(problem.into()));
             }
             folder::as_table(path, columns, notes)?
         } else if is_recording {
@@ -89,17 +88,13 @@ impl Manifest {
         headers::add_to(&mut table, &columns, label, &input.base(), notes);
         let roles = Roles::find(&table, &columns, label)?;
         if let Some(column) = roles.task {
-            let count =
-                HashSet::<String>::from_iter(table.columns[column].cells().map(folded)).len();
-            if count > Protocol::MOST_TASKS {
-                let problem = format!(
-                    "column {} has {count} tasks, and the limit is {}",
-                    quoted(&table.columns[column].name),
-                    Protocol::MOST_TASKS
-                );
-                return Err(
-                    table.error(problem, "if it only numbers the rows, drop it with `ignore=`")
-                );
+            let (source, most) = (&table.columns[column], Protocol::MOST_TASKS);
+            let count = HashSet::<String>::from_iter(source.cells().map(folded)).len();
+            if count > most {
+                let name = quoted(&source.name);
+                let problem = format!("column {name} has {count} tasks, and the limit is {most}");
+                let remedy = "if it only numbers the rows, drop it with `ignore=`";
+                return Err(table.error(problem, remedy));
             }
             typos::require_none(&table, column, "give them names that differ more")?;
         }
@@ -116,20 +111,18 @@ impl Manifest {
         notes: &mut Notes,
     ) -> Result<Self> {
         let (base, held) = (&input.base(), held_audio(input));
-        let audio_of = |row: usize| match held.get(Path::new(table.columns[roles.audio?].cell(row)))
-        {
-            Some(&source) => Some(source.clone()),
-            None => {
-                paths::file_of(&table, roles.audio, row, columns.audio_dir.as_ref().unwrap_or(base))
-                    .map(Source::from)
-            }
+        let audio_dir = columns.audio_dir.as_ref().unwrap_or(base);
+        let audio_of = |row: usize| {
+            let cell = table.columns[roles.audio?].cell(row);
+            let on_disk = || file_of(&table, roles.audio, row, audio_dir).map(Source::from);
+            held.get(Path::new(cell)).map(|&source| source.clone()).or_else(on_disk)
         };
         let (subject_names, subjects) = subjects::identify(&table, &roles, columns, notes)?;
         let (tasks, visits) = (spellings(&table, roles.task)?, spellings(&table, roles.visit)?);
         let mut recordings = Vec::new();
         for (row, (task, visit)) in tasks.into_iter().zip(visits).enumerate() {
-            let (audio, transcript) =
-                (audio_of(row), paths::transcript_of(&table, &roles, row, base));
+            let audio = audio_of(row);
+            let transcript = paths::transcript_of(&table, &roles, row, base);
             let named_by = match (&audio, &transcript) {
                 (Some(_), _) => roles.audio,
                 (None, Some(Written::File(_))) => roles.transcript,
@@ -137,29 +130,21 @@ impl Manifest {
             };
             let name = named_by
                 .map_or_else(|| table.row_name(row), |c| table.columns[c].cell(row).to_owned());
-            let (task, part) =
-                (task.or_else(|| roles.task_of_all.clone()), paths::part_of(&table, &roles, row)?);
+            let task = task.or_else(|| roles.task_of_all.clone());
+            let part = paths::part_of(&table, &roles, row)?;
             // One file's parts need names of their own.
             let name = match task.as_ref().filter(|_| part != Part::Whole) {
                 Some(task) => format!("{name} ({task})"),
                 None => name,
             };
             let speaker = roles.speaker_of(&table, row);
-            let recording = Recording::new(row, name, subjects[row]);
-            recordings.push(Recording {
-                visit,
-                task,
-                audio,
-                transcript,
-                part,
-                speaker,
-                ..recording
-            });
+            let bare = Recording::new(row, name, subjects[row]);
+            recordings.push(Recording { visit, task, audio, transcript, part, speaker, ..bare });
         }
         Ok(Self { table, roles, subject_names, recordings })
     }
 
-    /// Stops at the first file that is not there, since that is a slip in the table and
+    /// Stops at the first file that is not there, since that is a typo in the table and
     /// not a fault of the recording.
     pub fn require_files(&self) -> Result<()> {
         paths::require_all(self)
@@ -180,12 +165,11 @@ impl Manifest {
 
 fn held_audio(input: &Input) -> HashMap<&Path, &Source> {
     let Content::Frame(frame) = &input.content else { return HashMap::new() };
-    let cells = frame.iter().flat_map(|(_, cells)| cells);
-    cells
-        .filter_map(|cell| {
-            if let Cell::Audio(audio) = cell { Some((&*audio.path, &**audio)) } else { None }
-        })
-        .collect()
+    let audio = frame.iter().flat_map(|(_, cells)| cells).filter_map(|cell| match cell {
+        Cell::Audio(audio) => Some((&*audio.path, &**audio)),
+        Cell::Text(_) => None,
+    });
+    audio.collect()
 }
 
 /// A file's or a frame's table, with its recordings found where a folder of them is given.
@@ -201,8 +185,8 @@ pub fn read_table(
             Cell::Audio(source) => source.path.to_str().unwrap_or_default(),
         }
     }
-    let (path, is_known): (PathBuf, _) =
-        (input.location(), |name: &str| roles::is_known(name, columns, label));
+    let path = input.location();
+    let is_known = |name: &str| roles::is_known(name, columns, label);
     let mut table = match &input.content {
         Content::Frame(frame) => {
             let texts =
@@ -238,9 +222,8 @@ fn note_codes(table: &Table, roles: &Roles, notes: &mut Notes) {
 
 /// Each row's value, with every letter case of one value spelled as it first was.
 fn spellings(table: &Table, column: Option<usize>) -> Result<Vec<Option<String>>> {
-    let Some(column) =
-        column.map(|c| &table.columns[c]).filter(|c| c.cells().any(|cell| !cell.is_empty()))
-    else {
+    let column = column.map(|place| &table.columns[place]);
+    let Some(column) = column.filter(|column| column.cells().any(|cell| !cell.is_empty())) else {
         return Ok(vec![None; table.rows()]);
     };
     let mut first = HashMap::new();
@@ -248,11 +231,7 @@ fn spellings(table: &Table, column: Option<usize>) -> Result<Vec<Option<String>>
         Some(cell) => Ok(Some(first.entry(folded(cell)).or_insert(cell).nfkc().collect())),
         None => {
             let problem = format!("column {} has no value here", quoted(&column.name));
-            Err(StudyError::at(
-                table.place(row),
-                problem,
-                "fill it in, or drop the column with `ignore=`",
-            ))
+            Err(table.row_error(row, problem, "fill it in, or drop the column with `ignore=`"))
         }
     };
     (0..table.rows()).map(spell).collect()

@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::Manifest;
 use super::files::is_transcript_path;
 use super::roles::Roles;
-use crate::error::{Result, StudyError};
+use crate::error::Result;
 use crate::recording::{NOT_FOUND, Part, Written};
 use crate::table::Table;
 use crate::wording::quoted;
@@ -22,11 +22,8 @@ pub fn file_of(table: &Table, column: Option<usize>, row: usize, base: &Path) ->
     if written.is_ascii() || path.exists() {
         return Some(path);
     }
-    Some(
-        Path::new(&written)
-            .iter()
-            .fold(base.into(), |folder: PathBuf, name| entry_in(&folder, name)),
-    )
+    let names = Path::new(&written).iter();
+    Some(names.fold(base.into(), |folder: PathBuf, name| entry_in(&folder, name)))
 }
 
 /// The entry of this name, whether its accents are composed or, as macOS leaves them, not.
@@ -44,10 +41,8 @@ pub(super) fn transcript_of(
     row: usize,
     base: &Path,
 ) -> Option<Written> {
-    let (cell, path) = (
-        table.columns[roles.transcript?].value(row)?,
-        file_of(table, roles.transcript, row, base)?,
-    );
+    let cell = table.columns[roles.transcript?].value(row)?;
+    let path = file_of(table, roles.transcript, row, base)?;
     let is_ending = |ending: &OsStr| {
         (2..=5).contains(&ending.len())
             && ending.as_encoded_bytes().iter().all(u8::is_ascii_alphanumeric)
@@ -69,68 +64,46 @@ pub(super) fn part_of(table: &Table, roles: &Roles, row: usize) -> Result<Part> 
             [Some(first @ 1..), Some(last)] if first <= last.saturating_add(1) => {
                 Ok(Part::Words(first - 1..last))
             }
-            _ => Err(StudyError::at(
-                table.place(row),
+            _ => Err(table.row_error(
+                row,
                 "first_word and last_word are not two places in order",
                 "count every speaker's words, from 1",
             )),
         };
     }
     let time = |column: Option<usize>| {
-        let Some(cell) = cell(column) else {
-            return Ok(None);
-        };
-        let problem = || format!("{} is not a time in the recording", quoted(cell));
+        let Some(cell) = cell(column) else { return Ok(None) };
         phonara_transcript::clock(cell).map(Some).ok_or_else(|| {
-            StudyError::at(
-                table.place(row),
-                problem(),
-                "write seconds (75.5) or minutes and seconds (1:15.5)",
-            )
+            let problem = format!("{} is not a time in the recording", quoted(cell));
+            table.row_error(row, problem, "write seconds (75.5) or minutes and seconds (1:15.5)")
         })
     };
     let cut = Cut { start: time(roles.start)?.unwrap_or(0.0), end: time(roles.end)? };
     if let Some(end) = cut.end.filter(|&end| end <= cut.start) {
         let problem = format!("the end, {end} s, is not after the start, {} s", cut.start);
-        return Err(StudyError::at(
-            table.place(row),
-            problem,
-            "correct the times, or leave them empty to use the whole file",
-        ));
+        let remedy = "correct the times, or leave them empty to use the whole file";
+        return Err(table.row_error(row, problem, remedy));
     }
     Ok(if cut == Cut::default() { Part::Whole } else { Part::Seconds(cut) })
 }
 
-pub(super) fn require_all(manifest: &Manifest) -> Result<()> {
+pub(super) fn require_all(Manifest { table, roles, recordings, .. }: &Manifest) -> Result<()> {
     let mut missing = Vec::new();
-    for recording in &manifest.recordings {
+    for recording in recordings {
         let transcript =
             if let Some(Written::File(path)) = &recording.transcript { Some(path) } else { None };
-        let files = [
-            manifest.roles.audio.zip(
-                recording
-                    .audio
-                    .as_ref()
-                    .filter(|audio| audio.content.is_none())
-                    .map(|audio| &audio.path),
-            ),
-            manifest.roles.transcript.zip(transcript),
-        ];
-        missing.extend(
-            files
-                .into_iter()
-                .flatten()
-                .find(|(_, path)| !path.is_file())
-                .map(|file| (recording.row, file)),
-        );
+        let audio = recording.audio.as_ref().filter(|audio| audio.content.is_none());
+        let audio = roles.audio.zip(audio.map(|audio| &audio.path));
+        let mut files = audio.into_iter().chain(roles.transcript.zip(transcript));
+        missing.extend(files.find(|(_, path)| !path.is_file()).map(|file| (recording.row, file)));
     }
     let Some(&(row, (column, path))) = missing.first() else { return Ok(()) };
-    let column = &manifest.table.columns[column];
+    let column = &table.columns[column];
     let mut remedy = format!(
         "{}\n  correct the path, which is relative to the table, or delete the row",
         where_looked(path)
     );
-    if missing.len() == manifest.recordings.len() {
+    if missing.len() == recordings.len() {
         let name = quoted(&column.name);
         remedy += &format!(
             "\n  none of the files is there; give their folder to `audio_dir=` or, if the table holds the measures, give `ignore=` {name}"
@@ -138,11 +111,7 @@ pub(super) fn require_all(manifest: &Manifest) -> Result<()> {
     } else if missing.len() > 1 {
         remedy += &format!("\n  {} more rows name files that are not there", missing.len() - 1);
     }
-    Err(StudyError::at(
-        manifest.table.place(row),
-        format!("cannot find {}", quoted(column.cell(row))),
-        remedy,
-    ))
+    Err(table.row_error(row, format!("cannot find {}", quoted(column.cell(row))), &remedy))
 }
 
 /// The deepest folder on the path that exists, and anything in it with nearly the name sought.
@@ -154,11 +123,8 @@ fn where_looked(path: &Path) -> String {
     };
     let stem = |path: &Path| path.file_stem().map(|stem| stem.to_string_lossy().to_lowercase());
     let entries = folder.read_dir().into_iter().flatten().flatten();
-    let similar = entries
-        .filter(|entry| stem(&entry.path()) == stem(sought))
-        .map(|entry| entry.file_name())
-        .min();
-    match similar {
+    let similar = entries.filter(|entry| stem(&entry.path()) == stem(sought));
+    match similar.map(|entry| entry.file_name()).min() {
         Some(name) => {
             format!("looked in {}, which has {}", folder.display(), quoted(name.to_string_lossy()))
         }

@@ -62,24 +62,24 @@ pub(super) fn fill_in(table: &mut Table, roles: &Roles, label: Option<&str>, not
     let mut filled = Vec::new();
     for (place, column) in table.columns.iter().enumerate() {
         let is_given = |&&row: &&usize| !column.cell(row).is_empty();
+        let is_on_other_forms =
+            || people.values().flatten().filter(is_given).all(|&row| !has_speech[row]);
         let describes = Some(place) == label
             || is_usual_label_name(&column.name)
-            || Covariate::of_name(&column.name).is_some_and(Covariate::describes_a_case)
-            || !column.is_numeric() && Covariate::of_name(&column.name).is_none()
-            || is_redcap
-                && Covariate::of_name(&column.name).is_none()
-                && people.values().flatten().filter(is_given).all(|&row| !has_speech[row]);
+            || match Covariate::of_name(&column.name) {
+                Some(kind) => kind.describes_a_case(),
+                None => !column.is_numeric() || is_redcap && is_on_other_forms(),
+            };
         if roles.taken.contains(&place) || speech.contains(&place) || !describes {
             continue;
         }
         // What anyone was asked twice can change, so a gap in it is a missing value.
-        let is_asked_once = people.values().all(|rows| match is_redcap {
-            true => {
-                HashSet::<_>::from_iter(rows.iter().filter(is_given).map(|&row| visit_of(row)))
-                    .len()
-                    <= 1
+        let is_asked_once = people.values().all(|rows| {
+            let visits = rows.iter().filter(is_given).map(|&row| visit_of(row));
+            match is_redcap {
+                true => HashSet::<_>::from_iter(visits).len() <= 1,
+                false => !rows[1..].iter().any(|row| is_given(&row)),
             }
-            false => !rows[1..].iter().any(|row| is_given(&row)),
         });
         let mut cells = Vec::from_iter(column.cells());
         for rows in people.values().filter(|_| is_asked_once || is_redcap) {
@@ -113,9 +113,8 @@ pub(super) fn fill_in(table: &mut Table, roles: &Roles, label: Option<&str>, not
                 "{} rows of this REDCap export hold only other forms, and are not recordings.",
                 other_forms.len()
             ));
-            table.take_rows(&Vec::from_iter(
-                (0..table.rows()).filter(|row| !other_forms.contains(row)),
-            ));
+            let kept = (0..table.rows()).filter(|row| !other_forms.contains(row));
+            table.take_rows(&Vec::from_iter(kept));
         }
     }
 }

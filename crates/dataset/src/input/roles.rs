@@ -6,20 +6,22 @@ use crate::error::Result;
 use crate::table::Table;
 use crate::wording::{key, listed, quoted};
 
+type Names = &'static [&'static str];
+
 struct Role {
     title: &'static str,
     setting: &'static str,
-    names: &'static [&'static str],
+    names: Names,
     /// Endings that a name may also have, as in `subject_id` and `file name`.
-    endings: &'static [&'static str],
+    endings: Names,
 }
 
-const SUBJECT: Role = Role {
-    title: "subject",
-    setting: "`subject=`",
-    names: &["subject", "participant", "speaker", "patient", "id", "name"],
-    endings: &["id", "no", "number", "code"],
-};
+const SUBJECT: Role = Role::new(
+    "subject",
+    "`subject=`",
+    &["subject", "participant", "speaker", "patient", "id", "name"],
+)
+.or_ending(&["id", "no", "number", "code"]);
 /// Names that often stand for a person, and serve where no column has a plainer one.
 const OTHER_ID: Role = Role {
     names: &["sampleid", "recordid", "studyid", "personid", "caseid"],
@@ -28,53 +30,33 @@ const OTHER_ID: Role = Role {
 };
 /// Alone it often counts rows. It is an id where it is what recordings are found by.
 const SAMPLE: Role = Role { names: &["sample"], ..OTHER_ID };
-const LABEL: Role = Role {
-    title: "label",
-    setting: "`label=`",
-    names: &["label", "status", "class", "diagnosis", "group"],
-    endings: &[],
-};
-const AUDIO: Role = Role {
-    title: "audio",
-    setting: "`audio=`",
-    names: &["audio", "file", "path"],
-    endings: &["file", "path", "name"],
-};
-const TRANSCRIPT: Role = Role {
-    title: "transcript",
-    setting: "`transcript=`",
-    names: &["transcript", "transcription"],
-    endings: &["file", "path", "name", "text"],
-};
-const SPEAKER: Role =
-    Role { title: "speaker", setting: "`speaker=`", names: &["measuredspeaker"], endings: &[] };
-const FIRST_WORD: Role =
-    Role { title: "first word", setting: "`ignore=`", names: &["firstword"], endings: &[] };
-const LAST_WORD: Role =
-    Role { title: "last word", setting: "`ignore=`", names: &["lastword"], endings: &[] };
-const TASK: Role =
-    Role { title: "task", setting: "`task=`", names: &["task"], endings: &["name", "id"] };
-const VISIT: Role = Role {
-    title: "visit",
-    setting: "`visit=`",
-    names: &["visit"],
-    endings: &["id", "no", "number"],
-};
+const LABEL: Role =
+    Role::new("label", "`label=`", &["label", "status", "class", "diagnosis", "group"]);
+const AUDIO: Role =
+    Role::new("audio", "`audio=`", &["audio", "file", "path"]).or_ending(&["file", "path", "name"]);
+const TRANSCRIPT: Role = Role::new("transcript", "`transcript=`", &["transcript", "transcription"])
+    .or_ending(&["file", "path", "name", "text"]);
+const SPEAKER: Role = Role::new("speaker", "`speaker=`", &["measuredspeaker"]);
+const FIRST_WORD: Role = Role::new("first word", "`ignore=`", &["firstword"]);
+const LAST_WORD: Role = Role::new("last word", "`ignore=`", &["lastword"]);
+const TASK: Role = Role::new("task", "`task=`", &["task"]).or_ending(&["name", "id"]);
+const VISIT: Role = Role::new("visit", "`visit=`", &["visit"]).or_ending(&["id", "no", "number"]);
 /// REDCap's and ADNI's names for a visit.
 const EVENT: Role =
     Role { names: &["redcapeventname", "eventname", "viscode"], endings: &[], ..VISIT };
-const START: Role = Role {
-    title: "start",
-    setting: "`ignore=`",
-    names: &["start"],
-    endings: &["s", "sec", "seconds"],
-};
-const END: Role =
-    Role { title: "end", setting: "`ignore=`", names: &["end"], endings: &["s", "sec", "seconds"] };
-const SIMULATED: Role =
-    Role { title: "simulation mark", setting: "`ignore=`", names: &["simulated"], endings: &[] };
+const START: Role = Role::new("start", "`ignore=`", &["start"]).or_ending(&["s", "sec", "seconds"]);
+const END: Role = Role::new("end", "`ignore=`", &["end"]).or_ending(START.endings);
+const SIMULATED: Role = Role::new("simulation mark", "`ignore=`", &["simulated"]);
 
 impl Role {
+    const fn new(title: &'static str, setting: &'static str, names: Names) -> Self {
+        Self { title, setting, names, endings: &[] }
+    }
+
+    const fn or_ending(self, endings: Names) -> Self {
+        Self { endings, ..self }
+    }
+
     fn is_usually(&self, name: &str) -> bool {
         let key = key(name);
         let mut endings = self.names.iter().filter_map(|usual| key.strip_prefix(usual));
@@ -84,14 +66,8 @@ impl Role {
 
 /// Whether a cell could be a column's name, which tells a header from a title.
 pub(super) fn is_known(name: &str, columns: &Columns, label: Option<&str>) -> bool {
-    let mut named = [
-        columns.subject.as_deref(),
-        columns.audio.as_deref(),
-        columns.transcript.as_deref(),
-        label,
-    ]
-    .into_iter()
-    .flatten();
+    let named = [&columns.subject, &columns.audio, &columns.transcript];
+    let mut named = named.into_iter().filter_map(Option::as_deref).chain(label);
     named.any(|named| key(named) == key(name))
         || [SUBJECT, OTHER_ID, LABEL, AUDIO, TRANSCRIPT].iter().any(|role| role.is_usually(name))
 }
@@ -150,11 +126,9 @@ impl Roles {
         let mut roles = Self::assign(table, columns, named)?;
         roles.label = roles.settle(table, &LABEL, named)?;
         if roles.label.is_none() {
+            let problem = format!("no label column: none is named {}", LABEL.names.join(", "));
             let remedy = format!("name it with `label=`; {}", table.column_list());
-            return Err(table.error(
-                format!("no label column: none is named {}", LABEL.names.join(", ")),
-                remedy,
-            ));
+            return Err(table.error(problem, remedy));
         }
         Ok(roles)
     }
@@ -169,20 +143,17 @@ impl Roles {
             name.as_ref().map(|n| table.require(n, role.setting)).transpose()
         };
         let (subject, audio) = (named(&columns.subject, &SUBJECT)?, named(&columns.audio, &AUDIO)?);
-        let (visit, transcript) =
-            (named(&columns.visit, &VISIT)?, named(&columns.transcript, &TRANSCRIPT)?);
+        let visit = named(&columns.visit, &VISIT)?;
+        let transcript = named(&columns.transcript, &TRANSCRIPT)?;
         // "participant" is as likely a speaker's name as it is the column of subjects.
-        let speaker = columns
-            .speaker
-            .as_ref()
-            .filter(|name| !SUBJECT.is_usually(name) || key(name) == "speaker");
+        let may_be_column = |name: &&String| !SUBJECT.is_usually(name) || key(name) == "speaker";
+        let speaker = columns.speaker.as_ref().filter(may_be_column);
         let speaker = speaker.map(|name| table.find(name)).transpose()?.flatten();
         let task = columns.task.as_ref().map(|name| table.find(name)).transpose()?.flatten();
         let mut taken: Vec<usize> =
             columns.ignore.iter().map(|n| table.require(n, "`ignore=`")).collect::<Result<_>>()?;
-        taken.extend(
-            [subject, audio, transcript, speaker, visit, task, label].into_iter().flatten(),
-        );
+        let chosen = [subject, audio, transcript, speaker, visit, task, label];
+        taken.extend(chosen.into_iter().flatten());
 
         let mut roles = Self {
             taken,
@@ -203,9 +174,8 @@ impl Roles {
         roles.transcript = roles.settle(table, &TRANSCRIPT, transcript)?;
         // A column named "file" or "path" can hold either.
         let holds_transcripts = |column: &mut usize| {
-            let mut paths =
-                (0..table.rows()).filter_map(|row| table.columns[*column].value(row)).peekable();
-            paths.peek().is_some() && paths.all(|path| is_transcript_path(path.as_ref()))
+            let mut paths = table.columns[*column].values().peekable();
+            paths.peek().is_some() && paths.all(|(_, path)| is_transcript_path(path.as_ref()))
         };
         roles.transcript = roles.transcript.or_else(|| roles.audio.take_if(holds_transcripts));
         roles.speaker = roles.settle(table, &SPEAKER, speaker)?;
@@ -216,8 +186,8 @@ impl Roles {
         if roles.files().is_some() {
             roles.first_word = roles.settle(table, &FIRST_WORD, None)?;
             roles.last_word = roles.settle(table, &LAST_WORD, None)?;
-            (roles.start, roles.end) =
-                (roles.settle(table, &START, None)?, roles.settle(table, &END, None)?);
+            roles.start = roles.settle(table, &START, None)?;
+            roles.end = roles.settle(table, &END, None)?;
         }
         Ok(roles)
     }
@@ -229,9 +199,8 @@ impl Roles {
 
     /// The speaker who is to be measured in a row's transcript, if one is named.
     pub fn speaker_of(&self, table: &Table, row: usize) -> Option<String> {
-        self.speaker_of_all
-            .clone()
-            .or_else(|| Some(table.columns[self.speaker?].value(row)?.into()))
+        let of_row = || table.columns[self.speaker?].value(row);
+        self.speaker_of_all.as_deref().or_else(of_row).map(String::from)
     }
 
     /// The column that was named or, failing that, the only one with a usual name.

@@ -8,8 +8,7 @@ use indexmap::IndexMap;
 use phonara_evaluate::SubjectId;
 use regex::Regex;
 
-use super::ids;
-use super::ids::FEWEST_GROUPS;
+use super::ids::{self, FEWEST_GROUPS};
 use super::roles::Roles;
 use crate::columns::Columns;
 use crate::error::{Result, StudyError};
@@ -32,9 +31,8 @@ pub(super) fn identify(
     let source = roles.subject.or(roles.files()).map(|column| &table.columns[column]);
     let ids = match (source, &columns.subject_pattern) {
         (_, Some(_)) if columns.one_per_subject => {
-            return Err(StudyError::Usage(
-                "give `subject_pattern=` or `one_per_subject=`, not both".into(),
-            ));
+            let problem = "give `subject_pattern=` or `one_per_subject=`, not both";
+            return Err(StudyError::Usage(problem.into()));
         }
         _ if columns.one_per_subject => return Ok(one_per_row(table, source)),
         (Some(source), Some(pattern)) => extract(table, source, pattern)?,
@@ -51,14 +49,12 @@ pub(super) fn identify(
         _ => {
             let problem =
                 "no subject column, so the same person could be both trained and tested on";
-            let remedy = format!(
-                "name it with `subject=COLUMN`, or {HOW_TO_SAY}\n  {}",
-                table.column_list()
-            );
+            let list = table.column_list();
+            let remedy = format!("name it with `subject=COLUMN`, or {HOW_TO_SAY}\n  {list}");
             return Err(table.error(problem, remedy));
         }
     };
-    // "s01" and "S01" are far more often a slip than two people, and merging them cannot leak.
+    // "s01" and "S01" are far more often a typo than two people, and merging them cannot leak.
     let mut names: IndexMap<String, &str> = IndexMap::new();
     let mut subjects = Vec::with_capacity(ids.len());
     for id in ids {
@@ -71,10 +67,9 @@ pub(super) fn identify(
 
 fn one_per_row(table: &Table, source: Option<&Column>) -> (Vec<String>, Vec<SubjectId>) {
     let mut uses: HashMap<&str, usize> = HashMap::new();
-    source
-        .into_iter()
-        .flat_map(|column| column.cells())
-        .for_each(|id| *uses.entry(id).or_default() += 1);
+    for id in source.into_iter().flat_map(Column::cells) {
+        *uses.entry(id).or_default() += 1;
+    }
     let name = |row: usize| match source.and_then(|column| column.value(row)) {
         Some(id) if uses[id] == 1 => id.to_owned(),
         Some(id) => format!("{id} ({})", table.row_name(row)),
@@ -91,12 +86,9 @@ fn extract<'a>(table: &Table, source: &'a Column, pattern: &str) -> Result<Vec<&
             .captures(id)
             .and_then(|groups| groups.iter().skip(1).flatten().next().or(groups.get(0)));
         found.map(|part| part.as_str()).filter(|part| !part.is_empty()).ok_or_else(|| {
-            let problem = format!(
-                "`subject_pattern=` {} finds no subject in {}",
-                quoted(pattern),
-                quoted(id)
-            );
-            StudyError::at(table.place(row), problem, "change the pattern, or correct the name")
+            let [pattern, id] = [pattern, id].map(quoted);
+            let problem = format!("`subject_pattern=` {pattern} finds no subject in {id}");
+            table.row_error(row, problem, "change the pattern, or correct the name")
         })
     };
     source.cells().enumerate().map(subject).collect()
@@ -126,11 +118,7 @@ fn as_written<'a>(table: &Table, source: &'a Column, notes: &mut Notes) -> Resul
     // "NA" can be someone's initials, so only an empty cell is no id.
     if let Some(row) = ids.iter().position(|id| id.is_empty()) {
         let problem = format!("column {} does not say whose row this is", quoted(&source.name));
-        return Err(StudyError::at(
-            table.place(row),
-            problem,
-            "fill in the subject, or delete the row",
-        ));
+        return Err(table.row_error(row, problem, "fill in the subject, or delete the row"));
     }
     let mut distinct = HashSet::new();
     let repeats: Vec<usize> =
@@ -146,7 +134,7 @@ fn as_written<'a>(table: &Table, source: &'a Column, notes: &mut Notes) -> Resul
             quoted(stems[row])
         );
         let remedy = "remove the repeated row, or give `subject_pattern='(.*)[_-]'` for takes or '.*' for ids as they stand";
-        return Err(StudyError::at(table.place(row), problem, remedy));
+        return Err(table.row_error(row, problem, remedy));
     }
     notes.add(takes_note(&ids, &stems));
     Ok(stems)
@@ -154,11 +142,8 @@ fn as_written<'a>(table: &Table, source: &'a Column, notes: &mut Notes) -> Resul
 
 pub(super) fn takes_note(ids: &[&str], stems: &[&str]) -> String {
     let subjects = stems.iter().map(|stem| folded(stem)).collect::<HashSet<_>>().len();
-    let (id, stem) = (quoted(ids[0]), quoted(stems[0]));
-    format!(
-        "The ids end in a take, so {id} is subject {stem}: {subjects} subjects in {} rows.",
-        ids.len()
-    )
+    let (id, stem, rows) = (quoted(ids[0]), quoted(stems[0]), ids.len());
+    format!("The ids end in a take, so {id} is subject {stem}: {subjects} subjects in {rows} rows.")
 }
 
 /// The ids less their last delimited part, if that gathers them into groups that look like people.

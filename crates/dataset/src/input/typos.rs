@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::error::{Result, StudyError};
+use crate::error::Result;
 use crate::table::Table;
 use crate::wording::{folded, quoted};
 
@@ -21,8 +21,8 @@ fn bare(value: &str) -> String {
 }
 
 /// Real categories differ by a digit or by a letter at one end: `Q1` and `Q2`, `aMCI` and `MCI`, `vowel_a` and
-/// `vowel_i`. A slip is one edit elsewhere, or a long word's end dropped or added.
-fn is_slip(rare: &str, usual: &str) -> bool {
+/// `vowel_i`. A typo is one edit elsewhere, or a long word's end dropped or added.
+fn is_typo(rare: &str, usual: &str) -> bool {
     let [rare, usual] = [rare, usual].map(|value| Vec::from_iter(bare(value).chars()));
     let digits =
         |name: &[char]| Vec::from_iter(name.iter().copied().filter(|c| !c.is_alphabetic()));
@@ -40,7 +40,7 @@ fn is_slip(rare: &str, usual: &str) -> bool {
 /// Stops at a value that is most likely another, commoner one of its column.
 pub(super) fn require_none(table: &Table, column: usize, otherwise: &str) -> Result<()> {
     let (source, mut values) = (&table.columns[column], IndexMap::new());
-    for (row, value) in (0..table.rows()).filter_map(|row| Some((row, source.value(row)?))) {
+    for (row, value) in source.values() {
         values.entry(folded(value)).or_insert((row, 0)).1 += 1;
     }
     if values.len() > MOST_VALUES || source.is_numeric() {
@@ -52,19 +52,14 @@ pub(super) fn require_none(table: &Table, column: usize, otherwise: &str) -> Res
             let [a, b] = [rare, usual].map(|value| bare(value));
             !a.is_empty() && a == b && !a.contains(char::is_numeric)
                 || SYNONYMS.iter().any(|names| names.contains(&&*a) && names.contains(&&*b))
-                || 2 * few <= *many && a != b && is_slip(rare, usual)
+                || 2 * few <= *many && a != b && is_typo(rare, usual)
         };
         if let Some((_, &(other, many))) = values.iter().take(place).find(is_meant) {
             let [rare, usual] = [row, other].map(|row| quoted(source.cell(row)));
-            let problem = format!(
-                "column {} has {rare} in {few} rows, and {usual} in {many}",
-                quoted(&source.name)
-            );
-            return Err(StudyError::at(
-                table.place(row),
-                problem,
-                format!("write them alike if they are the same; if not, {otherwise}"),
-            ));
+            let name = quoted(&source.name);
+            let problem = format!("column {name} has {rare} in {few} rows, and {usual} in {many}");
+            let remedy = format!("write them alike if they are the same; if not, {otherwise}");
+            return Err(table.row_error(row, problem, &remedy));
         }
     }
     Ok(())
@@ -75,7 +70,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn slips_are_told_from_neighbouring_categories() {
+    fn typos_are_told_from_neighbouring_categories() {
         for (rare, usual) in [
             ("contorl", "control"),
             ("dp", "pd"),
@@ -83,7 +78,7 @@ mod tests {
             ("patients", "patient"),
             ("ontrol", "control"),
         ] {
-            assert!(is_slip(rare, usual), "{rare}");
+            assert!(is_typo(rare, usual), "{rare}");
         }
         for (rare, usual) in [
             ("ad", "pd"),
@@ -95,7 +90,7 @@ mod tests {
             ("pd+", "pd-"),
             ("male", "female"),
         ] {
-            assert!(!is_slip(rare, usual), "{rare}");
+            assert!(!is_typo(rare, usual), "{rare}");
         }
     }
 }

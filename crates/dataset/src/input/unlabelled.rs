@@ -39,7 +39,7 @@ impl Manifest {
         columns: &Columns,
         wanted: Wanted,
         notes: &mut Notes,
-    ) -> Result<Vec<std::result::Result<Self, Exclusion>>> {
+    ) -> Result<Vec<Result<Self, Exclusion>>> {
         let is_table = |input: &Input| !input.is_folder() && is_table(input, columns, wanted);
         let read = |group: &[Input]| {
             let first = &group[0];
@@ -70,10 +70,10 @@ impl Manifest {
         let given: HashMap<&Path, &Input> =
             locations.iter().map(PathBuf::as_path).zip(inputs).collect();
         let (mut files, mut neighbours) = (files::paired(&locations, true), Neighbours::default());
-        for files in
-            files.iter_mut().filter(|files| wanted == Wanted::Both && files.main().is_file())
-        {
-            neighbours.complete(files);
+        for files in &mut files {
+            if wanted == Wanted::Both && files.main().is_file() {
+                neighbours.complete(files);
+            }
         }
         let name = |file: &Path| given.get(file).map_or(file, |input| &input.path).to_owned();
         let source = |file: &Path| match given.get(file).map(|input| &input.content) {
@@ -138,10 +138,8 @@ fn is_table(input: &Input, columns: &Columns, wanted: Wanted) -> bool {
     let names_files = || {
         let table = read_table(input, columns, None, &mut Notes::new(&Silent)).ok()?;
         let column = &table.columns[Roles::find_unlabelled(&table, columns).ok()?.files()?];
-        Some(
-            table.columns.len() > 1
-                || column.cells().all(|cell| Path::new(cell).extension().is_some()),
-        )
+        let has_ending = |cell| Path::new(cell).extension().is_some();
+        Some(table.columns.len() > 1 || column.cells().all(has_ending))
     };
     TABLE_ENDINGS.iter().chain(WORKBOOKS).any(|ending| files::has_ending(path, ending))
         || files::has_ending(path, "txt")

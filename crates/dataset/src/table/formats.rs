@@ -48,11 +48,8 @@ pub(super) fn with_rows<T>(
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_workbook = super::WORKBOOKS.contains(&&*ending);
     if sheet.is_some() && !is_workbook {
-        return Err(StudyError::at(
-            path.display(),
-            "it is not a workbook, so it has no sheets",
-            "leave out `sheet=`",
-        ));
+        let problem = "it is not a workbook, so it has no sheets";
+        return Err(StudyError::at(path.display(), problem, "leave out `sheet=`"));
     }
     if is_workbook {
         let range = read_sheet(path, sheet, notes)?;
@@ -81,11 +78,8 @@ pub(super) fn with_rows<T>(
 
 fn unreadable<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> StudyError {
     move |error| {
-        StudyError::at(
-            path.display(),
-            format!("cannot read the table: {error}"),
-            format!("save it again; {FORMATS}"),
-        )
+        let problem = format!("cannot read the table: {error}");
+        StudyError::at(path.display(), problem, format!("save it again; {FORMATS}"))
     }
 }
 
@@ -129,17 +123,13 @@ fn read_sheet(
         |name: &&String| wanted.is_none_or(|wanted| name.to_lowercase() == wanted.to_lowercase());
     let Some(name) = names.iter().find(is_wanted) else {
         let problem = format!("there is no sheet named {}", quoted(wanted.unwrap_or_default()));
-        return Err(StudyError::at(
-            path.display(),
-            problem,
-            format!("its sheets are {}", listed(names.iter().map(quoted), 12)),
-        ));
+        let remedy = format!("its sheets are {}", listed(names.iter().map(quoted), 12));
+        return Err(StudyError::at(path.display(), problem, remedy));
     };
     if wanted.is_none() {
-        let others = if names.len() > 1 {
-            format!(" of {}; `sheet=` names another", names.len())
-        } else {
-            String::new()
+        let others = match names.len() {
+            1 => String::new(),
+            count => format!(" of {count}; `sheet=` names another"),
         };
         notes.add(format!("Reading sheet {}, the first{others}.", quoted(name)));
     }

@@ -8,6 +8,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use csv::StringRecord;
+
 pub(crate) use self::codes::could_be_code;
 pub use self::codes::is_code_beside;
 pub(crate) use self::formats::read_text_up_to;
@@ -51,6 +53,11 @@ impl Column {
         &self.text[start as usize..self.ends[row] as usize]
     }
 
+    /// Each row that has a [`value`](Self::value), with it.
+    pub(crate) fn values(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.cells().enumerate().filter(|(_, cell)| !is_missing(cell))
+    }
+
     /// Each row's text.
     pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {
         (0..self.ends.len()).map(|row| self.cell(row))
@@ -82,7 +89,7 @@ pub struct Table {
 }
 
 /// A row as a format gives it: its number in the file, and its cells.
-type RawRow = (usize, csv::StringRecord);
+type RawRow = (usize, StringRecord);
 
 impl Table {
     /// Reads a table whose header is the first full row with a name that `is_known`.
@@ -99,12 +106,9 @@ impl Table {
             let header = find_header(&leading, is_known);
             let Some((line, names)) = leading.get(header).filter(|_| leading.len() > header + 1)
             else {
+                let problem = "the table has no rows of data";
                 let remedy = "it needs a row of column names, then a row for each recording";
-                return Err(StudyError::at(
-                    path.display(),
-                    "the table has no rows of data",
-                    remedy,
-                ));
+                return Err(StudyError::at(path.display(), problem, remedy));
             };
             if header > 0 {
                 notes.share(format!(
@@ -114,10 +118,10 @@ impl Table {
             let mut table = Self::with_columns(path, names.iter().map(clean))?;
             let names = names.clone();
             for row in leading.into_iter().skip(header + 1).map(Ok).chain(rows) {
-                let (line, cells) = row?;
+                let row = row?;
                 // Files joined end to end repeat their header.
-                if cells != names {
-                    table.push_checked(line, &cells, &names)?;
+                if row.1 != names {
+                    table.push_checked(row, &names)?;
                 }
             }
             Ok(table)
@@ -146,11 +150,8 @@ impl Table {
         if columns.len() > MOST_COLUMNS {
             let problem =
                 format!("it has {} columns, and the limit is {MOST_COLUMNS}", columns.len());
-            return Err(StudyError::at(
-                path.display(),
-                problem,
-                "keep a row for each recording, and fewer measures",
-            ));
+            let remedy = "keep a row for each recording, and fewer measures";
+            return Err(StudyError::at(path.display(), problem, remedy));
         }
         let mut table = Self { path: path.into(), ..Self::default() };
         columns.into_iter().for_each(|name| table.add_column(name, []));
@@ -181,39 +182,27 @@ impl Table {
         self.lines = rows.iter().map(|&row| self.lines[row]).collect();
     }
 
-    fn push_checked(
-        &mut self,
-        line: usize,
-        cells: &csv::StringRecord,
-        names: &csv::StringRecord,
-    ) -> Result<()> {
+    fn push_checked(&mut self, (line, cells): RawRow, names: &StringRecord) -> Result<()> {
         self.push(Some(line), cells.iter().map(clean));
         self.require_room()?;
-        let place = || self.place(self.rows() - 1);
         if cells.iter().skip(names.len()).any(|cell| !clean(cell).is_empty()) {
             let problem =
                 format!("it has {} cells, and the header names {}", cells.len(), names.len());
-            return Err(StudyError::at(
-                place(),
-                problem,
-                "name every column, and quote any cell that holds the separator",
-            ));
+            let remedy = "name every column, and quote any cell that holds the separator";
+            return Err(self.row_error(self.rows() - 1, problem, remedy));
         }
         Ok(())
     }
 
     fn require_room(&self) -> Result<()> {
-        let problem = match self.rows() {
-            rows if rows > MOST_ROWS => format!("the limit is {MOST_ROWS} rows"),
-            rows if rows * self.columns.len() > MOST_CELLS => {
-                format!("the limit is {MOST_CELLS} cells")
-            }
-            _ if self.bytes > MOST_BYTES => {
-                format!("the limit is {} GiB of text", MOST_BYTES >> 30)
-            }
+        let limit = match self.rows() {
+            rows if rows > MOST_ROWS => format!("{MOST_ROWS} rows"),
+            rows if rows * self.columns.len() > MOST_CELLS => format!("{MOST_CELLS} cells"),
+            _ if self.bytes > MOST_BYTES => format!("{} GiB of text", MOST_BYTES >> 30),
             _ => return Ok(()),
         };
-        Err(StudyError::at(self.place(self.rows() - 1), problem, "study a part of the table"))
+        let problem = format!("the limit is {limit}");
+        Err(self.row_error(self.rows() - 1, problem, "study a part of the table"))
     }
 
     /// How many rows it has.
@@ -261,6 +250,11 @@ impl Table {
         format!("its columns are {}", listed(self.columns.iter().map(|c| quoted(&c.name)), 12))
     }
 
+    /// A problem with one row.
+    pub(crate) fn row_error(&self, row: usize, problem: impl ToString, remedy: &str) -> StudyError {
+        StudyError::at(self.place(row), problem, remedy)
+    }
+
     /// A problem with the table as a whole.
     pub fn error(&self, problem: impl ToString, remedy: impl AsRef<str>) -> StudyError {
         StudyError::at(self.path.display(), problem, remedy)
@@ -280,7 +274,7 @@ fn clean(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|rest| is_like_formula(rest)).unwrap_or(cell)
 }
 
-fn filled(cells: &csv::StringRecord) -> usize {
+fn filled(cells: &StringRecord) -> usize {
     cells.iter().filter(|cell| !clean(cell).is_empty()).count()
 }
 
@@ -288,10 +282,9 @@ fn filled(cells: &csv::StringRecord) -> usize {
 fn find_header(rows: &[RawRow], is_known: impl Fn(&str) -> bool) -> usize {
     let widest = rows.iter().map(|(_, cells)| filled(cells)).max().unwrap_or(0);
     let is_full = |cells| 2 * filled(cells) > widest;
-    let names_a_role = |cells: &csv::StringRecord| cells.iter().any(|cell| is_known(clean(cell)));
+    let names_a_role = |cells: &StringRecord| cells.iter().any(|cell| is_known(clean(cell)));
     // Data can hold a role's name too, as the label "patient" does, but a header holds no number.
-    let has_a_number =
-        |cells: &csv::StringRecord| cells.iter().any(|c| clean(c).parse::<f64>().is_ok());
+    let has_a_number = |cells: &StringRecord| cells.iter().any(|c| clean(c).parse::<f64>().is_ok());
     let first_full = rows.iter().position(|(_, cells)| is_full(cells)).unwrap_or(0);
     let mut from_there = rows.iter().enumerate().skip(first_full).take(3);
     let named = from_there.find(|(place, (_, cells))| {

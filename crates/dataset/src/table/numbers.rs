@@ -7,8 +7,8 @@ use regex::Regex;
 
 use super::codes::codes_in;
 use super::{Column, Table};
-use crate::error::{Result, StudyError};
-use crate::wording::quoted;
+use crate::error::Result;
+use crate::wording::{pattern, quoted};
 
 const MISSING: &[&str] = &[
     "",
@@ -69,6 +69,15 @@ enum Cell {
     Text,
 }
 
+impl Cell {
+    fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Number(value, _) | Self::Either(value, _) => Some(value),
+            Self::Missing | Self::Text => None,
+        }
+    }
+}
+
 pub(super) struct Parsed {
     cells: Vec<Cell>,
     /// The decimal marks that some cell shows beyond doubt.
@@ -124,9 +133,8 @@ fn parse(cell: &str) -> Cell {
 fn parse_grouped(cell: &str) -> Option<Cell> {
     static GROUPED: LazyLock<[(Regex, char, Mark); 2]> = LazyLock::new(|| {
         [(',', '.', Mark::Point), ('.', ',', Mark::Comma)].map(|(group, decimal, mark)| {
-            let pattern =
-                format!(r"^[+-]?[0-9]{{1,3}}(([{group}][0-9]{{3}})+|(['’\s][0-9]{{3}})+)([{decimal}][0-9]+)?$");
-            (Regex::new(&pattern).expect("a valid pattern"), decimal, mark)
+            let text = format!(r"^[+-]?[0-9]{{1,3}}(([{group}][0-9]{{3}})+|(['’\s][0-9]{{3}})+)([{decimal}][0-9]+)?$");
+            (pattern(&text), decimal, mark)
         })
     });
     let (_, decimal, mark) = GROUPED.iter().find(|(pattern, ..)| pattern.is_match(cell))?;
@@ -139,7 +147,7 @@ fn parse_grouped(cell: &str) -> Option<Cell> {
 fn with_unit(cell: &str) -> Option<(Cell, &str)> {
     let number = cell.trim_end_matches(|c: char| c.is_alphabetic() || "°/.".contains(c));
     let (parsed, unit) = (parse(number.trim_end()), &cell[number.len()..]);
-    matches!(parsed, Cell::Number(..) | Cell::Either(..)).then_some((parsed, unit))
+    parsed.number().map(|_| (parsed, unit))
 }
 
 /// A number with a doubtful mark is a code only if it would be under either reading.
@@ -153,11 +161,8 @@ fn codes_among(cells: &[Cell]) -> Vec<f64> {
     };
     let mut codes = codes_in(values(1.0));
     // Thousands that are all written with a mark stand beside whole numbers, and never beside fractions.
-    if !codes.is_empty()
-        && !cells
-            .iter()
-            .any(|cell| matches!(cell, Cell::Number(number, _) if number.fract() != 0.0))
-    {
+    let is_fraction = |cell: &Cell| matches!(cell, Cell::Number(value, _) if value.fract() != 0.0);
+    if !codes.is_empty() && !cells.iter().any(is_fraction) {
         let otherwise = codes_in(values(1000.0));
         codes.retain(|code| otherwise.contains(code));
     }
@@ -169,13 +174,11 @@ impl Column {
     fn drop_unit(&self, cells: &mut [Cell]) {
         let texts = || self.cells().zip(&*cells).filter(|cell| matches!(cell.1, Cell::Text));
         let mut counts = HashMap::<&str, usize>::new();
-        texts()
-            .filter_map(|cell| with_unit(cell.0))
-            .for_each(|found| *counts.entry(found.1).or_default() += 1);
-        let (all, numbers) = (
-            texts().count(),
-            cells.iter().filter(|cell| matches!(cell, Cell::Number(..) | Cell::Either(..))).count(),
-        );
+        for (_, unit) in texts().filter_map(|(text, _)| with_unit(text)) {
+            *counts.entry(unit).or_default() += 1;
+        }
+        let all = texts().count();
+        let numbers = cells.iter().filter_map(Cell::number).count();
         // A letter after a few numbers is a typo, and several endings are codes, such as 1a and 2b.
         let is_unit = |&(_, count): &(&str, usize)| count > numbers && 10 * count >= 9 * all;
         let Some((unit, _)) = counts.into_iter().find(is_unit) else { return };
@@ -200,13 +203,8 @@ impl Column {
 
     /// Its numbers, with NaN for whatever is not plainly one.
     pub fn readable_numbers(&self) -> Vec<f64> {
-        let value = |cell: &Cell| match *cell {
-            Cell::Number(value, _) | Cell::Either(value, _) if !self.codes().contains(&value) => {
-                value
-            }
-            _ => f64::NAN,
-        };
-        self.parsed().cells.iter().map(value).collect()
+        let value = |cell: &Cell| cell.number().filter(|value| !self.codes().contains(value));
+        self.parsed().cells.iter().map(|cell| value(cell).unwrap_or(f64::NAN)).collect()
     }
 
     /// The numbers that are read as missing values.
@@ -216,10 +214,9 @@ impl Column {
 
     /// Whether at least half of the cells that hold anything hold a number.
     pub fn is_numeric(&self) -> bool {
-        let count =
-            |is: fn(&Cell) -> bool| self.parsed().cells.iter().filter(|cell| is(cell)).count();
-        let (text, missing) =
-            (count(|c| matches!(c, Cell::Text)), count(|c| matches!(c, Cell::Missing)));
+        let cells = || self.parsed().cells.iter();
+        let text = cells().filter(|cell| matches!(cell, Cell::Text)).count();
+        let missing = cells().filter(|cell| matches!(cell, Cell::Missing)).count();
         2 * text <= self.ends.len() - missing
     }
 }
@@ -227,8 +224,7 @@ impl Column {
 impl Table {
     /// A column's cells as numbers, unless it is text.
     pub fn numbers(&self, column: usize) -> Result<Numbers> {
-        let source = &self.columns[column];
-        if !source.is_numeric() {
+        if !self.columns[column].is_numeric() {
             return Ok(Numbers::Text);
         }
         self.require_numbers(column).map(Numbers::Values)
@@ -245,7 +241,7 @@ impl Table {
         });
         let wrong = |row: usize, problem: &str, remedy: &str| {
             let (cell, name) = (quoted(source.cell(row)), quoted(&source.name));
-            StudyError::at(self.place(row), format!("{cell} in column {name} {problem}"), remedy)
+            self.row_error(row, format!("{cell} in column {name} {problem}"), remedy)
         };
         let value = |(row, cell): (usize, &Cell)| match *cell {
             Cell::Missing => Ok(f64::NAN),

@@ -35,12 +35,8 @@ impl Reader<'_> {
         self.state_kinds(recordings);
         let sources: IndexSet<Written> =
             recordings.iter().filter_map(|r| r.transcript.clone()).collect();
-        let readings: Vec<_> = sources
-            .iter()
-            .collect::<Vec<_>>()
-            .into_par_iter()
-            .map(|source| self.reading(source))
-            .collect();
+        let readings: Vec<_> =
+            Vec::from_iter(&sources).into_par_iter().map(|source| self.reading(source)).collect();
         announce_problems(&sources, &readings, notes);
         let is_cut = recordings.iter().any(|recording| self.cuts(recording).is_some());
         let reading_of = |recording: &Recording| {
@@ -90,12 +86,8 @@ impl Reader<'_> {
 
     /// Whether the protocol needs this recording's words, to cut it or to count its content units.
     pub fn needs_words(&self, recording: &Recording) -> bool {
-        let has_units = |task: &str| {
-            self.protocol
-                .and_then(|protocol| protocol.task(task))
-                .is_some_and(|task| !task.units.is_empty())
-        };
-        self.cuts(recording).is_some() || recording.task.as_deref().is_some_and(has_units)
+        let task = || self.protocol?.task(recording.task.as_deref()?);
+        self.cuts(recording).is_some() || task().is_some_and(|task| !task.units.is_empty())
     }
 
     /// The protocol to cut this recording by, unless it is one task already.
@@ -113,16 +105,11 @@ impl Reader<'_> {
         }
     }
 
-    fn give_words(
-        &self,
-        recording: Recording,
-        Reading { transcript, problems }: &Reading,
-    ) -> Outcome {
+    fn give_words(&self, recording: Recording, reading: &Reading) -> Outcome {
+        let Reading { transcript, problems } = reading;
         // The audio of a held vowel can have an empty transcript beside it.
-        if transcript.utterances.is_empty()
-            && recording.audio.is_some()
-            && self.cuts(&recording).is_none()
-        {
+        let needs_no_words = recording.audio.is_some() && self.cuts(&recording).is_none();
+        if transcript.utterances.is_empty() && needs_no_words {
             return (vec![recording], None);
         }
         let participant = match transcript.participant(recording.speaker.as_deref()) {
@@ -146,12 +133,8 @@ impl Reader<'_> {
             Basis::AnswersPrompts => Some("who answers the prompts"),
             Basis::Named | Basis::Marked | Basis::Alone => None,
         };
-        (
-            tasks,
-            why.map(|why| {
-                format!("{} in {name} ({why})", quoted(&transcript.speakers[speaker].name))
-            }),
-        )
+        let who = || quoted(&transcript.speakers[speaker].name);
+        (tasks, why.map(|why| format!("{} in {name} ({why})", who())))
     }
 }
 
