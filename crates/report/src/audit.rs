@@ -5,11 +5,7 @@ use phonara_evaluate::{Metric, Performance};
 use phonara_study::{Baseline, Characteristic, External, Results, Shift, Subgroup, Summary};
 
 use crate::conditions;
-use crate::tables::{Cell, Table};
-
-fn headings<'a>(all: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-    all.into_iter().map(String::from).collect()
-}
+use crate::tables::{Cell, Table, class_names, named_row};
 
 fn main_metrics(results: &Results) -> &'static [Metric] {
     if results.cohort.label.is_numeric() {
@@ -19,20 +15,12 @@ fn main_metrics(results: &Results) -> &'static [Metric] {
     }
 }
 
-fn figures<'a>(performance: &'a Performance, metrics: &'a [Metric]) -> impl Iterator<Item = Cell> {
-    metrics.iter().map(|metric| Cell::estimate(performance.get(metric)))
-}
-
 pub(crate) fn cohort(results: &Results) -> Table {
-    let (mut groups, mut sizes) = (
-        Vec::from_iter(
-            results.cohort.label.classes.iter().map(|class| results.cohort.label.describe(class)),
-        ),
-        results.cohort.subjects_per_class.clone(),
-    );
-    if groups.is_empty() {
-        (groups, sizes) = (vec!["Everyone".into()], vec![results.cohort.subjects]);
-    }
+    let cohort = &results.cohort;
+    let (groups, sizes) = match cohort.label.is_numeric() {
+        true => (vec!["Everyone".into()], vec![cohort.subjects]),
+        false => (class_names(&cohort.label), cohort.subjects_per_class.clone()),
+    };
     let row = |Characteristic { name, level, groups }: &Characteristic| {
         let cell = |&Summary { known, missing, mean, sd }: &Summary| {
             let text = match level {
@@ -41,21 +29,18 @@ pub(crate) fn cohort(results: &Results) -> Table {
                 None if sd.is_nan() => figure(mean),
                 None => format!("{} ({})", figure(mean), figure(sd)),
             };
-            Cell {
-                aside: if missing > 0 { format!("{missing} unknown") } else { String::new() },
-                ..Cell::text(text)
-            }
+            let aside = if missing > 0 { format!("{missing} unknown") } else { String::new() };
+            Cell { aside, ..Cell::text(text) }
         };
         let title = level.as_ref().map_or(name.clone(), |level| format!("{name}: {level}"));
-        [Cell::text(title)].into_iter().chain(groups.iter().map(cell)).collect()
+        named_row(title, groups.iter().map(cell))
     };
-    let sizes =
-        [Cell::text("Subjects")].into_iter().chain(sizes.into_iter().map(Cell::text)).collect();
-    Table {
-        caption: "The cohort: mean (standard deviation), or number (share), over subjects.".into(),
-        headings: headings([""].into_iter().chain(groups.iter().map(String::as_str))),
-        rows: [sizes].into_iter().chain(results.cohort.characteristics.iter().map(row)).collect(),
-    }
+    let sizes = named_row("Subjects", sizes.into_iter().map(Cell::text));
+    Table::new(
+        "The cohort: mean (standard deviation), or number (share), over subjects.",
+        [String::new()].into_iter().chain(groups),
+        [sizes].into_iter().chain(cohort.characteristics.iter().map(row)),
+    )
 }
 
 /// One cohort's baselines against the model's `performance` there, and then each of their conditions.
@@ -65,13 +50,11 @@ pub(crate) fn confounding<'a>(
     performance: &Performance,
 ) -> Vec<Table> {
     let (metric, rivals) = (results.headline_metric(), || baselines.clone());
-    let row = |title: &str, cell: &dyn Fn(&Baseline) -> Cell| {
-        [Cell::text(title)].into_iter().chain(rivals().map(cell)).collect()
-    };
-    let p = |value: Option<f64>| {
-        Cell::text(
-            value.map_or("–".into(), |p| if p < 0.001 { "< 0.001".into() } else { figure(p) }),
-        )
+    let row = |title: &str, cell: &dyn Fn(&Baseline) -> Cell| named_row(title, rivals().map(cell));
+    let p = |value: Option<f64>| match value {
+        None => Cell::text("–"),
+        Some(p) if p < 0.001 => Cell::text("< 0.001"),
+        Some(p) => Cell::text(figure(p)),
     };
     let name = metric.title();
     let table = rivals().next().map(|_| Table {
@@ -104,26 +87,18 @@ pub(crate) fn checks(results: &Results) -> Vec<String> {
     let (metric, mut checks) = (results.headline_metric(), Vec::new());
     let headline = |performance: &Performance| performance.get(&metric).map(with_interval);
     let of_test = results.external.iter().map(|test| (" in the test cohort", &test.unchecked));
-    for (whose, unchecked) in [("", &results.audit.unchecked)]
-        .into_iter()
-        .chain(of_test)
-        .filter(|pair| !pair.1.is_empty())
-    {
-        checks.push(format!("Not checked{whose}: {}.", unchecked.join("; ")));
+    for (whose, unchecked) in [("", &results.audit.unchecked)].into_iter().chain(of_test) {
+        if !unchecked.is_empty() {
+            checks.push(format!("Not checked{whose}: {}.", unchecked.join("; ")));
+        }
     }
     checks.extend(results.audit.matched.as_ref().map(|matched| {
-        let ages = (!matched.ages.is_empty()).then(|| {
-            format!(
-                " (mean ages {})",
-                listed(matched.ages.iter().map(|age| format!("{age:.1}")), 6)
-            )
-        });
-        let who = format!(
-            "Matched on {}, each class has {} subjects{}",
-            matched.on,
-            matched.subjects_per_class,
-            ages.unwrap_or_default()
-        );
+        let (on, size) = (&matched.on, matched.subjects_per_class);
+        let mut who = format!("Matched on {on}, each class has {size} subjects");
+        if !matched.ages.is_empty() {
+            let ages = matched.ages.iter().map(|age| format!("{age:.1}"));
+            who += &format!(" (mean ages {})", listed(ages, 6));
+        }
         match (headline(&matched.performance), matched.demographics) {
             (Some(model), Some(rival)) => format!(
                 "{who}. On them the model's AUC is {model}, and that of the demographics alone {}.",
@@ -132,12 +107,12 @@ pub(crate) fn checks(results: &Results) -> Vec<String> {
             _ => format!("{who}, which is too few to compare."),
         }
     }));
-    checks.extend((!results.design.adjusted.is_empty()).then(|| {
-        format!(
-            "The linear effect of {} was taken out of every measure, inside each fold.",
-            listed(&results.design.adjusted, 9)
-        )
-    }));
+    if !results.design.adjusted.is_empty() {
+        let adjusted = listed(&results.design.adjusted, 9);
+        checks.push(format!(
+            "The linear effect of {adjusted} was taken out of every measure, inside each fold."
+        ));
+    }
     checks.extend(results.audit.inflation.as_ref().and_then(|inflation| {
         let [apart, mixed] = [headline(&inflation.over_subjects)?, figure(inflation.over_recordings.get(&metric)?.value)];
         let accuracy = |performance: &Performance| Some(figure(performance.get(&Metric::Accuracy)?.value));
@@ -156,77 +131,49 @@ pub(crate) fn checks(results: &Results) -> Vec<String> {
 }
 
 pub(crate) fn subgroups(results: &Results) -> Option<Table> {
-    let (metrics, mean) =
-        (main_metrics(results), results.cohort.label.is_numeric().then_some("MAE of the mean"));
+    let (metrics, subgroups) = (main_metrics(results), &results.audit.subgroups);
+    let mean = results.cohort.label.is_numeric().then_some("MAE of the mean");
     let row = |subgroup: &Subgroup| {
-        let name = [
-            Cell::text(format!("{}: {}", subgroup.by, subgroup.group)),
-            Cell::text(subgroup.subjects),
-        ];
-        name.into_iter()
-            .chain(figures(&subgroup.performance, metrics))
-            .chain(mean.map(|_| Cell::estimate(subgroup.mae_of_mean.as_ref())))
-            .collect()
+        let name = format!("{}: {}", subgroup.by, subgroup.group);
+        let mut row = named_row(name, [Cell::text(subgroup.subjects)]);
+        row.extend(metrics.iter().map(|metric| Cell::estimate(subgroup.performance.get(metric))));
+        row.extend(mean.map(|_| Cell::estimate(subgroup.mae_of_mean.as_ref())));
+        row
     };
-    (!results.audit.subgroups.is_empty()).then(|| Table {
-        caption: "Held-out figures for parts of the cohort, with 95% confidence intervals. Small parts differ by chance alone.".into(),
-        headings: headings(["Part", "Subjects"].into_iter().chain(metrics.iter().map(|metric| metric.title())).chain(mean)),
-        rows: results.audit.subgroups.iter().map(row).collect(),
-    })
+    let caption = "Held-out figures for parts of the cohort, with 95% confidence intervals. Small parts differ by chance alone.";
+    let titles = metrics.iter().map(|metric| metric.title());
+    let headings = ["Part", "Subjects"].into_iter().chain(titles).chain(mean);
+    (!subgroups.is_empty()).then(|| Table::new(caption, headings, subgroups.iter().map(row)))
 }
 
 /// The saved model's figures on the test cohort, and how that cohort differs.
 pub(crate) fn external(results: &Results, external: &External) -> [Table; 2] {
-    let mut rows: Vec<Vec<Cell>> = (results.held_out.performance.iter())
-        .map(|(metric, estimate)| {
-            vec![
-                Cell::text(metric.title()),
-                Cell::estimate(Some(estimate)),
-                Cell::estimate(external.performance.get(metric)),
-            ]
-        })
-        .collect();
-    rows.extend(results.audit.baselines.get("mean").map(|mean| {
-        vec![
-            Cell::text("MAE of the mean"),
-            Cell::estimate(mean.performance.get(&Metric::Mae)),
-            Cell::estimate(external.mae_of_mean.as_ref()),
-        ]
-    }));
+    let of_metrics = results.held_out.performance.iter().map(|(metric, estimate)| {
+        let both = [Some(estimate), external.performance.get(metric)];
+        named_row(metric.title(), both.map(Cell::estimate))
+    });
+    let of_mean = results.audit.baselines.get("mean").map(|mean| {
+        let both = [mean.performance.get(&Metric::Mae), external.mae_of_mean.as_ref()];
+        named_row("MAE of the mean", both.map(Cell::estimate))
+    });
     let shift = |shift: &Shift| {
         let size = shift.standardised.map_or(1.0, f64::abs).min(1.0);
         let difference = Cell {
             shade: (100.0 * size) as u8,
             ..Cell::text(shift.standardised.map_or("complete".into(), |d| format!("{d:+.2}")))
         };
-        vec![
-            Cell::text(&shift.name),
-            Cell::text(figure(shift.study)),
-            Cell::text(figure(shift.test)),
-            difference,
-        ]
+        let [study, test] = [shift.study, shift.test].map(figure).map(Cell::text);
+        named_row(&shift.name, [study, test, difference])
     };
-    [
-        Table {
-            caption: format!(
-                "The saved model, frozen, on {} subjects of the test cohort, with 95% confidence intervals.",
-                external.subjects
-            ),
-            headings: headings(["", "Study", "Test cohort"]),
-            rows,
-        },
-        Table {
-            caption: format!(
-                "How the test cohort differs, ending with the inputs that differ most. Of all inputs, {:.0}% are over half a standard deviation off.",
-                100.0 * external.shifted_inputs
-            ),
-            headings: headings([
-                "Mean or share",
-                "Study",
-                "Test cohort",
-                "Standardised difference",
-            ]),
-            rows: external.differences.iter().map(shift).collect(),
-        },
-    ]
+    let caption = format!(
+        "The saved model, frozen, on {} subjects of the test cohort, with 95% confidence intervals.",
+        external.subjects
+    );
+    let figures = Table::new(&caption, ["", "Study", "Test cohort"], of_metrics.chain(of_mean));
+    let caption = format!(
+        "How the test cohort differs, ending with the inputs that differ most. Of all inputs, {:.0}% are over half a standard deviation off.",
+        100.0 * external.shifted_inputs
+    );
+    let headings = ["Mean or share", "Study", "Test cohort", "Standardised difference"];
+    [figures, Table::new(&caption, headings, external.differences.iter().map(shift))]
 }

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use phonara_evaluate::Metric;
 use phonara_study::{RecipeResult, Results};
 
-use crate::tables::{Cell, Table};
+use crate::tables::{Cell, Table, named_row};
 
 const MOST_SELECTED_ROWS: usize = 60;
 
@@ -25,38 +25,24 @@ pub(crate) fn tables(results: &Results) -> Vec<Table> {
     let mut groups: IndexMap<&str, Vec<Vec<Cell>>> = IndexMap::new();
     for recipe in &results.comparison.recipes {
         let (steps, model) = parts(recipe);
-        let name = Cell {
-            aside: if recipe.name == results.comparison.winner {
-                "saved".into()
-            } else {
-                String::new()
-            },
-            ..Cell::text(model)
-        };
+        let aside = if recipe.name == results.comparison.winner { "saved" } else { "" };
+        let name = Cell { aside: aside.into(), ..Cell::text(model) };
         let figures = metrics.iter().map(|metric| match recipe.performance.get(metric) {
             Some(estimate) => Cell::text(format!("{:.3}", estimate.value)),
             None => Cell::text("–"),
         });
-        groups
-            .entry(steps)
-            .or_default()
-            .push([name].into_iter().chain(figures).chain([Cell::text(recipe.wins)]).collect());
+        let row = [name].into_iter().chain(figures).chain([Cell::text(recipe.wins)]);
+        groups.entry(steps).or_default().push(row.collect());
     }
-    let headings = || {
-        ["Model"]
-            .into_iter()
-            .chain(metrics.iter().map(|metric| metric.title()))
-            .chain(["Times chosen"])
-    };
+    let titles = metrics.iter().map(|metric| metric.title());
+    let headings = ["Model"].into_iter().chain(titles).chain(["Times chosen"]);
     let leaking = if results.design.leaking { " (leaking split)" } else { "" };
-    let table = |(steps, rows): (&str, _)| Table {
-        caption: if steps.is_empty() {
-            format!("With no steps{leaking}")
-        } else {
-            format!("After {}{leaking}", steps.replace(',', ", "))
-        },
-        headings: headings().map(String::from).collect(),
-        rows,
+    let table = |(steps, rows): (&str, Vec<_>)| {
+        let caption = match steps {
+            "" => format!("With no steps{leaking}"),
+            _ => format!("After {}{leaking}", steps.replace(',', ", ")),
+        };
+        Table::new(&caption, headings.clone(), rows)
     };
     groups.into_iter().map(table).collect()
 }
@@ -83,16 +69,9 @@ pub(crate) fn selection(results: &Results) -> Option<Table> {
             rows.len()
         );
     }
-    let row = |(input, shares): (&String, Vec<f64>)| {
-        [Cell::text(input)].into_iter().chain(shares.into_iter().map(Cell::share)).collect()
-    };
-    (!by_steps.is_empty()).then(|| Table {
-        caption,
-        headings: ["Input"]
-            .iter()
-            .chain(by_steps.keys())
-            .map(|steps| steps.replace(',', ", "))
-            .collect(),
-        rows: rows.into_iter().map(row).collect(),
-    })
+    let rows = rows
+        .into_iter()
+        .map(|(input, shares)| named_row(input, shares.into_iter().map(Cell::share)));
+    let headings = ["Input"].iter().chain(by_steps.keys()).map(|steps| steps.replace(',', ", "));
+    (!by_steps.is_empty()).then(|| Table::new(&caption, headings, rows))
 }

@@ -5,8 +5,8 @@ use phonara_study::{Baseline, CaseScore, ConditionPlot, Results};
 use plotters::prelude::*;
 
 use crate::ReportError;
-use crate::plots::{Axes, MOST_POINTS, Plot, SQUARE, colour, draw, jitter, legend, padded};
-use crate::tables::{Cell, Table};
+use crate::plots::{Axes, MOST_POINTS, Plot, SQUARE, colour, draw, jitter, padded};
+use crate::tables::{Cell, Table, class_names, named_row};
 
 const LONGEST_TITLE: usize = 40;
 
@@ -45,15 +45,10 @@ pub(crate) fn plot(
         let shown = points.iter().step_by(points.len().div_ceil(MOST_POINTS) | 1);
         chart.draw_series(shown.enumerate().map(dot)).map(drop)
     })?;
-    let classes = Vec::from_iter(label.classes.iter().map(|class| label.describe(class)));
-    Ok(Plot {
-        name: format!("condition-{number}"),
-        svg,
-        caption: format!(
-            "The condition {name}, with a dot for each case. It goes with the label, so a model can score by it."
-        ),
-        legend: legend(classes.iter().map(String::as_str).enumerate()),
-    })
+    let caption = format!(
+        "The condition {name}, with a dot for each case. It goes with the label, so a model can score by it."
+    );
+    Ok(Plot::new(&format!("condition-{number}"), svg, &caption).with_legend(class_names(label)))
 }
 
 pub(crate) fn table<'a>(
@@ -65,18 +60,12 @@ pub(crate) fn table<'a>(
             shade: 100 * u8::from(result.could_explain),
             ..Cell::text(if result.could_explain { "yes" } else { "no" })
         };
-        vec![
-            Cell::text(&result.name),
-            Cell::text(figure(result.permutation_p)),
-            Cell::estimate(result.alone.as_ref()),
-            answer,
-        ]
+        let p = Cell::text(figure(result.permutation_p));
+        named_row(&result.name, [p, Cell::estimate(result.alone.as_ref()), answer])
     };
     let rows = Vec::from_iter(baselines.flat_map(|baseline| &baseline.conditions).map(row));
     let alone = format!("{} alone", results.headline_metric().title());
-    (!rows.is_empty()).then(|| Table {
-        caption: "Each condition that varies. The p-value of its link with the label allows for the others having been tried, and the strongest links get a model of their own.".into(),
-        headings: ["Condition", "p", &alone, "Could explain the result"].map(String::from).into(),
-        rows,
-    })
+    let caption = "Each condition that varies. The p-value of its link with the label allows for the others having been tried, and the strongest links get a model of their own.";
+    let headings = ["Condition", "p", &alone, "Could explain the result"];
+    (!rows.is_empty()).then(|| Table::new(caption, headings, rows))
 }

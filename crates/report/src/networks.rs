@@ -8,7 +8,7 @@ use phonara_study::{RecipeResult, Results};
 
 use crate::ReportError;
 use crate::plots::{self, Plot};
-use crate::tables::{Cell, Table};
+use crate::tables::{Cell, Table, named_row};
 
 const MOST_PLOTS: usize = 24;
 
@@ -25,34 +25,21 @@ pub(crate) fn by_task(results: &Results) -> Vec<Table> {
         Cell { aside: second.unwrap_or_default(), ..Cell::text(first.unwrap_or("–".into())) }
     };
     let table = |(modality, name): (Modality, &str)| {
-        let recipes = || {
-            results
-                .comparison
-                .recipes
-                .iter()
-                .filter(move |recipe| recipe.modality == Some(modality))
-        };
+        let is_of_modality = |recipe: &&RecipeResult| recipe.modality == Some(modality);
+        let recipes = || results.comparison.recipes.iter().filter(is_of_modality);
         let tasks: IndexSet<&String> = recipes().flat_map(|recipe| recipe.tasks.keys()).collect();
         let row = |recipe: &RecipeResult| {
             let figures =
                 tasks.iter().map(|&task| recipe.tasks.get(task)).chain([Some(&recipe.performance)]);
-            [Cell::text(&recipe.name)].into_iter().chain(figures.map(cell)).collect()
+            named_row(&recipe.name, figures.map(cell))
         };
         let cases = if results.design.split.has_validation() { "validation" } else { "held-out" };
-        (tasks.len() > 1).then(|| Table {
-            caption: format!(
-                "{name} networks: {}, and in small type {}, on the {cases} cases.",
-                first.title(),
-                second.title()
-            ),
-            headings: ["Network"]
-                .into_iter()
-                .chain(tasks.iter().map(|task| task.as_str()))
-                .chain(["Ensemble"])
-                .map(String::from)
-                .collect(),
-            rows: recipes().map(row).collect(),
-        })
+        let (first, second) = (first.title(), second.title());
+        let caption =
+            format!("{name} networks: {first}, and in small type {second}, on the {cases} cases.");
+        let names = tasks.iter().map(|task| task.as_str());
+        let headings = ["Network"].into_iter().chain(names).chain(["Ensemble"]);
+        (tasks.len() > 1).then(|| Table::new(&caption, headings, recipes().map(row)))
     };
     [(Modality::Text, "Text"), (Modality::Speech, "Speech")].into_iter().filter_map(table).collect()
 }
@@ -61,8 +48,7 @@ pub(crate) fn losses(results: &Results) -> Result<Vec<Plot>, ReportError> {
     let mut networks = IndexSet::new();
     let mut plots = Vec::new();
     for recipe in &results.comparison.recipes {
-        for name in IndexSet::<&String>::from_iter(recipe.losses.iter().map(|curve| &curve.network))
-        {
+        for name in recipe.losses.iter().map(|curve| &curve.network) {
             if networks.len() < MOST_PLOTS && networks.insert(name) {
                 let curves =
                     Vec::from_iter(recipe.losses.iter().filter(|curve| curve.network == *name));

@@ -1,4 +1,5 @@
 use askama::Template;
+use indexmap::IndexMap;
 use phonara_study::{Results, Study};
 
 use crate::plots::{self, Plot};
@@ -54,18 +55,15 @@ pub fn render(study: &Study) -> Result<Report, ReportError> {
         true => vec![plots::predicted_against_true(study)?],
         false => vec![plots::roc(&study.curves)?, plots::scores_by_class(study)?],
     };
-    plots.extend(
-        [
-            Some(curves::calibration(results)?),
-            curves::decision(results)?,
-            curves::learning(results)?,
-        ]
-        .into_iter()
-        .flatten(),
-    );
+    plots.push(curves::calibration(results)?);
+    plots.extend(curves::decision(results)?);
+    plots.extend(curves::learning(results)?);
     let comparison = match results.comparison.recipes.len() {
         1 => None,
         _ => Some((plots::recipes(results)?, comparison::tables(results))),
+    };
+    let confounding = |baselines: &IndexMap<_, _>, performance| {
+        audit::confounding(results, baselines.values(), performance)
     };
     let page = Page {
         results,
@@ -82,24 +80,16 @@ pub fn render(study: &Study) -> Result<Report, ReportError> {
             .zip(&study.condition_plots)
             .map(|(number, plot)| conditions::plot(number, plot, &results.cohort.label))
             .collect::<Result<_, _>>()?,
-        confounding: audit::confounding(
-            results,
-            results.audit.baselines.values(),
-            &results.held_out.performance,
-        ),
+        confounding: confounding(&results.audit.baselines, &results.held_out.performance),
         test_confounding: (results.external.iter())
-            .flat_map(|test| {
-                audit::confounding(results, test.baselines.values(), &test.performance)
-            })
+            .flat_map(|test| confounding(&test.baselines, &test.performance))
             .collect(),
         checks: audit::checks(results),
         contributions: curves::contributions(results)?,
         influence: tables::influence(results),
         selection: comparison::selection(results),
     };
-    let all = page
-        .plots
-        .iter()
+    let all = (page.plots.iter())
         .chain(page.comparison.iter().map(|pair| &pair.0))
         .chain(&page.condition_plots)
         .chain(&page.losses)
@@ -110,8 +100,6 @@ pub fn render(study: &Study) -> Result<Report, ReportError> {
         // XML has no way to write a control character.
         Ok((plot.name.clone(), svg.replace(|c: char| c.is_control() && c != '\n', " ")))
     };
-    Ok(Report {
-        figures: all.map(figure).collect::<Result<_, ReportError>>()?,
-        html: page.render()?,
-    })
+    let figures = all.map(figure).collect::<Result<_, ReportError>>()?;
+    Ok(Report { figures, html: page.render()? })
 }

@@ -11,6 +11,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::ReportError;
+use crate::tables::class_names;
 
 const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 114, 178),
@@ -52,6 +53,19 @@ pub(crate) struct Plot {
     pub legend: Vec<(String, String)>,
 }
 
+impl Plot {
+    pub fn new(name: &str, svg: Svg, caption: &str) -> Self {
+        Self { name: name.into(), svg, caption: caption.into(), legend: Vec::new() }
+    }
+
+    /// Names the colours, in their order.
+    pub fn with_legend(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let colours =
+            COLOURS.iter().cycle().map(|RGBColor(r, g, b)| format!("#{r:02x}{g:02x}{b:02x}"));
+        Self { legend: colours.zip(names.into_iter().map(Into::into)).collect(), ..self }
+    }
+}
+
 pub(crate) struct Axes<'a> {
     pub size: (u32, u32),
     pub x: (Range<f64>, &'a str),
@@ -60,15 +74,14 @@ pub(crate) struct Axes<'a> {
     pub rows: Vec<String>,
 }
 
-pub(crate) fn colour(index: usize) -> RGBColor {
-    COLOURS[index % COLOURS.len()]
+impl<'a> Axes<'a> {
+    pub fn square(x: (Range<f64>, &'a str), y: (Range<f64>, &'a str)) -> Self {
+        Self { size: SQUARE, x, y, rows: Vec::new() }
+    }
 }
 
-pub(crate) fn legend<'a>(
-    names: impl IntoIterator<Item = (usize, &'a str)>,
-) -> Vec<(String, String)> {
-    let css = |RGBColor(r, g, b)| format!("#{r:02x}{g:02x}{b:02x}");
-    names.into_iter().map(|(index, name)| (css(colour(index)), name.to_owned())).collect()
+pub(crate) fn colour(index: usize) -> RGBColor {
+    COLOURS[index % COLOURS.len()]
 }
 
 pub(crate) fn draw(
@@ -82,11 +95,8 @@ pub(crate) fn draw(
         let names: Vec<String> =
             axes.rows.iter().map(|name| shortened(name, LONGEST_NAME)).collect();
         let has_long_numbers = axes.y.0.start <= -10.0 || axes.y.0.end >= 100.0;
-        let margin = names
-            .iter()
-            .map(|name| 16 + 8 * name.chars().count() as u32)
-            .max()
-            .unwrap_or(if has_long_numbers { 82 } else { 62 });
+        let widths = names.iter().map(|name| 16 + 8 * name.chars().count() as u32);
+        let margin = widths.max().unwrap_or(if has_long_numbers { 82 } else { 62 });
         let mut chart = ChartBuilder::on(&root)
             .margin(6)
             .margin_right(18)
@@ -132,12 +142,7 @@ fn truths_and_scores(study: &Study) -> Vec<(f64, f64)> {
 }
 
 pub(crate) fn roc(curves: &[Curve]) -> Result<Plot, ReportError> {
-    let axes = Axes {
-        size: SQUARE,
-        x: (0.0..1.0, "1 − specificity"),
-        y: (0.0..1.005, "Sensitivity"),
-        rows: Vec::new(),
-    };
+    let axes = Axes::square((0.0..1.0, "1 − specificity"), (0.0..1.005, "Sensitivity"));
     let svg = draw(axes, |chart| {
         guide(chart, (0.0, 0.0), (1.0, 1.0))?;
         for (index, curve) in curves.iter().enumerate().rev() {
@@ -152,20 +157,13 @@ pub(crate) fn roc(curves: &[Curve]) -> Result<Plot, ReportError> {
     let name = |curve: &Curve| {
         if curve.is_baseline { format!("Only {}", curve.name) } else { curve.name.clone() }
     };
-    let names: Vec<String> = curves.iter().map(name).collect();
     let caption =
-        "ROC curve of the held-out scores, averaged over folds. The dashed line is chance.".into();
-    Ok(Plot {
-        name: "roc".into(),
-        svg,
-        caption,
-        legend: legend(names.iter().map(String::as_str).enumerate()),
-    })
+        "ROC curve of the held-out scores, averaged over folds. The dashed line is chance.";
+    Ok(Plot::new("roc", svg, caption).with_legend(curves.iter().map(name)))
 }
 
 pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
-    let label = &study.results.cohort.label;
-    let rows: Vec<String> = label.classes.iter().map(|class| label.describe(class)).collect();
+    let rows = class_names(&study.results.cohort.label);
     let (count, is_binary) = (rows.len() as f64, rows.len() == 2);
     let title = if is_binary { "Score" } else { "Score for the true class" };
     let size = (SQUARE.0, SQUARE.1.max(30 * rows.len() as u32));
@@ -186,76 +184,53 @@ pub(crate) fn scores_by_class(study: &Study) -> Result<Plot, ReportError> {
     } else {
         "The dashed line is chance."
     };
-    Ok(Plot {
-        name: "scores".into(),
-        svg,
-        caption: format!(
-            "Scores by class: a dot for each case, at its mean held-out score. {line}"
-        ),
-        legend: Vec::new(),
-    })
+    let caption =
+        format!("Scores by class: a dot for each case, at its mean held-out score. {line}");
+    Ok(Plot::new("scores", svg, &caption))
 }
 
 pub(crate) fn predicted_against_true(study: &Study) -> Result<Plot, ReportError> {
     let points = truths_and_scores(study);
     let range = padded(points.iter().flat_map(|&(truth, said)| [truth, said]));
     let title = shortened(&study.results.cohort.label.column, LONGEST_NAME);
-    let axes = Axes {
-        size: SQUARE,
-        x: (range.clone(), &title),
-        y: (range.clone(), "Predicted"),
-        rows: Vec::new(),
-    };
+    let axes = Axes::square((range.clone(), &title), (range.clone(), "Predicted"));
     let svg = draw(axes, |chart| {
         guide(chart, (range.start, range.start), (range.end, range.end))?;
-        chart
-            .draw_series(
-                thinned(&points, MOST_POINTS)
-                    .map(|point| Circle::new(point, 3, colour(0).mix(0.4).filled())),
-            )
-            .map(drop)
+        let dot = |point| Circle::new(point, 3, colour(0).mix(0.4).filled());
+        chart.draw_series(thinned(&points, MOST_POINTS).map(dot)).map(drop)
     })?;
     let caption = "Each case's mean held-out prediction against its true value. A perfect model would lie on the dashed line.";
-    Ok(Plot { name: "predictions".into(), svg, caption: caption.into(), legend: Vec::new() })
+    Ok(Plot::new("predictions", svg, caption))
 }
 
 pub(crate) fn recipes(results: &Results) -> Result<Plot, ReportError> {
     let metric = results.headline_metric();
-    let each = results
-        .comparison
-        .recipes
-        .iter()
-        .filter_map(|r| Some((r.name.clone(), *r.performance.get(&metric)?, 0)));
-    let whole = results
-        .held_out
-        .performance
-        .get(&metric)
-        .map(|estimate| ("choosing among them".into(), *estimate, 1));
+    let recipes = results.comparison.recipes.iter();
+    let each = recipes.filter_map(|r| Some((r.name.clone(), *r.performance.get(&metric)?, 0)));
+    let whole = results.held_out.performance.get(&metric);
+    let whole = whole.map(|estimate| ("choosing among them".into(), *estimate, 1));
     let lines: Vec<_> = each.chain(whole).rev().collect();
     let x = padded(lines.iter().flat_map(|(_, estimate, _)| [estimate.low, estimate.high]));
-    let (size, rows) =
-        ((720, 66 + 21 * lines.len() as u32), lines.iter().map(|line| line.0.clone()).collect());
-    let svg = draw(
-        Axes { size, x: (x, metric.title()), y: (0.0..lines.len() as f64, ""), rows },
-        |chart| {
-            for (row, (_, estimate, kind)) in lines.iter().enumerate() {
-                let (y, colour) = (row as f64 + 0.5, colour(*kind));
-                chart.draw_series(LineSeries::new(
-                    [(estimate.low, y), (estimate.high, y)],
-                    colour.stroke_width(2),
-                ))?;
-                chart.draw_series([Circle::new((estimate.value, y), 4, colour.filled())])?;
-            }
-            Ok(())
-        },
-    )?;
+    let size = (720, 66 + 21 * lines.len() as u32);
+    let rows = lines.iter().map(|line| line.0.clone()).collect();
+    let axes = Axes { size, x: (x, metric.title()), y: (0.0..lines.len() as f64, ""), rows };
+    let svg = draw(axes, |chart| {
+        for (row, (_, estimate, kind)) in lines.iter().enumerate() {
+            let (y, colour) = (row as f64 + 0.5, colour(*kind));
+            let ends = [(estimate.low, y), (estimate.high, y)];
+            chart.draw_series(LineSeries::new(ends, colour.stroke_width(2)))?;
+            chart.draw_series([Circle::new((estimate.value, y), 4, colour.filled())])?;
+        }
+        Ok(())
+    })?;
     let names = match results.design.split.has_validation() {
         true => ["Each recipe, on the validation cases", "The winner, on the test cases"],
         false => ["Each recipe by itself", "The recipe chosen on inner folds: the study's result"],
     };
     let leaking = if results.design.leaking { " The split leaks." } else { "" };
-    let caption = format!("{} of every recipe, with its 95% confidence interval.{leaking}", metric.title());
-    Ok(Plot { name: "recipes".into(), svg, caption, legend: legend(names.into_iter().enumerate()) })
+    let caption =
+        format!("{} of every recipe, with its 95% confidence interval.{leaking}", metric.title());
+    Ok(Plot::new("recipes", svg, &caption).with_legend(names))
 }
 
 pub(crate) fn losses(
@@ -272,10 +247,8 @@ pub(crate) fn losses(
         for curve in curves {
             for (side, losses) in [&curve.training, &curve.held_out].into_iter().enumerate() {
                 let points = || (1..).map(f64::from).zip(losses.iter().copied());
-                chart.draw_series(LineSeries::new(
-                    points(),
-                    colour(side).mix(0.6).stroke_width(2),
-                ))?;
+                let style = colour(side).mix(0.6).stroke_width(2);
+                chart.draw_series(LineSeries::new(points(), style))?;
                 let kept = points().nth(curve.kept_epoch.saturating_sub(1));
                 chart
                     .draw_series(kept.map(|point| Circle::new(point, 4, colour(side).filled())))?;
@@ -286,12 +259,6 @@ pub(crate) fn losses(
     let caption = format!(
         "{network}: a line for each fold and network, with a dot at the epoch that was kept."
     );
-    Ok(Plot {
-        name: format!("losses-{number}"),
-        svg,
-        caption,
-        legend: legend(
-            ["Learned from", "Held-out training subjects"].into_iter().enumerate(),
-        ),
-    })
+    let legend = ["Learned from", "Held-out training subjects"];
+    Ok(Plot::new(&format!("losses-{number}"), svg, &caption).with_legend(legend))
 }

@@ -49,11 +49,8 @@ pub fn draw_recording(
             .plotting_area()
             .get_pixel_range();
 
-        let voiced: Vec<(f64, f64)> = trace
-            .iter()
-            .flat_map(|t| &t.pitch)
-            .filter_map(|&(time, hz)| Some((time, hz?)))
-            .collect();
+        let pitch = trace.iter().flat_map(|trace| &trace.pitch);
+        let voiced = Vec::from_iter(pitch.filter_map(|&(time, hz)| Some((time, hz?))));
         // At least 10% each way, so that a steady voice looks steady.
         let pitches = padded(voiced.iter().flat_map(|&(_, hz)| [0.9 * hz, 1.1 * hz]));
         let dots = thinned(&voiced, MOST_PITCH_POINTS);
@@ -62,16 +59,9 @@ pub fn draw_recording(
         root.present()?;
         picture
     };
-    let (png, place) = (
-        BASE64_STANDARD.encode(spectrogram_png(overview)?),
-        format!(
-            r#"x="{}" y="{}" width="{}" height="{}""#,
-            columns.start,
-            rows.start,
-            columns.len(),
-            rows.len()
-        ),
-    );
+    let png = BASE64_STANDARD.encode(spectrogram_png(overview)?);
+    let (x, y, width, height) = (columns.start, rows.start, columns.len(), rows.len());
+    let place = format!(r#"x="{x}" y="{y}" width="{width}" height="{height}""#);
     Ok(svg.replace("</svg>", &format!(r#"<image {place} preserveAspectRatio="none" href="data:image/png;base64,{png}"/></svg>"#)))
 }
 
@@ -95,14 +85,8 @@ fn panel<'a, 'b>(
         .y_label_area_size(80)
         .build_cartesian_2d(0.0..overview.seconds, y.clone())?;
     let mut mesh = chart.configure_mesh();
-    mesh.disable_mesh()
-        .x_desc("Time, s")
-        .y_desc(title)
-        .y_labels(6)
-        .label_style(FONT)
-        .axis_desc_style(FONT)
-        .axis_style(GUIDE)
-        .draw()?;
+    mesh.x_desc("Time, s").y_desc(title).label_style(FONT).axis_desc_style(FONT);
+    mesh.disable_mesh().y_labels(6).axis_style(GUIDE).draw()?;
     chart.draw_series(span.map(|span| {
         Rectangle::new([(span.start, y.start), (span.end, y.end)], colour(4).mix(0.15).filled())
     }))?;

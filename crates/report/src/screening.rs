@@ -26,9 +26,8 @@ struct Page<'a> {
 
 fn drivers(model: &Model, screening: &Screening) -> Option<Table> {
     let row = |Driver { input, value, contribution, usual }: &Driver| {
-        let usual = usual.map_or(Cell::text("–"), |usual| Cell {
-            aside: format!("{} to {}", figure(usual.low), figure(usual.high)),
-            ..Cell::text(figure(usual.median))
+        let usual = usual.map_or(Cell::text("–"), |usual| {
+            Cell::with_range(usual.median, usual.low, usual.high)
         });
         let sign = if *contribution > 0.0 { "+" } else { "" };
         vec![
@@ -57,24 +56,16 @@ fn in_order(visits: &mut [&Screening]) {
         rest.trim().parse::<f64>().ok().filter(|number| number.is_finite())
     };
     let is_date = |screening: &&Screening| {
-        screening
-            .visit
-            .as_ref()
-            .and_then(|visit| visit.split_once(['-', '/']))
-            .is_some_and(|(year, _)| year.len() == 4)
+        let parts = screening.visit.as_ref().and_then(|visit| visit.split_once(['-', '/']));
+        parts.is_some_and(|(year, _)| year.len() == 4)
     };
     if visits.iter().all(|visit| number(visit).is_some()) {
         visits
             .sort_by(|a, b| number(a).partial_cmp(&number(b)).unwrap_or(std::cmp::Ordering::Equal));
     } else if visits.iter().all(is_date) {
         visits.sort_by_cached_key(|screening| {
-            Vec::from_iter(
-                screening
-                    .visit
-                    .iter()
-                    .flat_map(|visit| visit.split(['-', '/']))
-                    .map(|part| format!("{part:0>2}")),
-            )
+            let parts = screening.visit.iter().flat_map(|visit| visit.split(['-', '/']));
+            Vec::from_iter(parts.map(|part| format!("{part:0>2}")))
         });
     }
 }

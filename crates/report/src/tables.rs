@@ -1,6 +1,6 @@
 //! The report's tables, as text ready to be laid out.
 
-use phonara_dataset::figure;
+use phonara_dataset::{Labels, figure};
 use phonara_evaluate::{Estimate, Metric};
 use phonara_study::{Influence, Results};
 
@@ -9,6 +9,22 @@ pub(crate) struct Table {
     pub caption: String,
     pub headings: Vec<String>,
     pub rows: Vec<Vec<Cell>>,
+}
+
+impl Table {
+    pub fn new<H: ToString>(
+        caption: &str,
+        headings: impl IntoIterator<Item = H>,
+        rows: impl IntoIterator<Item = Vec<Cell>>,
+    ) -> Self {
+        let headings = headings.into_iter().map(|heading| heading.to_string()).collect();
+        Self { caption: caption.into(), headings, rows: rows.into_iter().collect() }
+    }
+}
+
+/// A row's name, and then its cells.
+pub(crate) fn named_row(name: impl ToString, cells: impl IntoIterator<Item = Cell>) -> Vec<Cell> {
+    [Cell::text(name)].into_iter().chain(cells).collect()
 }
 
 #[derive(Default)]
@@ -25,14 +41,13 @@ impl Cell {
         Self { text: text.to_string(), ..Self::default() }
     }
 
+    /// A figure, with a range beside it.
+    pub fn with_range(value: f64, low: f64, high: f64) -> Self {
+        Self { aside: format!("{} to {}", figure(low), figure(high)), ..Self::text(figure(value)) }
+    }
+
     pub fn estimate(estimate: Option<&Estimate>) -> Self {
-        estimate.map_or_else(
-            || Self::text("–"),
-            |e| Self {
-                aside: format!("{} to {}", figure(e.low), figure(e.high)),
-                ..Self::text(figure(e.value))
-            },
-        )
+        estimate.map_or_else(|| Self::text("–"), |e| Self::with_range(e.value, e.low, e.high))
     }
 
     pub fn share(share: f64) -> Self {
@@ -40,39 +55,34 @@ impl Cell {
     }
 }
 
+/// Each class's name for prose.
+pub(crate) fn class_names(label: &Labels) -> Vec<String> {
+    label.classes.iter().map(|class| label.describe(class)).collect()
+}
+
 pub(crate) fn performance(results: &Results) -> Table {
+    let baselines = || results.audit.baselines.values();
     let mut headings = vec![String::new(), "Model".into()];
-    headings.extend(
-        results.audit.baselines.values().map(|baseline| format!("Only {}", baseline.knows)),
-    );
+    headings.extend(baselines().map(|baseline| format!("Only {}", baseline.knows)));
     let row = |(metric, estimate): (&Metric, &Estimate)| {
-        let baselines =
-            results.audit.baselines.values().map(|b| Cell::estimate(b.performance.get(metric)));
-        [Cell::text(metric.title()), Cell::estimate(Some(estimate))]
-            .into_iter()
-            .chain(baselines)
-            .collect()
+        let others = baselines().map(|baseline| baseline.performance.get(metric));
+        named_row(metric.title(), [Some(estimate)].into_iter().chain(others).map(Cell::estimate))
     };
     let rows = results.held_out.performance.iter().map(row).collect();
-    let caption =
-        format!("Held-out figures from {}, with 95% confidence intervals.", results.split_description());
+    let split = results.split_description();
+    let caption = format!("Held-out figures from {split}, with 95% confidence intervals.");
     Table { caption, headings, rows }
 }
 
 pub(crate) fn confusion(results: &Results) -> Option<Table> {
-    let classes =
-        || results.cohort.label.classes.iter().map(|class| results.cohort.label.describe(class));
-    let row = |(class, counts): (String, &Vec<f64>)| {
+    let classes = class_names(&results.cohort.label);
+    let row = |(class, counts): (&String, &Vec<f64>)| {
         let total: f64 = counts.iter().sum();
         let cell = |count: &f64| {
             let share = Cell::share(count / total);
-            Cell {
-                text: ((count * 10.0).round() / 10.0).to_string(),
-                aside: share.text,
-                shade: share.shade,
-            }
+            Cell { text: ((count * 10.0).round() / 10.0).to_string(), aside: share.text, ..share }
         };
-        std::iter::once(Cell::text(format!("Is {class}"))).chain(counts.iter().map(cell)).collect()
+        named_row(format!("Is {class}"), counts.iter().map(cell))
     };
     let averaged = if results.design.repeats > 1 { ", averaged over the repeats" } else { "" };
     (!results.cohort.label.is_numeric()).then(|| Table {
@@ -80,20 +90,18 @@ pub(crate) fn confusion(results: &Results) -> Option<Table> {
             "Confusion matrix: held-out cases by their true class and the model's call{averaged}."
         ),
         headings: std::iter::once(String::new())
-            .chain(classes().map(|class| format!("Called {class}")))
+            .chain(classes.iter().map(|class| format!("Called {class}")))
             .collect(),
-        rows: classes().zip(&results.held_out.confusion).map(row).collect(),
+        rows: classes.iter().zip(&results.held_out.confusion).map(row).collect(),
     })
 }
 
 pub(crate) fn influence(results: &Results) -> Option<Table> {
     let row = |found: &Influence| {
         let class = found.effect_class.as_ref().filter(|_| results.cohort.label.classes.len() > 2);
+        let aside = class.map_or(String::new(), |class| results.cohort.label.describe(class));
         vec![
-            Cell {
-                aside: class.map_or(String::new(), |class| results.cohort.label.describe(class)),
-                ..Cell::text(&found.input)
-            },
+            Cell { aside, ..Cell::text(&found.input) },
             Cell::text(figure(found.mean_contribution)),
             Cell::estimate(found.effect.as_ref()),
             Cell::share(found.stability),
