@@ -65,16 +65,12 @@ impl Job<'_> {
                 Given::Path(path) => path.into(),
                 Given::Audio(samples) => Input::audio(samples.source(&mut arrays)?),
                 Given::Frame(columns) => {
-                    let column = |(name, values): &(String, Vec<_>)| {
-                        Ok((
-                            name.clone(),
-                            values
-                                .iter()
-                                .map(|value| cell(value, &mut arrays))
-                                .collect::<PyResult<_>>()?,
-                        ))
-                    };
-                    Input::frame("the frame", columns.iter().map(column).collect::<PyResult<_>>()?)
+                    let mut frame = Vec::new();
+                    for (name, values) in columns {
+                        let cells = values.iter().map(|value| cell(value, &mut arrays));
+                        frame.push((name.clone(), cells.collect::<PyResult<_>>()?));
+                    }
+                    Input::frame("the frame", frame)
                 }
             };
             Ok(input.under(&self.root))

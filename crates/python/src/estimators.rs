@@ -1,6 +1,6 @@
 //! Single models and selectors on matrices.
 
-use numpy::ndarray::{Array2, ShapeBuilder};
+use numpy::ndarray::{Array2, Axis, ShapeBuilder};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use phonara::learn::{FittedPipeline, Matrix, Pipeline, Target, Training};
 use pyo3::prelude::*;
@@ -26,9 +26,7 @@ fn matrix(x: &PyReadonlyArray2<f64>) -> Matrix {
     const BLOCK: usize = 64;
     let x = x.as_array();
     let (rows, mut values) = (x.nrows(), vec![0.0; x.len()]);
-    for (block, start) in
-        x.axis_chunks_iter(numpy::ndarray::Axis(0), BLOCK).zip((0..).step_by(BLOCK))
-    {
+    for (block, start) in x.axis_chunks_iter(Axis(0), BLOCK).zip((0..).step_by(BLOCK)) {
         for (column, turned) in block.columns().into_iter().zip(values.chunks_exact_mut(rows)) {
             turned[start..].iter_mut().zip(column).for_each(|(place, value)| *place = *value);
         }
@@ -44,22 +42,15 @@ impl Rows<'_> {
         train: impl FnOnce(&Training) -> PyResult<T> + Send,
     ) -> PyResult<T> {
         let (x, y, seed) = (matrix(&self.x), self.y.as_array().to_vec(), self.seed);
+        let labels = || y.iter().map(|&class| class as usize).collect();
         let y = match self.classes {
-            Some(count) => Target::Classes {
-                labels: y.into_iter().map(|class| class as usize).collect(),
-                count,
-            },
+            Some(count) => Target::Classes { labels: labels(), count },
             None => Target::Numbers(y),
         };
         let weights = self.weights.as_ref().map(|array| array.as_array().to_vec());
         let validation = self.validation.as_ref().map(|array| array.as_array().to_vec());
-        let training = Training {
-            x: &x,
-            y: &y,
-            weights: weights.as_deref(),
-            validation: validation.as_deref(),
-            seed,
-        };
+        let (weights, validation) = (weights.as_deref(), validation.as_deref());
+        let training = Training { x: &x, y: &y, weights, validation, seed };
         running.run(py, |_| train(&training))
     }
 }
@@ -96,10 +87,8 @@ impl Fitted {
         running: Running,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let x = matrix(&x);
-        let width = self
-            .0
-            .prediction_width(x.width())
-            .ok_or_else(|| plain("the model was fitted to other columns"))?;
+        let width = self.0.prediction_width(x.width());
+        let width = width.ok_or_else(|| plain("the model was fitted to other columns"))?;
         let values =
             running.run(py, |_| Ok(self.0.predict(&x).columns().flatten().copied().collect()))?;
         Ok(Array2::from_shape_vec((x.rows(), width).f(), values).map_err(plain)?.into_pyarray(py))

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 
 use crate::error;
 
-const WATCH: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Threads keep their filters and plans, so they are used again: by the process that started them, since a fork
 /// does not copy threads. It is locked only under the GIL, so no fork finds it held.
@@ -82,13 +82,12 @@ impl Running<'_> {
         work: impl FnOnce(&dyn Progress) -> PyResult<T> + Send,
     ) -> PyResult<T> {
         let owner = (std::process::id(), self.threads);
-        let idle = IDLE
-            .lock()
-            .ok()
-            .and_then(|mut idle| idle.extract_if(.., |pool| pool.0 == owner).next());
-        let workers = idle
-            .map_or_else(|| Workers::new(self.threads), |pool| Ok(pool.1))
-            .map_err(error::plain)?;
+        let is_ours = |pool: &mut (Owner, Workers)| pool.0 == owner;
+        let workers =
+            match IDLE.lock().ok().and_then(|mut idle| idle.extract_if(.., is_ours).next()) {
+                Some((_, workers)) => workers,
+                None => Workers::new(self.threads).map_err(error::plain)?,
+            };
         let (relay, is_done, caller) =
             (Relay::default(), AtomicBool::new(false), std::thread::current());
         let result = std::thread::scope(|scope| {
@@ -99,7 +98,7 @@ impl Running<'_> {
                 result
             });
             let watch = || loop {
-                py.detach(|| std::thread::park_timeout(WATCH));
+                py.detach(|| std::thread::park_timeout(POLL_INTERVAL));
                 let is_over = is_done.load(Ordering::Acquire) || job.is_finished();
                 py.check_signals()?;
                 relay.pass_on(self.progress.as_ref())?;

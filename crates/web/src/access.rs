@@ -4,9 +4,8 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::header::{self, HeaderName};
 use axum::http::uri::Authority;
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use subtle::ConstantTimeEq;
@@ -57,34 +56,25 @@ impl Access {
         };
         let host = request.uri().authority().cloned().or_else(|| text("host")?.parse().ok());
         let Some(host) = host.filter(|host| self.knows(host)) else {
-            return Err(Problem::new(
-                StatusCode::FORBIDDEN,
-                "this server does not answer to that host name; --name adds one",
-            ));
+            let problem = "this server does not answer to that host name; --name adds one";
+            return Err(Problem::forbidden(problem));
         };
         let is_api = request.uri().path().starts_with("/api/");
-        let is_foreign = text("origin").is_some_and(|origin| {
-            !origin.eq_ignore_ascii_case(&format!("{}://{host}", self.scheme()))
-        }) || is_api
-            && text("sec-fetch-site").is_some_and(|site| !["same-origin", "none"].contains(&site));
-        if is_foreign {
-            return Err(Problem::new(
-                StatusCode::FORBIDDEN,
-                "requests from other sites are refused",
-            ));
+        let own_origin = format!("{}://{host}", self.scheme());
+        let is_foreign = text("origin").is_some_and(|from| !from.eq_ignore_ascii_case(&own_origin));
+        let is_cross_site = !matches!(text("sec-fetch-site"), None | Some("same-origin" | "none"));
+        if is_foreign || is_api && is_cross_site {
+            return Err(Problem::forbidden("requests from other sites are refused"));
         }
-        let given = text("authorization")
-            .and_then(|value| value.strip_prefix("Bearer "))
-            .unwrap_or_default();
-        match self.token.as_ref().filter(|_| is_api) {
-            Some(token) if !bool::from(token.as_bytes().ct_eq(given.as_bytes())) => {
-                Err(Problem::new(
-                    StatusCode::UNAUTHORIZED,
-                    "the access token is missing or wrong; open the address or the QR code that the server printed",
-                ))
-            }
-            _ => Ok(()),
+        let given = text("authorization").and_then(|value| value.strip_prefix("Bearer "));
+        let is_given = |token: &String| {
+            bool::from(token.as_bytes().ct_eq(given.unwrap_or_default().as_bytes()))
+        };
+        if is_api && !self.token.as_ref().is_none_or(is_given) {
+            let problem = "the access token is missing or wrong; open the address or the QR code that the server printed";
+            return Err(Problem::new(StatusCode::UNAUTHORIZED, problem));
         }
+        Ok(())
     }
 }
 
@@ -101,9 +91,7 @@ pub(crate) async fn guard(
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }
     for (name, value) in HEADERS {
-        response
-            .headers_mut()
-            .insert(HeaderName::from_static(name), HeaderValue::from_static(value));
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response
 }

@@ -19,7 +19,7 @@ use crate::collection::{Collection, Take};
 use crate::intake::{Intake, MOST_BYTES};
 use crate::problem::Problem;
 use crate::session::{ASKED, Session};
-use crate::take::{Judged, judge, within_limits};
+use crate::take::{TakeQuality, judge, within_limits};
 
 const MOST_TAKES: usize = phonara_transcript::Protocol::MOST_TASKS;
 
@@ -29,7 +29,8 @@ pub(crate) struct Service {
     pub intake: Arc<Intake>,
 }
 
-type Asked<T> = Result<Query<T>, QueryRejection>;
+type Result<T, E = Problem> = std::result::Result<T, E>;
+type Params<T> = Result<Query<T>, QueryRejection>;
 
 pub(crate) fn routes(service: Service) -> Router {
     Router::new()
@@ -62,21 +63,17 @@ struct OfTask {
     task: String,
 }
 
-async fn picture(
-    State(service): State<Service>,
-    asked: Asked<OfTask>,
-) -> Result<Response, Problem> {
+async fn picture(State(service): State<Service>, asked: Params<OfTask>) -> Result<Response> {
     let picture = service.session.step(&asked?.task)?.picture.clone();
-    let (kind, content) =
-        picture.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "the task has no picture"))?;
+    let (kind, content) = picture.ok_or_else(|| Problem::not_found("the task has no picture"))?;
     Ok(([(header::CONTENT_TYPE, kind)], content).into_response())
 }
 
 async fn check(
     State(Service { session, intake }): State<Service>,
-    asked: Asked<OfTask>,
+    asked: Params<OfTask>,
     body: Body,
-) -> Result<Json<Judged>, Problem> {
+) -> Result<Json<TakeQuality>> {
     let step = session.step(&asked?.task)?;
     let (task, rate) =
         (step.kind, session.model.as_ref().filter(|_| step.screened).and_then(Model::rate));
@@ -88,22 +85,22 @@ async fn check(
 struct Kept {
     saved: String,
     #[serde(flatten)]
-    judged: Judged,
+    judged: TakeQuality,
 }
 
 fn not_started_with(flag: &str) -> Problem {
-    Problem::new(StatusCode::NOT_FOUND, format!("the server was started without {flag}"))
+    Problem::not_found(format!("the server was started without {flag}"))
 }
 
-fn collection_of(session: &Session) -> Result<&Collection, Problem> {
+fn collection_of(session: &Session) -> Result<&Collection> {
     session.collection.as_ref().ok_or_else(|| not_started_with("--collect"))
 }
 
 async fn keep(
     State(Service { session, intake }): State<Service>,
-    asked: Asked<Take>,
+    asked: Params<Take>,
     body: Body,
-) -> Result<(StatusCode, Json<Kept>), Problem> {
+) -> Result<(StatusCode, Json<Kept>)> {
     let Query(take) = asked?;
     let step = session.step(&take.task)?;
     let (kind, take) = (step.kind, Take { task: step.name.clone(), ..take });
@@ -137,9 +134,9 @@ struct Screened {
 
 async fn screen(
     State(Service { session, intake }): State<Service>,
-    asked: Asked<Person>,
+    asked: Params<Person>,
     request: Request,
-) -> Result<Json<Screened>, Problem> {
+) -> Result<Json<Screened>> {
     let (Query(person), (head, body)) = (asked?, request.into_parts());
     let mut upload = intake.receive(body).await?;
     let content = std::mem::take(&mut upload.content);
@@ -152,14 +149,12 @@ async fn screen(
 }
 
 /// Each part's name and content.
-async fn parts_of(request: Request) -> Result<Vec<(String, Bytes)>, Problem> {
+async fn parts_of(request: Request) -> Result<Vec<(String, Bytes)>> {
     let mut form = Multipart::from_request(request, &()).await.map_err(Problem::bad_request)?;
     let mut parts = Vec::new();
     while let Some(part) = form.next_field().await.map_err(Problem::bad_request)? {
-        parts.push((
-            part.name().unwrap_or_default().to_owned(),
-            part.bytes().await.map_err(Problem::bad_request)?,
-        ));
+        let name = part.name().unwrap_or_default().to_owned();
+        parts.push((name, part.bytes().await.map_err(Problem::bad_request)?));
         if parts.len() > MOST_TAKES {
             break;
         }
@@ -175,7 +170,7 @@ fn screen_visit(
     session: &Session,
     person: &Person,
     takes: Vec<(String, Bytes)>,
-) -> Result<Screened, Problem> {
+) -> Result<Screened> {
     let model = session.model.as_ref().ok_or_else(|| not_started_with("--model"))?;
     let (mut tasks, mut audio) = (Vec::new(), Vec::new());
     for (number, (task, content)) in (1..).zip(takes) {
@@ -187,9 +182,8 @@ fn screen_visit(
     }
     let facts = [person.age.map(|age| age.to_string()).unwrap_or_default(), person.sex.clone()];
     let alike = ASKED.into_iter().zip(facts).chain([("subject", "participant".into())]);
-    let mut frame = Vec::from_iter(
-        alike.map(|(name, fact)| (name.to_owned(), vec![Cell::Text(fact); audio.len()])),
-    );
+    let column = |(name, fact): (&str, _)| (name.to_owned(), vec![Cell::Text(fact); audio.len()]);
+    let mut frame = Vec::from_iter(alike.map(column));
     frame.extend([("task".into(), tasks), ("audio".into(), audio)]);
     let options = ScreenOptions { age: person.age, ..session.options.clone() };
     let screening = model.screen(&[Input::frame("the visit", frame)], &options, &Silent)?.remove(0);

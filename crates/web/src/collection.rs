@@ -65,10 +65,8 @@ impl Take {
     /// when an upload is repeated.
     fn file_name(&self, content: &[u8], ending: &str) -> String {
         let parts = [self.subject.trim(), self.visit(), self.task.trim()];
-        let hash = blake3::Hasher::new()
-            .update(format!("{parts:?}").as_bytes())
-            .update(content)
-            .finalize();
+        let key = format!("{parts:?}");
+        let hash = blake3::Hasher::new().update(key.as_bytes()).update(content).finalize();
         let plain = |part: &str| {
             let words =
                 part.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
@@ -138,10 +136,9 @@ impl Collection {
             [&take.subject, take.visit(), &take.task, &take.label, &age, &take.sex, name, &now];
         let mut cells =
             vec![String::new(); table.map_or(HEADER.len(), |table| table.columns.len())];
-        places
-            .into_iter()
-            .zip(values)
-            .for_each(|(place, value)| cells[place] = inert(value.trim()));
+        for (place, value) in places.into_iter().zip(values) {
+            cells[place] = inert(value.trim());
+        }
         if !text.ends_with('\n') {
             text.push('\n');
         }
@@ -175,11 +172,8 @@ impl Collection {
         let path = self.manifest();
         let text = if path.exists() { read_text(&path)? } else { String::new() };
         if text.trim().is_empty() || text.trim() == HEADER.join(",") {
-            return Ok(Listing {
-                text: HEADER.join(","),
-                table: None,
-                places: std::array::from_fn(|place| place),
-            });
+            let places = std::array::from_fn(|place| place);
+            return Ok(Listing { text: HEADER.join(","), table: None, places });
         }
         let columns = Columns::default();
         let table = read_table(&path.into(), &columns, None, &mut Notes::new(&Silent))?;
@@ -189,22 +183,13 @@ impl Collection {
         let covariate = |kind| named(&|name| Covariate::of_name(name) == Some(kind));
         let label = table.find("label")?.or(named(&is_usual_label_name));
         let [age, sex] = [Covariate::Age, Covariate::Sex].map(covariate);
-        let found = [
-            roles.subject,
-            roles.visit,
-            roles.task,
-            label,
-            age,
-            sex,
-            roles.audio,
-            table.find("timestamp")?,
-        ];
+        let Roles { subject, visit, task, audio, .. } = roles;
+        let found = [subject, visit, task, label, age, sex, audio, table.find("timestamp")?];
         if let Some((name, _)) = HEADER.iter().zip(found).find(|(_, place)| place.is_none()) {
             let remedy = "add that column, or give another folder to `collect=`";
-            return Err(table.error(
-                format!("takes cannot be added to it, since it has no column {}", quoted(name)),
-                remedy,
-            ));
+            let problem =
+                format!("takes cannot be added to it, since it has no column {}", quoted(name));
+            return Err(table.error(problem, remedy));
         }
         Ok(Listing { text, table: Some(table), places: found.map(Option::unwrap_or_default) })
     }

@@ -17,7 +17,7 @@ pub(crate) const MOST_BYTES: usize = 128 << 20;
 const MOST_BYTES_HELD: usize = 2 * MOST_BYTES;
 const MOST_WAITING: usize = 256;
 /// An upload that stalls for this long, or is slower than this on average, would keep others waiting.
-const PATIENCE: Duration = Duration::from_secs(30);
+const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 const SLOWEST_BYTES_A_SECOND: f64 = 10_000.0;
 
 pub(crate) struct Intake {
@@ -42,10 +42,9 @@ impl Intake {
 
     pub async fn receive(&self, mut body: Body) -> Result<Upload, Problem> {
         let too_large = || {
-            let problem = format!(
-                "the upload is over {} MiB; send a shorter or a compressed recording",
-                MOST_BYTES >> 20
-            );
+            let most = MOST_BYTES >> 20;
+            let problem =
+                format!("the upload is over {most} MiB; send a shorter or a compressed recording");
             Problem::new(StatusCode::PAYLOAD_TOO_LARGE, problem)
         };
         let size = body.size_hint().upper().unwrap_or(MOST_BYTES as u64);
@@ -58,19 +57,13 @@ impl Intake {
             (Instant::now(), Vec::with_capacity(body.size_hint().lower() as usize));
         loop {
             let earned = Duration::from_secs_f64(content.len() as f64 / SLOWEST_BYTES_A_SECOND);
-            let frame =
-                timeout_at(Instant::now().min(start + earned) + PATIENCE, body.frame()).await;
-            match frame
-                .map_err(|_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the upload stalled"))?
-            {
-                None => return Ok(Upload { content: content.into(), _permits: [place, room] }),
-                Some(Err(error)) => {
-                    return Err(Problem::bad_request(format!("the upload broke off: {error}")));
-                }
-                Some(Ok(frame)) => {
-                    content.extend_from_slice(&frame.into_data().unwrap_or_default())
-                }
-            }
+            let deadline = Instant::now().min(start + earned) + STALL_TIMEOUT;
+            let stalled = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the upload stalled");
+            let Some(frame) = timeout_at(deadline, body.frame()).await.map_err(stalled)? else {
+                return Ok(Upload { content: content.into(), _permits: [place, room] });
+            };
+            let broken = |error| Problem::bad_request(format!("the upload broke off: {error}"));
+            content.extend_from_slice(&frame.map_err(broken)?.into_data().unwrap_or_default());
             if content.len() > MOST_BYTES {
                 return Err(too_large());
             }

@@ -26,6 +26,14 @@ impl Problem {
         Self::new(StatusCode::BAD_REQUEST, error)
     }
 
+    pub fn forbidden(error: &str) -> Self {
+        Self::new(StatusCode::FORBIDDEN, error)
+    }
+
+    pub fn not_found(error: impl ToString) -> Self {
+        Self::new(StatusCode::NOT_FOUND, error)
+    }
+
     pub fn bad_take(error: impl ToString, advice: &'static str) -> Self {
         Self { advice: Some(advice), ..Self::new(StatusCode::UNPROCESSABLE_ENTITY, error) }
     }

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::http::StatusCode;
 use axum::middleware::from_fn_with_state;
 use axum_server::Handle;
 use axum_server::accept::NoDelayAcceptor;
@@ -63,10 +62,8 @@ impl Server {
             listener.set_nonblocking(true)?;
             Ok::<_, std::io::Error>((listener.local_addr()?.port(), listener))
         };
-        let (port, listener) = listen().map_err(ServeError::system(format!(
-            "listen on {} (`port=` picks another port)",
-            options.address
-        )))?;
+        let action = format!("listen on {} (`port=` picks another port)", options.address);
+        let (port, listener) = listen().map_err(ServeError::system(action))?;
         let named = options.names.iter().map(|name| format!("{name}:{port}"));
         let hosts =
             named.chain(addresses.into_iter().map(|ip| SocketAddr::new(ip, port).to_string()));
@@ -90,9 +87,7 @@ impl Server {
     pub fn run(self) -> Result<(), ServeError> {
         let routes = page::routes()
             .merge(api::routes(self.service))
-            .fallback(async || {
-                Problem::new(StatusCode::NOT_FOUND, "there is nothing at this address")
-            })
+            .fallback(async || Problem::not_found("there is nothing at this address"))
             .layer(from_fn_with_state(Arc::new(self.access), guard))
             .into_make_service();
         let serve = async {
@@ -105,10 +100,8 @@ impl Server {
             });
             match self.tls {
                 Some(tls) => {
-                    server
-                        .acceptor(RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor))
-                        .serve(routes)
-                        .await
+                    let acceptor = RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor);
+                    server.acceptor(acceptor).serve(routes).await
                 }
                 None => server.acceptor(NoDelayAcceptor).serve(routes).await,
             }
@@ -141,13 +134,9 @@ fn addresses(bound: IpAddr) -> Vec<IpAddr> {
     if !bound.is_unspecified() {
         return vec![bound];
     }
-    let interfaces = if_addrs::get_if_addrs()
-        .unwrap_or_default()
-        .into_iter()
-        .filter(|link| !link.is_link_local());
-    let mut all = Vec::from_iter(
-        interfaces.map(|link| link.ip()).filter(|ip| ip.is_ipv4() == bound.is_ipv4()),
-    );
+    let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
+    let reachable = interfaces.iter().filter(|link| !link.is_link_local()).map(|link| link.ip());
+    let mut all = Vec::from_iter(reachable.filter(|ip| ip.is_ipv4() == bound.is_ipv4()));
     all.sort_by_key(IpAddr::is_loopback);
     all
 }
@@ -158,13 +147,9 @@ async fn tls(options: &Options, addresses: &[IpAddr]) -> Result<RustlsConfig, Se
             format!("use {} and {} as a certificate and its key", chain.display(), key.display());
         return RustlsConfig::from_pem_file(chain, key).await.map_err(ServeError::system(action));
     }
-    let names = options
-        .names
-        .iter()
-        .cloned()
-        .chain(addresses.iter().map(IpAddr::to_string))
-        .chain(["localhost".into()]);
-    let made = rcgen::generate_simple_self_signed(Vec::from_iter(names))
+    let mut names = options.names.clone();
+    names.extend(addresses.iter().map(IpAddr::to_string).chain(["localhost".into()]));
+    let made = rcgen::generate_simple_self_signed(names)
         .map_err(ServeError::system("make a certificate"))?;
     let config =
         RustlsConfig::from_der(vec![made.cert.der().to_vec()], made.signing_key.serialize_der());

@@ -52,44 +52,32 @@ pub(crate) struct Session {
 impl Session {
     pub fn new(options: &Options) -> Result<Self, ServeError> {
         let model = options.model.as_deref().map(Model::load).transpose()?;
-        let screening = ScreenOptions {
-            prevalence: options.prevalence,
-            pool: true,
-            ..ScreenOptions::default()
-        };
+        let prevalence = options.prevalence;
+        let screening = ScreenOptions { prevalence, pool: true, ..ScreenOptions::default() };
         if let Some(model) = &model {
             model.check(&screening)?;
             let is_asked = |name: &&str| ASKED.iter().any(|asked| asked.eq_ignore_ascii_case(name));
-            if let Some(reason) =
-                model.why_audio_is_not_enough().filter(|_| !model.columns().iter().all(is_asked))
+            if let Some(reason) = model.why_audio_is_not_enough()
+                && !model.columns().iter().all(is_asked)
             {
-                return Err(ServeError::usage(format!(
-                    "the page cannot screen with this model: {reason}"
-                )));
+                let problem = format!("the page cannot screen with this model: {reason}");
+                return Err(ServeError::usage(problem));
             }
         }
         let (known, mut steps) = (model.as_ref().map(Model::tasks).unwrap_or_default(), Vec::new());
-        let folder = options
-            .protocol
-            .as_deref()
-            .and_then(|file| Path::new(file).parent())
-            .unwrap_or(Path::new(""));
+        let folder = options.protocol.as_deref().and_then(|file| Path::new(file).parent());
+        let folder = folder.unwrap_or(Path::new(""));
         for task in tasks(options, model.as_ref())? {
             let of_model = model.as_ref().and_then(|model| model.kind_of(&task.name));
             let kind = of_model.unwrap_or_else(|| task.likely_kind());
             let needs_picture =
                 task.picture.is_some() || task.prompt.to_lowercase().contains("picture");
-            let path = task
-                .picture
-                .map(|file| folder.join(file))
-                .or(options.picture.clone().filter(|_| needs_picture));
+            let path = task.picture.map(|file| folder.join(file));
+            let path = path.or(options.picture.clone().filter(|_| needs_picture));
+            let usual_seconds = if kind == TaskKind::Speech { 180.0 } else { 40.0 };
             steps.push(Step {
                 screened: known.iter().any(|name| name.to_lowercase() == task.name.to_lowercase()),
-                seconds: task.seconds.unwrap_or(if kind == TaskKind::Speech {
-                    180.0
-                } else {
-                    40.0
-                }),
+                seconds: task.seconds.unwrap_or(usual_seconds),
                 has_picture: path.is_some(),
                 picture: path.as_deref().map(read_picture).transpose()?,
                 name: task.name,
@@ -99,10 +87,8 @@ impl Session {
             });
         }
         if model.is_some() && !steps.iter().any(|step| step.screened) {
-            let problem = format!(
-                "the protocol has none of the model's tasks, which are {}",
-                listed(known, 8)
-            );
+            let known = listed(known, 8);
+            let problem = format!("the protocol has none of the model's tasks, which are {known}");
             return Err(ServeError::usage(problem));
         }
         if options.picture.is_some() && !steps.iter().any(|step| step.needs_picture) {

@@ -16,7 +16,7 @@ const NO_VOICE: &str =
     "No voice was heard. Check that the microphone is on and near you, and try again.";
 
 #[derive(Serialize)]
-pub(crate) struct Judged {
+pub(crate) struct TakeQuality {
     seconds: f64,
     /// Why another try would be better, though this one can be used.
     warnings: Vec<&'static str>,
@@ -74,7 +74,7 @@ pub(crate) fn judge(
     source: &Source,
     task: TaskKind,
     rate: Option<SampleRate>,
-) -> Result<Judged, Problem> {
+) -> Result<TakeQuality, Problem> {
     let Outline { seconds, ending, .. } = within_limits(source)?;
     let sound = phonara_audio::read(source, Cut::default()).map_err(unreadable)?.sound;
     let request = Request { task: Some(task), rate, families: Vec::new(), ..Request::default() };
@@ -83,19 +83,18 @@ pub(crate) fn judge(
     if found.is_pure_tone {
         return Err(Problem::bad_take("no voice: the sound is a pure tone", NO_VOICE));
     }
-    let (quality, enough) = (found.quality, if found.task == TaskKind::Vowel { 1.0 } else { 3.0 });
+    let quality = found.quality;
+    let enough = if found.task == TaskKind::Vowel { 1.0 } else { 3.0 };
+    let is_short = found.span.end - found.span.start < enough;
     let is_noisy =
         quality.noise_floor_db.is_some_and(|floor| quality.level_db - floor < LEAST_CLEARANCE_DB);
     let warnings = [
         (quality.clipped, "It is too loud for the microphone. Move a little further from it."),
         (quality.level_db < QUIET_DB, "It is very quiet. Move closer to the microphone."),
         (is_noisy, "There is much background noise. A quieter place would be better."),
-        (
-            found.span.end - found.span.start < enough,
-            "It is rather short. Go on for longer if you can.",
-        ),
+        (is_short, "It is rather short. Go on for longer if you can."),
     ];
     let warnings =
         warnings.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect();
-    Ok(Judged { seconds, warnings, ending })
+    Ok(TakeQuality { seconds, warnings, ending })
 }
