@@ -30,7 +30,7 @@ pub use method::Method;
 pub use model_cache::ModelCache;
 #[cfg(feature = "neural")]
 pub use pretrained::{device_named, downloads, network_error};
-pub use recognition::{
-    Recognition, TranscribeOptions, Transcribed, Transcriber, transcribe_inputs, words_sheet,
-};
+pub use recognition::{Recognition, Transcriber};
+#[cfg(feature = "neural")]
+pub use recognition::{TranscribeOptions, Transcribed, transcribe_inputs, words_sheet};
 pub use sheets::{add_measures, is_measures_sheet, measures_sheet, mfcc_sheet};
