@@ -110,7 +110,7 @@ fn a_new_version_of_one_family_measures_that_family_alone_again() {
         let mut kept: Value = serde_json::from_slice(&std::fs::read(&entry).unwrap()).unwrap();
         kept["families"]["noise.hnr_db"][0] = 0.into();
         for name in ["hnr_db", "cpps_db"] {
-            kept["heard"]["Measured"]["measurement"]["values"][name]["Ok"] = 77.0.into();
+            kept["outcome"]["Measured"]["measurement"]["values"][name]["Ok"] = 77.0.into();
         }
         std::fs::write(entry, kept.to_string()).unwrap();
     }

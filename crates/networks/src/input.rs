@@ -31,7 +31,7 @@ impl<'a> RawInput<'a> {
 
 pub(crate) fn require_times(words: &[(&Word, f64)]) -> Result<(), Unreadable> {
     let are_timed = words.is_empty() || words.iter().any(|(word, _)| word.span.is_some());
-    are_timed.ok_or("its words have no times of their own, which transcribing with `align=` gives")
+    are_timed.ok_or("its words have no times of their own, which transcribe `align=` gives")
 }
 
 /// As much of a recording as an encoder reads at once.
